@@ -1,0 +1,1 @@
+"""Images in; saliency maps, regions, descriptors and motion masks out. Knows no robot."""

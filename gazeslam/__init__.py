@@ -1,0 +1,1 @@
+"""A testbed for robot navigation by visual attention."""

@@ -1,0 +1,1 @@
+"""The simulated building, robot, sensors and ground truth."""

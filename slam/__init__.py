@@ -1,0 +1,1 @@
+"""The robot's side: tracking, mapping, gaze and navigation. Never sees the truth."""

@@ -1,0 +1,49 @@
+"""What an estimator reports: its belief at each frame, and its map."""
+
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+
+from slam.base.geometry import Array
+
+# A match to a landmark not seen over this much travel is a loop closure.
+LOOP_TRAVEL_M = 10.0
+
+
+class Match(NamedTuple):
+    """A landmark found again in this frame and given to the filter."""
+
+    landmark_id: int
+    pixel_uv: tuple[float, float] | None  # None where the sensor gives bearings, not images
+    closes_loop: bool = False
+    search_covariance_px2: Array | None = None  # 2x2; the search covered three sigmas of it
+
+
+class NewLandmark(NamedTuple):
+    """A trajectory that became a landmark in this frame. Its first view defines which point it is."""
+
+    landmark_id: int
+    first_time_s: float
+    first_pixel_uv: tuple[float, float] | None
+
+
+@dataclass(frozen=True, slots=True)
+class Estimate:
+    """What the robot believes at one frame."""
+
+    pose: Array  # (x_m, y_m, yaw_rad) in the world
+    covariance: Array  # 3x3, of the pose
+    lost: bool = False
+    matches: tuple[Match, ...] = ()
+    new_landmarks: tuple[NewLandmark, ...] = ()
+    trajectory_pixels_uv: Array = field(default_factory=lambda: np.zeros((0, 2)))  # not yet landmarks
+
+
+@dataclass(frozen=True, slots=True)
+class Landmarks:
+    """The map as it stands, a row per landmark."""
+
+    ids: Array
+    positions_world_m: Array  # (n, 3)
+    distance_sigmas_m: Array  # how well each one's distance from its first view is known
