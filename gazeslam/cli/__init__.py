@@ -1,0 +1,3 @@
+"""The command line."""
+
+from gazeslam.cli.app import main as main

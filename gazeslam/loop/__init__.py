@@ -1,0 +1,1 @@
+"""The one run loop, and what it is made of: a source of frames, a robot and its observers."""

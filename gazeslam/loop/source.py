@@ -1,0 +1,22 @@
+"""Where frames come from: the simulator, a recording or a log."""
+
+from typing import Protocol
+
+from slam.base.geometry import Array
+from slam.base.sensors import Command, Frame
+
+
+class Source(Protocol):
+    @property
+    def frame_count(self) -> int | None:
+        """How many frames to expect, for the progress bar. It may be approximate or unknown."""
+
+    def first_frame(self) -> Frame: ...
+
+    def step(self, command: Command) -> Frame | None:
+        """The next frame, or None at the end. A recording ignores the command."""
+
+    def true_pose(self) -> Array | None:
+        """`(x_m, y_m, yaw_rad)` at the current frame, in the odometry's world frame; None where unknown."""
+
+    def close(self) -> None: ...

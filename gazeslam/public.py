@@ -1,0 +1,9 @@
+"""Public names that live in the lower packages and are quick to import."""
+
+from attention.base.errors import GazeslamError as GazeslamError
+from attention.base.errors import InputError as InputError
+from slam.base.camera import Camera as Camera
+from slam.base.camera import HeadAngles as HeadAngles
+from slam.base.estimates import Estimate as Estimate
+from slam.base.sensors import Command as Command
+from slam.base.sensors import Frame as Frame
