@@ -1,0 +1,1 @@
+"""Text tables, trajectory files, and the comparison of two trajectories."""

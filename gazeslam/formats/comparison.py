@@ -1,0 +1,105 @@
+"""Matching two trajectories in time, aligning them, and their errors, after Sturm et al. (2012)."""
+
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from attention.base.errors import InputError
+from gazeslam.formats.trajectory import Trajectory
+from slam.base.geometry import Array
+
+AlignmentKind = Literal["none", "se2", "se3", "sim3"]
+
+
+class Alignment(NamedTuple):
+    """`truth = scale * rotation @ estimate + translation_m`, as nearly as can be."""
+
+    rotation: Array
+    translation_m: Array
+    scale: float = 1.0
+    degenerate: bool = False  # the path is straight or motionless, so the rotation is not determined
+
+
+class Errors(NamedTuple):
+    """A value per pose, or per pair of poses."""
+
+    translation_m: Array
+    rotation_rad: Array
+
+
+NO_ALIGNMENT = Alignment(np.eye(3), np.zeros(3))
+
+
+def rmse(errors: Array) -> float:
+    return float(np.sqrt(np.mean(np.square(errors))))
+
+
+def nearest_rows(known_times_s: Array, times_s: Array) -> Array:
+    """For each time, the first row of sorted `known_times_s` that is nearest to it."""
+    after = np.clip(np.searchsorted(known_times_s, times_s), 0, len(known_times_s) - 1)
+    before = np.searchsorted(known_times_s, known_times_s[np.clip(after - 1, 0, None)])
+    is_before = np.abs(known_times_s[before] - times_s) <= np.abs(known_times_s[after] - times_s)
+    return np.where(is_before, before, after)
+
+
+def match_times(truth_s: Array, estimate_s: Array, max_difference_s: float = 0.01) -> tuple[Array, Array]:
+    """Rows of the truth and of the estimate. Each time of the shorter list takes its nearest in the other."""
+    swap = len(estimate_s) > len(truth_s)
+    long_s, short_s = (estimate_s, truth_s) if swap else (truth_s, estimate_s)
+    nearest = nearest_rows(long_s, short_s)
+    rows = np.flatnonzero(np.abs(long_s[nearest] - short_s) <= max_difference_s)
+    if not len(rows):
+        raise InputError(
+            f"no timestamps match within {max_difference_s:g} s: the truth runs from {truth_s[0]:.3f} to "
+            f"{truth_s[-1]:.3f} s and the estimate from {estimate_s[0]:.3f} to {estimate_s[-1]:.3f} s"
+        )
+    return (rows, nearest[rows]) if swap else (nearest[rows], rows)
+
+
+def align(truth_m: Array, estimate_m: Array, kind: AlignmentKind) -> Alignment:
+    """The least-squares fit between matched positions (n, 3), after Umeyama (1991). `se2` turns about z."""
+    if kind == "none":
+        return NO_ALIGNMENT
+    axes = 2 if kind == "se2" else 3
+    truth_mean_m, estimate_mean_m = truth_m[:, :axes].mean(axis=0), estimate_m[:, :axes].mean(axis=0)
+    centred_m = estimate_m[:, :axes] - estimate_mean_m
+    left, spread, right = np.linalg.svd((truth_m[:, :axes] - truth_mean_m).T @ centred_m / len(centred_m))
+    signs = np.ones(axes)
+    signs[-1] = np.sign(np.linalg.det(left @ right))  # never a mirror image
+    moves = spread[0] > 1e-12
+    rotation, translation_m = np.eye(3), np.zeros(3)
+    if moves:
+        rotation[:axes, :axes] = left * signs @ right
+    scale = float(spread @ signs / centred_m.var(axis=0).sum()) if kind == "sim3" and moves else 1.0
+    translation_m[:axes] = truth_mean_m - scale * rotation[:axes, :axes] @ estimate_mean_m
+    return Alignment(rotation, translation_m, scale, bool(not moves or spread[axes - 2] < 1e-9 * spread[0]))
+
+
+def absolute_errors(truth: Trajectory, estimate: Trajectory, alignment: Alignment = NO_ALIGNMENT) -> Errors:
+    """APE between trajectories whose rows match."""
+    aligned_m = alignment.scale * estimate.positions_m @ alignment.rotation.T + alignment.translation_m
+    return Errors(
+        np.linalg.norm(aligned_m - truth.positions_m, axis=1),
+        _angles_between_rad(truth.rotations, alignment.rotation @ estimate.rotations),
+    )
+
+
+def relative_errors(truth: Trajectory, estimate: Trajectory, step: int = 1, scale: float = 1.0) -> Errors:
+    """RPE between trajectories whose rows match, over every pair of poses `step` rows apart."""
+    true_moves_m, true_turns = _motions(truth, step)
+    moves_m, turns = _motions(estimate, step)
+    return Errors(
+        np.linalg.norm(scale * moves_m - true_moves_m, axis=1), _angles_between_rad(true_turns, turns)
+    )
+
+
+def _motions(trajectory: Trajectory, step: int) -> tuple[Array, Array]:
+    rotations = trajectory.rotations
+    body_from_world = rotations[:-step].transpose(0, 2, 1)
+    moves_m = trajectory.positions_m[step:] - trajectory.positions_m[:-step]
+    return np.einsum("nij,nj->ni", body_from_world, moves_m), body_from_world @ rotations[step:]
+
+
+def _angles_between_rad(first: Array, second: Array) -> Array:
+    # From the chord, which unlike the trace keeps its precision at small angles.
+    return 2 * np.arcsin(np.minimum(np.linalg.norm(first - second, axis=(1, 2)) / np.sqrt(8), 1))
