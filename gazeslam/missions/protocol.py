@@ -48,10 +48,10 @@ class Mission:
         self.simulator = simulator
 
     def watch(self, frame: Frame, estimate: Estimate, estimator: Estimator) -> None:
-        """Judge a frame, after the behaviour has acted on it and while the simulator still holds its truth."""
+        """Judge a frame, after the behaviour has acted and while the simulator still holds its truth."""
 
     def metrics(self) -> dict[str, Any]:
-        """Flat figures for `metrics.json`, such as `goals` and `goals_reached`. The simulator is still open."""
+        """Flat figures for `metrics.json`, such as `goals` and `goals_reached`; the simulator is open."""
         return {}
 
     def draw(self, axes: Axes) -> None:
