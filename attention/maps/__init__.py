@@ -1,0 +1,1 @@
+"""What the models share: pyramids, centre-surround, normalisation and elementary cues."""

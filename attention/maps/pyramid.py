@@ -1,0 +1,62 @@
+"""Working sizes, Gaussian pyramids and centre-surround differences.
+
+A stack is a float32 array (height, width, maps), which OpenCV filters in one call.
+"""
+
+from collections.abc import Callable
+from math import sqrt
+
+import cv2
+import numpy as np
+
+from attention.images import to_rgb
+
+_SURROUND_OCTAVES = 2
+
+
+def size_of(image: np.ndarray) -> tuple[int, int]:
+    """Width and height, in OpenCV's order."""
+    return image.shape[1], image.shape[0]
+
+
+def resize(image: np.ndarray, size: tuple[int, int]) -> np.ndarray:
+    """Resample without aliasing. Exact halvings come first: they are OpenCV's fast path."""
+    width, height = size
+    while image.shape[1] >= 2 * width and image.shape[0] >= 2 * height:
+        half = (image.shape[1] // 2, image.shape[0] // 2)
+        image = cv2.resize(image, half, interpolation=cv2.INTER_LINEAR)
+    return image if size_of(image) == size else cv2.resize(image, size, interpolation=cv2.INTER_LINEAR)
+
+
+def working_image(image: np.ndarray, pixels: int) -> np.ndarray:
+    """The image in RGB with about this many pixels, so that a model sees every size alike.
+
+    Both sides are multiples of four, and neither is shorter than 16.
+    """
+    height, width = image.shape[:2]
+    scale = sqrt(pixels / (width * height))
+    longest = pixels // 16
+    new_width, new_height = (min(4 * max(round(side * scale / 4), 4), longest) for side in (width, height))
+    return to_rgb(resize(image, (new_width, new_height)))
+
+
+def halve(image: np.ndarray) -> np.ndarray:
+    return resize(image, (image.shape[1] // 2, image.shape[0] // 2))
+
+
+def centre_surround(
+    stack: np.ndarray, rectify: Callable[[np.ndarray], np.ndarray], scales: int = 3
+) -> np.ndarray:
+    """Sum over scales of the rectified difference between a pyramid level and one two octaves up."""
+    levels = [stack]
+    for _ in range(scales + _SURROUND_OCTAVES - 1):
+        levels.append(cv2.pyrDown(levels[-1]))
+    total = None
+    for scale in reversed(range(scales)):
+        surround = levels[scale + _SURROUND_OCTAVES]
+        for finer in reversed(range(scale, scale + _SURROUND_OCTAVES)):
+            surround = cv2.pyrUp(surround, dstsize=size_of(levels[finer]))
+        contrast = rectify(levels[scale] - surround)
+        total = contrast if total is None else contrast + cv2.pyrUp(total, dstsize=size_of(contrast))
+    assert total is not None
+    return total

@@ -1,0 +1,1 @@
+"""The saliency models, one to a module."""
