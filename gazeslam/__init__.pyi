@@ -1,3 +1,4 @@
+from .formats.score import score as score
 from .public import Camera as Camera
 from .public import Command as Command
 from .public import Estimate as Estimate

@@ -84,13 +84,11 @@ def absolute_errors(truth: Trajectory, estimate: Trajectory, alignment: Alignmen
     )
 
 
-def relative_errors(truth: Trajectory, estimate: Trajectory, step: int = 1, scale: float = 1.0) -> Errors:
+def relative_errors(truth: Trajectory, estimate: Trajectory, step: int = 1) -> Errors:
     """RPE between trajectories whose rows match, over every pair of poses `step` rows apart."""
     true_moves_m, true_turns = _motions(truth, step)
     moves_m, turns = _motions(estimate, step)
-    return Errors(
-        np.linalg.norm(scale * moves_m - true_moves_m, axis=1), _angles_between_rad(true_turns, turns)
-    )
+    return Errors(np.linalg.norm(moves_m - true_moves_m, axis=1), _angles_between_rad(true_turns, turns))
 
 
 def _motions(trajectory: Trajectory, step: int) -> tuple[Array, Array]:

@@ -1,11 +1,13 @@
 """Timed poses in three dimensions."""
 
 from dataclasses import dataclass
+from itertools import product
 from typing import Self
 
 import numpy as np
 
-from slam.base.geometry import Array, wrap_rad
+from gazeslam.formats.series import Series
+from slam.base.geometry import Array
 
 
 @dataclass(frozen=True)
@@ -21,12 +23,8 @@ class Trajectory:
     def from_planar(cls, times_s: Array, poses: Array) -> Self:
         """From rows of `(x_m, y_m, yaw_rad)`."""
         poses = np.asarray(poses, float).reshape(-1, 3)
-        zeros, half_yaw_rad = np.zeros(len(poses)), poses[:, 2] / 2
-        return cls(
-            np.asarray(times_s, float),
-            np.column_stack([poses[:, :2], zeros]),
-            np.column_stack([zeros, zeros, np.sin(half_yaw_rad), np.cos(half_yaw_rad)]),
-        )
+        positions_m = np.column_stack([poses[:, :2], np.zeros(len(poses))])
+        return cls(np.asarray(times_s, float), positions_m, _quaternions_from_yaw(poses[:, 2]))
 
     def __len__(self) -> int:
         return len(self.times_s)
@@ -37,9 +35,7 @@ class Trajectory:
     @property
     def planar(self) -> Array:
         """Rows of `(x_m, y_m, yaw_rad)`."""
-        x, y, z, w = self.quaternions_xyzw.T
-        yaw_rad = np.arctan2(2 * (w * z + x * y), w * w + x * x - y * y - z * z)
-        return np.column_stack([self.positions_m[:, :2], yaw_rad])
+        return np.column_stack([self.positions_m[:, :2], _yaw_rad(self.quaternions_xyzw)])
 
     @property
     def rotations(self) -> Array:
@@ -52,23 +48,26 @@ class Trajectory:
         ]
         return 2 * np.array(half).transpose(2, 0, 1)
 
-    def planar_at(self, times_s: Array) -> Array:
-        """Planar poses interpolated at other times; beyond either end, the pose there."""
-        x_m, y_m, yaw_rad = self.planar.T
-        return np.column_stack(
-            [
-                np.interp(times_s, self.times_s, x_m),
-                np.interp(times_s, self.times_s, y_m),
-                interpolate_angles_rad(times_s, self.times_s, yaw_rad),
-            ]
-        )
+    def planar_series(self) -> Series:
+        return Series(self.times_s, self.planar, first_angle=2)
 
 
-def interpolate_angles_rad(times_s: Array, known_times_s: Array, angles_rad: Array) -> Array:
-    """By the shorter way round, and exact at the known times."""
-    before = np.clip(np.searchsorted(known_times_s, times_s, side="right") - 1, 0, None)
-    unwrapped_rad = np.unwrap(angles_rad)
-    result_rad = angles_rad[before] + (
-        np.interp(times_s, known_times_s, unwrapped_rad) - unwrapped_rad[before]
-    )
-    return np.where(np.abs(result_rad) > np.pi, wrap_rad(result_rad), result_rad)
+def _yaw_rad(quaternions_xyzw: Array) -> Array:
+    x, y, z, w = quaternions_xyzw.T
+    return np.arctan2(2 * (w * z + x * y), w * w + x * x - y * y - z * z)
+
+
+def _quaternions_from_yaw(yaw_rad: Array) -> Array:
+    """Last digits are chosen so that the very same yaw comes back, and a replay repeats a run exactly."""
+    plain = np.zeros((len(yaw_rad), 4))
+    plain[:, 2], plain[:, 3] = np.sin(yaw_rad / 2), np.cos(yaw_rad / 2)
+    quaternions = plain.copy()
+    rows = np.flatnonzero(_yaw_rad(plain) != yaw_rad)
+    for last_digits in product((0, 1, -1, 2, -2, 3, -3), repeat=2):
+        if not len(rows):
+            break
+        trials = plain[rows] + np.spacing(plain[rows]) * (0, 0, *last_digits)
+        exact = _yaw_rad(trials) == yaw_rad[rows]
+        quaternions[rows[exact]] = trials[exact]
+        rows = rows[~exact]
+    return quaternions

@@ -38,7 +38,7 @@ def trajectory_from(table: Table) -> Trajectory:
         quaternions = np.roll(quaternions, -1, axis=1)  # EuRoC's first eight columns, which put w first
     lengths = np.linalg.norm(quaternions, axis=1)
     table.require(np.abs(lengths - 1) < 0.1, "qx qy qz qw is not a rotation: its length is far from 1")
-    lengths[np.abs(lengths - 1) < 1e-15] = 1  # so that our own files read back bit for bit
+    lengths[np.abs(lengths - 1) < 1e-14] = 1  # so that our own files read back bit for bit
     return Trajectory(table.times_s(), table.stack("tx_m", "ty_m", "tz_m"), quaternions / lengths[:, None])
 
 
