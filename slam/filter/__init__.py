@@ -1,0 +1,1 @@
+"""The bearing-only extended Kalman filter. It takes sightings and knows no image."""

@@ -1,0 +1,193 @@
+"""Bearing-only EKF-SLAM with 3-D landmarks that hang from key frames."""
+
+import numpy as np
+
+from slam.base.camera import Camera, HeadAngles
+from slam.base.datasheets import OdometryDatasheet
+from slam.base.geometry import Array, flatten, lift, wrap_rad
+from slam.filter.covariance import Covariance, with_noise
+from slam.filter.measurement import BASELINE, BEARING, INVERSE_DISTANCE, linearise_bearings
+from slam.filter.motion import Terrain, bias_covariance, planar_effects, predict_motion
+from slam.filter.poses import planar_jacobian, turn_about
+from slam.filter.sightings import Expectations, Sightings
+from slam.filter.state import BODY, CAMERA, LandmarkTable, PoseTable, apply_corrections, positions_world_m
+
+# The local filter settles once it has grown by this many states: sooner costs settling, later costs updates.
+_LOCAL_GROWTH_STATES = 130
+_IDENTITY, _ZERO = np.eye(6), np.zeros((6, 6))
+
+
+class Ekf:
+    """Landmarks and key frames are named by their rows in `landmarks` and `poses`.
+
+    Bearings carry no scale, so the map is in the odometry's own metres, and the odometry's scale error is
+    added to the reported covariance instead of being a state.
+    """
+
+    def __init__(
+        self,
+        start_pose: Array,
+        camera: Camera,
+        odometry: OdometryDatasheet,
+        head_sigma_rad: float,
+        terrain: Terrain | None = None,
+    ) -> None:
+        self._camera, self._odometry, self._terrain = camera, odometry, terrain or Terrain()
+        self._head_sigma_rad = head_sigma_rad
+        self.origin_m = start_pose[:2].copy()  # the point that a scale error leaves in place
+        self.poses, self.landmarks = PoseTable(), LandmarkTable()
+        self.biases = np.zeros(3)
+        self.covariance = Covariance()
+        self._bias_block = self.covariance.add(bias_covariance(odometry, self._terrain))
+        self._add_pose(lift(start_pose))
+        self._add_pose(lift(start_pose))
+        self._moving_blocks = np.concatenate([self.poses.blocks[BODY], self._bias_block])
+        self._recent_blocks = self._moving_blocks
+        self._settled_states = 0
+
+    @property
+    def pose(self) -> Array:
+        return flatten(self.poses.world_from_frame[BODY])
+
+    @property
+    def world_from_camera(self) -> Array:
+        return self.poses.world_from_frame[CAMERA]
+
+    @property
+    def pose_covariance(self) -> Array:
+        """Of (x, y, yaw), in the world frame."""
+        position_m = self.poses.world_from_frame[BODY, :3, 3]
+        jacobian = planar_jacobian(position_m)
+        covariance = self.covariance.project(self.poses.blocks[BODY : BODY + 1], jacobian[None])[0]
+        scale_error_m = self._odometry.scale_sigma * (position_m[:2] - self.origin_m)
+        covariance[:2, :2] += scale_error_m[:, None] * scale_error_m
+        return covariance
+
+    def positions_world_m(self, landmarks: Array) -> Array:
+        return positions_world_m(self.poses, self.landmarks, landmarks)
+
+    def predict(self, step: Array, head: HeadAngles) -> None:
+        """Move by an odometry step (forward_m, left_m, turn_rad), and place the camera by the head's angles."""
+        if self.covariance.local_states > self._settled_states + _LOCAL_GROWTH_STATES:
+            self.settle()
+        frames, blocks = self.poses.world_from_frame, self.poses.blocks
+        moved = predict_motion(frames[BODY], self.biases, step, self._odometry, self._terrain)
+        frames[BODY] = moved.world_from_body
+        self.covariance.transform(blocks[BODY], self._moving_blocks, moved.jacobian, moved.noise)
+
+        frames[CAMERA] = frames[BODY] @ self._camera.body_from_camera(head)
+        pan_and_tilt_axes = np.array([frames[BODY, :3, 2], frames[CAMERA, :3, 0]]).T
+        jitter = turn_about(frames[CAMERA, :3, 3]) @ pan_and_tilt_axes * self._head_sigma_rad
+        self.covariance.transform(blocks[CAMERA], blocks[BODY], _IDENTITY, jitter @ jitter.T)
+
+    def widen(self, variances: Array) -> None:
+        """Add noise to the step just predicted: forward (m2), sideways (m2), turn (rad2)."""
+        effects = np.tile(planar_effects(self.poses.world_from_frame[BODY]), (2, 1))
+        blocks = self.poses.blocks[: CAMERA + 1].ravel()
+        self.covariance.transform(blocks, blocks, np.eye(12), effects * variances @ effects.T)
+
+    def add_key_frame(self, source: int = CAMERA) -> int:
+        """Keep the present pose of the camera or the body. The caller holds it until `release`."""
+        key_frame = self._add_pose(self.poses.world_from_frame[source])
+        self.covariance.transform(self.poses.blocks[key_frame], self.poses.blocks[source], _IDENTITY, _ZERO)
+        return key_frame
+
+    def release(self, key_frame: int) -> None:
+        self.poses.holders[key_frame] -= 1
+        if not self.poses.holders[key_frame]:
+            self.covariance.remove(self.poses.blocks[key_frame])
+            self.poses.alive[key_frame] = False
+
+    def add_landmark(self, key_frame: int, polar: Array, covariance: Array) -> int:
+        """A landmark at (azimuth_rad, elevation_rad, inverse_distance_per_m) from a key frame."""
+        landmark = self.landmarks.add()
+        self.landmarks.anchor[landmark] = key_frame
+        self.landmarks.polar[landmark] = polar
+        self.landmarks.block[landmark] = self.covariance.add(covariance)[0]
+        self.poses.holders[key_frame] += 1
+        return landmark
+
+    def remove_landmark(self, landmark: int) -> None:
+        self.covariance.remove(self.landmarks.block[landmark : landmark + 1])
+        self.landmarks.alive[landmark] = False
+        self.release(int(self.landmarks.anchor[landmark]))
+
+    def expect(self, landmarks: Array, observers: Array | None = None) -> Expectations:
+        """Where landmarks should be seen from the camera, or each from a key frame of its own."""
+        if observers is None:
+            observers = np.full(len(landmarks), CAMERA)
+        anchors = self.landmarks.anchor[landmarks]
+        blocks = np.concatenate(
+            [self.poses.blocks[observers], self.poses.blocks[anchors], self.landmarks.block[landmarks, None]],
+            1,
+        )
+        self._fetch(blocks.ravel())
+        bearings_rad, jacobians = linearise_bearings(
+            self.poses.world_from_frame, observers, anchors, self.landmarks.polar[landmarks]
+        )
+        spread = self.covariance.project(blocks, jacobians)
+        return Expectations(
+            landmarks,
+            bearings_rad,
+            spread[:, BEARING, BEARING],
+            spread[:, INVERSE_DISTANCE, INVERSE_DISTANCE],
+            spread[:, BASELINE, BASELINE],
+            blocks,
+            jacobians[:, BEARING].copy(),
+        )
+
+    def innovation(self, sightings: Sightings) -> tuple[Array, Array]:
+        """The residuals (m, 2) of sightings and their joint covariance (2m, 2m), noise included."""
+        jacobians, residuals, noises = _measured(sightings)
+        joint = self.covariance.project_jointly(sightings.expected.blocks, jacobians)
+        return residuals, with_noise(joint, noises)
+
+    def update(self, sightings: Sightings) -> None:
+        """Take in sightings, which the caller has gated."""
+        if len(sightings.bearings_rad):
+            self._recent_blocks = sightings.expected.blocks.ravel()
+            self.covariance.update(sightings.expected.blocks, *_measured(sightings))
+            self._correct()
+
+    def settle(self) -> None:
+        """Pass all that was learned nearby on to the rest of the map."""
+        self.covariance.settle()
+        in_use = np.concatenate(
+            [self.poses.blocks[self.poses.alive].ravel(), self.landmarks.block[self.landmarks.alive]]
+        )
+        self._correct()
+        self._fetch(
+            np.concatenate(
+                [self._moving_blocks, self.poses.blocks[CAMERA], np.intersect1d(self._recent_blocks, in_use)]
+            )
+        )
+        self._settled_states = self.covariance.local_states
+
+    def _add_pose(self, world_from_frame: Array) -> int:
+        row = self.poses.add()
+        self.poses.world_from_frame[row] = world_from_frame
+        self.poses.blocks[row] = self.covariance.add(_ZERO)
+        self.poses.holders[row] = 1
+        return row
+
+    def _fetch(self, blocks: Array) -> None:
+        if not self.covariance.are_local(blocks):
+            self.covariance.fetch(blocks)
+            self._correct()
+
+    def _correct(self) -> None:
+        corrections = self.covariance.take_corrections()
+        apply_corrections(self.poses, self.landmarks, corrections)
+        self.biases += corrections[self._bias_block[0]]
+
+
+def _measured(sightings: Sightings) -> tuple[Array, Array, Array]:
+    """Jacobians, residuals and noises, with unmeasured elevations made to say nothing."""
+    jacobians, noises = sightings.expected.jacobians, sightings.noises_rad2
+    residuals = wrap_rad(sightings.bearings_rad - sightings.expected.bearings_rad)
+    planar = np.isnan(residuals[:, 1])
+    if planar.any():
+        jacobians, noises = jacobians.copy(), noises.copy()
+        jacobians[planar, 1] = residuals[planar, 1] = noises[planar, 0, 1] = noises[planar, 1, 0] = 0.0
+        noises[planar, 1, 1] = 1.0
+    return jacobians, residuals, noises

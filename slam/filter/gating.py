@@ -1,0 +1,69 @@
+"""Which sightings agree with one another and with the filter."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from attention.base.jit import compiled
+from slam.base.geometry import Array
+
+GATE_CHI2 = 13.8  # 99.9% of a chi-square with two degrees of freedom
+
+
+class Consensus(NamedTuple):
+    agree: Array  # per sighting
+    surprises: Array  # each one's chi-square, given all the others that agree
+    log_likelihood: float  # of those that agree, together
+
+
+def find_consensus(residuals: Array, covariance: Array, gate_chi2: float = GATE_CHI2) -> Consensus:
+    """Drop the worst of `residuals` (m, 2) until each is predicted by all the others.
+
+    That is far sharper than gating each alone, because the others take away the pose error that they share.
+    """
+    return Consensus(*_leave_one_out(residuals, covariance, gate_chi2))
+
+
+@compiled
+def _leave_one_out(residuals: Array, covariance: Array, gate_chi2: float) -> tuple[Array, Array, float]:
+    count = len(residuals)
+    flat = residuals.reshape(2 * count)
+    agree, surprises = np.ones(count, np.bool_), np.zeros(count)
+    swept = covariance.copy()  # minus the information, among the sightings swept in
+    log_determinant = 0.0
+    for k in range(2 * count):
+        log_determinant += _sweep(swept, k)
+    while True:
+        worst, total = -1, 0.0
+        for m in range(count):
+            if agree[m]:
+                i, j, u, v = 2 * m, 2 * m + 1, 0.0, 0.0
+                for k in range(2 * count):
+                    if agree[k // 2]:
+                        u -= swept[i, k] * flat[k]
+                        v -= swept[j, k] * flat[k]
+                a, b, c = -swept[i, i], -swept[i, j], -swept[j, j]
+                surprises[m] = (c * u * u - 2 * b * u * v + a * v * v) / (a * c - b * b)
+                total += u * flat[i] + v * flat[j] + 2 * np.log(2 * np.pi)
+                if not surprises[m] <= gate_chi2 and (worst < 0 or surprises[m] > surprises[worst]):
+                    worst = m
+        if worst < 0:
+            return agree, surprises, -0.5 * (total + log_determinant)
+        agree[worst] = False
+        log_determinant += _sweep(swept, 2 * worst) + _sweep(swept, 2 * worst + 1)
+
+
+@compiled
+def _sweep(matrix: Array, k: int) -> float:
+    """The sweep operator, which takes a variable into the inverse or out again. Returns log |pivot|."""
+    pivot = matrix[k, k]
+    for i in range(len(matrix)):
+        if i != k:
+            share = matrix[i, k] / pivot
+            for j in range(len(matrix)):
+                matrix[i, j] -= share * matrix[k, j]
+            matrix[i, k] = share
+    for j in range(len(matrix)):
+        matrix[k, j] /= pivot
+    matrix[k, k] = -1.0 / pivot
+    return np.log(abs(pivot))

@@ -1,0 +1,1 @@
+"""Recognising stored landmarks, and proving the match before the filter sees it."""

@@ -1,0 +1,1 @@
+"""The landmark database, its upkeep and its saved form."""

@@ -1,0 +1,25 @@
+"""Settings of the estimator and of gaze."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from attention.base.settings import Settings
+
+
+class SlamSettings(Settings):
+    loop_closure: bool = True
+    """False forbids every match to a landmark not seen in the last 10 m of travel."""
+    landmarks_per_frame: int = Field(10, ge=1, le=100)
+    """The most sightings that the filter takes from one frame."""
+    max_landmarks: int = Field(2500, ge=20, le=4000)
+    """Past this many, the least useful landmarks are pruned."""
+    tracker: Literal["patch", "plain"] = "patch"
+    """`patch` aligns a corner with its first view; `plain` links region centres by place and descriptor."""
+    sightings: Literal["camera", "ideal"] = "camera"
+    """`ideal` replaces the camera by perfectly identified bearings, to tell front-end faults from filter faults."""
+
+
+class GazeSettings(Settings):
+    policy: Literal["active", "behaviours", "fixed", "sweep"] = "active"
+    """`active` weighs expected information against head travel; `behaviours` is redetect, explore, track."""

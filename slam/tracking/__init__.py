@@ -1,0 +1,1 @@
+"""Following attended points from frame to frame."""
