@@ -12,3 +12,13 @@ Set = Annotated[
     typer.Option("--set", metavar="KEY=VALUE", help="Change a setting, by its dotted key. Repeatable."),
 ]
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON object and nothing else on stdout.")]
+SettingsFile = Annotated[
+    Path | None,
+    typer.Option("--settings", metavar="FILE", help="A TOML file of settings to change; --set wins over it."),
+]
+Frames = Annotated[int | None, typer.Option("--frames", metavar="N", min=1, help="Stop after N frames.")]
+Video = Annotated[bool, typer.Option("--video", help="Also write video.mp4.")]
+Show = Annotated[bool, typer.Option("--show", help="Draw the run live in a window.")]
+ExportSightings = Annotated[
+    bool, typer.Option("--sightings", help="Also write sightings.csv: every view of a landmark, labelled.")
+]

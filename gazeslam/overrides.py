@@ -1,0 +1,31 @@
+"""Changes to settings, by dotted key: from a settings file, and from `--set`."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+from attention.base.errors import InputError
+from gazeslam.plugins import names_plugin
+from scenarios.validation import parse_assignments, read_toml
+
+
+def read_settings(path: Path | str) -> dict[str, Any]:
+    """A TOML file of some of a scenario's tables, such as `tune` writes, as a `settings` argument."""
+    overrides = dict(_flatten(read_toml(Path(path))))
+    for key, value in overrides.items():
+        if names_plugin(key, value):
+            raise InputError(f"{path}: a settings file never runs code; name the plug-in: --set {key}={value}")
+    return overrides
+
+
+def gather_overrides(settings_file: Path | None, assignments: Iterable[str] | None) -> dict[str, Any]:
+    """`--set` wins over `--settings`."""
+    return (read_settings(settings_file) if settings_file else {}) | parse_assignments(assignments or ())
+
+
+def _flatten(table: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    for name, value in table.items():
+        if isinstance(value, dict):
+            yield from _flatten(value, f"{prefix}{name}.")
+        else:
+            yield prefix + name, value

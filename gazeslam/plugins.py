@@ -1,0 +1,138 @@
+"""Users' own parts, given as objects or named as `file.py:Name` or `module:Name`.
+
+Code runs only if the caller names it. A settings file merely records, under `[plugins]`, what a run used.
+"""
+
+import hashlib
+import importlib
+import inspect
+import re
+import shlex
+import sys
+import types
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from attention.base.errors import InputError, suggest
+from attention.base.files import read_text
+
+
+class Role(NamedTuple):
+    name: str  # its key under [plugins]
+    method: str  # what the object must have
+    has_built_ins: bool  # whether the settings key also takes plain names
+
+
+ROLES = {
+    "attention.model": Role("saliency", "saliency", True),
+    "gaze.policy": Role("gaze", "choose", True),
+    "slam.tracker": Role("tracker", "track", True),
+    "slam.loop_closer": Role("loop_closer", "close", False),
+    "slam.estimator": Role("estimator", "step", False),
+}
+_SPEC = re.compile(r"(?P<where>.+\.py|[\w.]+):(?P<name>\w+)", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Plugin:
+    """Picklable, with a file's text inside, so that a worker needs no copy of the file."""
+
+    key: str
+    spec: str  # what names it again
+    source: str | None = None  # the text of `file.py`
+    target: Any = None  # the class or the object itself, where the caller gave one
+
+    def load(self) -> Any:
+        if self.target is not None:
+            return self.target
+        where, _, name = self.spec.rpartition(":")
+        try:
+            module = importlib.import_module(where) if self.source is None else _run_file(where, self.source)
+        except Exception as error:
+            raise InputError(f"{self.key}: cannot load {where}: {type(error).__name__}: {error}") from error
+        if not hasattr(module, name):
+            classes = [name for name, value in vars(module).items() if inspect.isclass(value)]
+            raise InputError(f"{self.key}: {where} defines no {name}; {suggest(name, classes)}")
+        return getattr(module, name)
+
+    def build(self, **offered: Any) -> Any:
+        """A class or a factory function is called with those of `offered` that its parameters name."""
+        method, part = ROLES[self.key].method, self.load()
+        if inspect.isclass(part) or inspect.isfunction(part):
+            signature = inspect.signature(part)
+            arguments = {name: value for name, value in offered.items() if name in signature.parameters}
+            try:
+                signature.bind(**arguments)
+            except TypeError as error:
+                raise InputError(f"{self.spec}: {error}; it can ask for: {', '.join(offered)}") from None
+            part = part(**arguments)
+        if not callable(getattr(part, method, None)):
+            raise InputError(f"{self.spec} cannot serve as {self.key}: it has no method {method}()")
+        return part
+
+
+def split_plugins(overrides: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str, Plugin]]:
+    """The overrides that a settings loader takes, and the plug-ins by key."""
+    plugins = {
+        key: plugin for key, value in overrides.items() if key in ROLES and (plugin := _as_plugin(key, value))
+    }
+    return {key: value for key, value in overrides.items() if key not in plugins}, plugins
+
+
+def note_plugins(settings: Any, plugins: Mapping[str, Plugin], named: Collection[str], where: object) -> Any:
+    """The settings with this run's `[plugins]`. Those of an earlier run must be among the `named` keys."""
+    keys = {role.name: key for key, role in ROLES.items()}
+    for name, spec in settings.plugins.items():
+        if name not in keys:
+            raise InputError(f"{where}: plugins.{name} is not a kind of plug-in; {suggest(name, keys)}")
+        if keys[name] not in named:
+            raise InputError(
+                f"{where} used the plug-in {spec}, and a settings file never runs code. "
+                f"If you trust it, name it again: --set {shlex.quote(f'{keys[name]}={spec}')}"
+            )
+    table = {ROLES[key].name: plugin.spec for key, plugin in plugins.items()}
+    return settings.model_copy(update={"plugins": table})
+
+
+def names_plugin(key: str, value: Any) -> bool:
+    return key in ROLES and bool(_SPEC.fullmatch(str(value)))
+
+
+def name_of(part: Any) -> str:
+    """`file.py:Name` of a class, a function or an object's class."""
+    named = part if inspect.isclass(part) or inspect.isfunction(part) else type(part)
+    file = getattr(sys.modules.get(named.__module__), "__file__", None)
+    if file and Path(file).is_relative_to(Path.cwd()):
+        file = Path(file).relative_to(Path.cwd()).as_posix()
+    return f"{file or named.__module__}:{named.__name__}"
+
+
+def _as_plugin(key: str, value: Any) -> Plugin | None:
+    if isinstance(value, Plugin):
+        return value
+    if not isinstance(value, str | int | float | list | dict):
+        return Plugin(key, name_of(value), target=value)
+    if spec := _SPEC.fullmatch(str(value)):
+        is_file = spec["where"].lower().endswith(".py")
+        return Plugin(key, spec[0], read_text(Path(spec["where"]).expanduser()) if is_file else None)
+    if not ROLES[key].has_built_ins or str(value).endswith(".py"):
+        raise InputError(f"{key} is {value!r}; name a plug-in as file.py:Name or module:Name")
+    return None
+
+
+def _run_file(path: str, source: str) -> types.ModuleType:
+    """Runs each text once per process. Like a script, the file may import those that lie beside it."""
+    name = f"gazeslam_plugin_{hashlib.sha256((path + source).encode()).hexdigest()[:12]}"
+    if name not in sys.modules:
+        module = sys.modules[name] = types.ModuleType(name)
+        module.__file__ = str(Path(path).expanduser().absolute())
+        if (folder := str(Path(module.__file__).parent)) not in sys.path:
+            sys.path.append(folder)
+        try:
+            exec(compile(source, module.__file__, "exec"), vars(module))
+        except BaseException:
+            del sys.modules[name]
+            raise
+    return sys.modules[name]
