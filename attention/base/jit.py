@@ -1,9 +1,11 @@
 """Compilation of inner loops."""
 
+import logging
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
 import numba
+from numba.core import event
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -18,3 +20,20 @@ def compiled(function: Function) -> Function:
         return cast(Function, numba.njit(cache=True, **options)(function))
     except RuntimeError:  # numba found no folder for its cache
         return cast(Function, numba.njit(**options)(function))
+
+
+class _CompileNotice(event.Listener):
+    """Says once why nothing seems to happen. Loading from the cache does not set it off."""
+
+    said = False
+
+    def on_start(self, _: event.Event) -> None:
+        if not self.said:
+            self.said = True
+            logging.getLogger(__name__).warning("Compiling inner loops; this takes some seconds, once.")
+
+    def on_end(self, _: event.Event) -> None:
+        pass
+
+
+event.register("numba:compile", _CompileNotice())

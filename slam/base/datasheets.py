@@ -15,6 +15,8 @@ class OdometryDatasheet(Settings):
     """Drawn once per run."""
     drift_sigma_rad_per_m: float = Field(0.01, ge=0, le=1)
     """Drawn once per run."""
+    crab_sigma_rad: float = Field(0.0, ge=0, le=0.5)
+    """Drawn once per run: the angle between the direction of travel and the camera's idea of ahead."""
     distance_noise_m_per_sqrt_m: float = Field(0.01, ge=0, le=1)
     heading_noise_rad_per_sqrt_m: float = Field(0.005, ge=0, le=1)
     turn_noise_rad_per_sqrt_rad: float = Field(0.01, ge=0, le=1)

@@ -28,7 +28,7 @@ class Terrain:
 
 class Prediction(NamedTuple):
     world_from_body: Array
-    jacobian: Array  # (6, 9): the new pose error by the old one and the biases
+    jacobian: Array  # (6, 12): the new pose error by the old one and the biases
     noise: Array  # (6, 6)
 
 
@@ -76,7 +76,7 @@ def predict_motion(
     tilt_rad2 = terrain.tilt_rad_per_sqrt_m**2 * (abs(travel_m) + 0.2 * abs(turn_rad))
     noise = effects * (forward_m2, sideways_m2, height_m2, turn_rad2, tilt_rad2, tilt_rad2) @ effects.T
 
-    jacobian = np.eye(6, 9)
+    jacobian = np.eye(6, 12)
     jacobian[:, 3:5] -= levelling * tilt
     if turn_rad**2 > _REAL_TURN_SIGMAS**2 * turn_rad2:
         jacobian[:, 6] = effects[:, 3] * (-turn_rad / (1 + turn_scale))
