@@ -36,12 +36,12 @@ class Ekf:
         self._head_sigma_rad = head_sigma_rad
         self.origin_m = start_pose[:2].copy()  # the point that a scale error leaves in place
         self.poses, self.landmarks = PoseTable(), LandmarkTable()
-        self.biases = np.zeros(3)
+        self.biases = np.zeros(6)
         self.covariance = Covariance()
-        self._bias_block = self.covariance.add(bias_covariance(odometry, self._terrain))
+        self._bias_blocks = self.covariance.add(bias_covariance(odometry, self._terrain))
         self._add_pose(lift(start_pose))
         self._add_pose(lift(start_pose))
-        self._moving_blocks = np.concatenate([self.poses.blocks[BODY], self._bias_block])
+        self._moving_blocks = np.concatenate([self.poses.blocks[BODY], self._bias_blocks])
         self._recent_blocks = self._moving_blocks
         self._settled_states = 0
 
@@ -178,7 +178,7 @@ class Ekf:
     def _correct(self) -> None:
         corrections = self.covariance.take_corrections()
         apply_corrections(self.poses, self.landmarks, corrections)
-        self.biases += corrections[self._bias_block[0]]
+        self.biases += corrections[self._bias_blocks].ravel()
 
 
 def _measured(sightings: Sightings) -> tuple[Array, Array, Array]:

@@ -6,6 +6,7 @@ import numpy as np
 
 from attention.base.jit import compiled
 from slam.base.geometry import Array
+from slam.base.sweep import sweep
 
 GATE_CHI2 = 13.8  # 99.9% of a chi-square with two degrees of freedom
 
@@ -32,7 +33,7 @@ def _leave_one_out(residuals: Array, covariance: Array, gate_chi2: float) -> tup
     swept = covariance.copy()  # minus the information, among the sightings swept in
     log_determinant = 0.0
     for k in range(2 * count):
-        log_determinant += _sweep(swept, k)
+        log_determinant += sweep(swept, k)
     while True:
         worst, total = -1, 0.0
         for m in range(count):
@@ -50,20 +51,4 @@ def _leave_one_out(residuals: Array, covariance: Array, gate_chi2: float) -> tup
         if worst < 0:
             return agree, surprises, -0.5 * (total + log_determinant)
         agree[worst] = False
-        log_determinant += _sweep(swept, 2 * worst) + _sweep(swept, 2 * worst + 1)
-
-
-@compiled
-def _sweep(matrix: Array, k: int) -> float:
-    """The sweep operator, which takes a variable into the inverse or out again. Returns log |pivot|."""
-    pivot = matrix[k, k]
-    for i in range(len(matrix)):
-        if i != k:
-            share = matrix[i, k] / pivot
-            for j in range(len(matrix)):
-                matrix[i, j] -= share * matrix[k, j]
-            matrix[i, k] = share
-    for j in range(len(matrix)):
-        matrix[k, j] /= pivot
-    matrix[k, k] = -1.0 / pivot
-    return np.log(abs(pivot))
+        log_determinant += sweep(swept, 2 * worst) + sweep(swept, 2 * worst + 1)

@@ -33,8 +33,9 @@ class Prediction(NamedTuple):
 
 
 def bias_covariance(odometry: OdometryDatasheet, terrain: Terrain) -> Array:
-    """The prior of the biases: turn scale, drift (rad/m) and climb."""
-    return np.diag([odometry.turn_scale_sigma, odometry.drift_sigma_rad_per_m, terrain.climb_sigma]) ** 2
+    """The prior of the biases: turn scale, drift (rad/m), climb and crab (rad), padded to two blocks."""
+    sigmas = odometry.turn_scale_sigma, odometry.drift_sigma_rad_per_m, terrain.climb_sigma
+    return np.diag([*sigmas, odometry.crab_sigma_rad, 0.0, 0.0]) ** 2
 
 
 def step_variances(step: Array, odometry: OdometryDatasheet, terrain: Terrain) -> tuple[float, float, float]:
@@ -52,11 +53,12 @@ def predict_motion(
     world_from_body: Array, biases: Array, step: Array, odometry: OdometryDatasheet, terrain: Terrain
 ) -> Prediction:
     forward_m, left_m, reported_rad = step.tolist()
-    turn_scale, drift_rad_per_m, climb = biases.tolist()
+    turn_scale, drift_rad_per_m, climb, crab_rad = biases[:4].tolist()
     travel_m = math.copysign(math.hypot(forward_m, left_m), forward_m)
     turn_rad = (reported_rad - drift_rad_per_m * travel_m) / (1 + turn_scale)
     # The chord of an arc swings by half of any change in its turn.
-    cos, sin = math.cos((turn_rad - reported_rad) / 2), math.sin((turn_rad - reported_rad) / 2)
+    swing_rad = (turn_rad - reported_rad) / 2 + crab_rad
+    cos, sin = math.cos(swing_rad), math.sin(swing_rad)
     motion = lift(np.array([cos * forward_m - sin * left_m, sin * forward_m + cos * left_m, turn_rad]))
     motion[2, 3] = climb * travel_m
     pose = world_from_body @ motion
@@ -82,6 +84,7 @@ def predict_motion(
         jacobian[:, 6] = effects[:, 3] * (-turn_rad / (1 + turn_scale))
     jacobian[:, 7] = effects[:, 3] * (-travel_m / (1 + turn_scale))
     jacobian[:, 8] = effects[:, 2] * travel_m
+    jacobian[:3, 9] = world_from_body[:3, :2] @ (-motion[1, 3], motion[0, 3])
     return Prediction(pose, jacobian, noise)
 
 

@@ -52,19 +52,19 @@ def test_bearing_jacobian_matches_central_differences(yaw_rad, inverse_distance)
 @pytest.mark.parametrize("yaw_rad", YAWS)
 @pytest.mark.parametrize("step", [(0.05, 0.002, 0.08), (-0.04, 0.0, -0.06)])
 def test_motion_jacobian_matches_central_differences(yaw_rad, step):
-    pose, biases = lift(np.array([5.0, -3.0, yaw_rad])), np.array([0.02, -0.01, 0.0])
+    pose, biases = lift(np.array([5.0, -3.0, yaw_rad])), np.array([0.02, -0.01, 0.0, 0.05, 0.0, 0.0])
 
     def predict(error):
         arguments = np.array(step), OdometryDatasheet(), Terrain()
         return predict_motion(disturbed(pose, error), biases + error[6:], *arguments)
 
-    nominal = predict(np.zeros(9))
+    nominal = predict(np.zeros(12))
 
     def new_error(error):
         twist = logm(predict(error).world_from_body @ np.linalg.inv(nominal.world_from_body)).real
         return np.array([*twist[:3, 3], twist[2, 1], twist[0, 2], twist[1, 0]])
 
-    np.testing.assert_allclose(nominal.jacobian, central_differences(new_error, 9), atol=1e-6)
+    np.testing.assert_allclose(nominal.jacobian, central_differences(new_error, 12), atol=1e-6)
 
 
 @pytest.mark.parametrize("yaw_rad", YAWS)
