@@ -1,0 +1,1 @@
+"""Top-down knowledge of the object sought: its contour and its colours."""
