@@ -1,0 +1,101 @@
+"""The learning pass: long trajectories become landmarks, and each portion of the path gets a key frame."""
+
+import math
+from collections import Counter
+from typing import NamedTuple
+
+import numpy as np
+
+from attention.attend import Attention
+from slam.base.geometry import Array
+from slam.routes.route import Route
+from slam.routes.trajectories import PlainTracker
+from slam.routes.views import REGIONS, STILL, View, change_between, look_at
+
+MAX_SHIFT_PX = 12.0
+MAX_PORTION_FRAMES = 50
+
+
+class _Seen(NamedTuple):
+    name: str
+    travel_m: float
+    view: View
+    trajectory_ids: list[int]
+
+
+class RouteLearner:
+    def __init__(self, attention: Attention) -> None:
+        self._attention = attention
+        self._tracker = PlainTracker(MAX_SHIFT_PX)
+        self._portion: list[_Seen] = []
+        self._names: list[str] = []
+        self._key_frames: list[dict[str, Array]] = []
+
+    def add(self, name: str, image: Array, travel_m: float = math.nan) -> None:
+        """Learn the next frame. `travel_m` is the odometry's account of the way from the first one."""
+        view = look_at(image, self._attention)
+        if self._portion and change_between(view, self._portion[-1].view) < STILL:
+            return
+        if self._portion and (
+            len(self._portion) == MAX_PORTION_FRAMES or change_between(view, self._portion[0].view) >= 1
+        ):
+            self._end_portion()
+        trajectory_ids = [trajectory.id for trajectory in self._tracker.link(view.regions)]
+        self._portion.append(_Seen(name, travel_m, view, trajectory_ids))
+
+    def finish(self) -> Route | None:
+        """The route, or None if no frame had anything salient in it."""
+        self._end_portion()
+        if not self._key_frames:
+            return None
+        frame_positions = [key_frame.pop("frame_positions") for key_frame in self._key_frames]
+        return Route(
+            model=np.array(self._attention.settings.model),
+            frame_names=np.array(self._names),
+            frame_portions=np.repeat(np.arange(len(frame_positions)), list(map(len, frame_positions))),
+            frame_positions=np.concatenate(frame_positions),
+            **{name: np.array([each[name] for each in self._key_frames]) for name in self._key_frames[0]},
+        )
+
+    def _end_portion(self) -> None:
+        if any(seen.view.regions for seen in self._portion):
+            self._key_frames.append(_key_frame(self._portion))
+            self._names += [seen.name for seen in self._portion]
+        self._portion = []
+
+
+def _key_frame(portion: list[_Seen]) -> dict[str, Array]:
+    """The arrays of a `Route` for one portion, from its longest trajectories."""
+    lengths = Counter(each for seen in portion for each in seen.trajectory_ids)
+    chosen = [each for each, _ in lengths.most_common(REGIONS)]
+    positions, descriptors, sift = (
+        _along_trajectories(portion, chosen, name) for name in ("positions", "descriptors", "sift")
+    )
+    across, height = np.nanmean(positions, axis=0).T
+    summed_sift = np.nansum(sift, axis=0)
+    landmarks = {
+        "horizontal_order": across.argsort().argsort().astype(np.int16),
+        "mean_height": height,
+        "height_deviation": np.nanmax(np.abs(positions[..., 1] - height), axis=0),
+        "mean_descriptor": np.nanmean(descriptors, axis=0),
+        "descriptor_sigma": np.nanstd(descriptors, axis=0),
+        "mean_across": across,
+        "sift": summed_sift / (np.linalg.norm(summed_sift, axis=1, keepdims=True) + np.float32(1e-6)),
+    }
+    unused = (0, REGIONS - len(chosen))
+    return {
+        **{name: np.pad(array, [unused, (0, 0)][: array.ndim]) for name, array in landmarks.items()},
+        "frame_positions": np.pad(positions, [(0, 0), unused, (0, 0)], constant_values=np.nan),
+        "travel_m": np.array([seen.travel_m for seen in portion]).mean(),
+    }
+
+
+def _along_trajectories(portion: list[_Seen], chosen: list[int], name: str) -> Array:
+    """A view's attribute as (frames, trajectories, values), with NaN where a trajectory was not seen."""
+    width = max(getattr(seen.view, name).shape[-1] for seen in portion)
+    values = np.full((len(portion), len(chosen), width), np.nan, np.float32)
+    for frame, seen in zip(values, portion, strict=True):
+        rows, columns = np.nonzero(np.equal.outer(seen.trajectory_ids, chosen))
+        if len(rows):
+            frame[columns] = getattr(seen.view, name)[rows]
+    return values

@@ -1,0 +1,91 @@
+"""A learned route: its key frames, their landmarks, and the votes that a view gives them."""
+
+from dataclasses import dataclass, fields
+
+import numpy as np
+
+from slam.base.geometry import Array
+from slam.routes.views import REGIONS, View, agreement, best_matches, count_votes
+
+SHORTLIST = 16  # key frames that get the whole comparison, the rest being judged by SIFT alone
+HEIGHT_SLACK = 0.12  # in mean sides: pitch, and the camera's height, differ from pass to pass
+DESCRIPTOR_PENALTY = 0.05
+SIDE_BY_SIDE = 0.03  # regions nearer than this across the image may swap their order
+
+
+@dataclass(frozen=True)
+class Route:
+    """Each of the k key frames has `REGIONS` places for landmarks. An unused one has a SIFT of zeros."""
+
+    model: Array  # the saliency model's name
+    frame_names: Array  # (f,) the learned frames, less those that only repeat the one before
+    frame_portions: Array  # (f,) the key frame that stands for each
+    frame_positions: Array  # (f, REGIONS, 2) where that key frame's landmarks were; NaN if unseen
+    travel_m: Array  # (k,) odometry from the start; all NaN if there was none
+    # The five attributes of a landmark, each taken within its portion of the route:
+    horizontal_order: Array  # (k, REGIONS), from the left
+    mean_height: Array  # (k, REGIONS), downward like the image's rows
+    height_deviation: Array  # (k, REGIONS), the largest
+    mean_descriptor: Array  # (k, REGIONS, d)
+    descriptor_sigma: Array  # (k, REGIONS, d)
+    # And two more, without which look-alike corridors cannot be told apart:
+    mean_across: Array  # (k, REGIONS)
+    sift: Array  # (k, REGIONS, 128)
+
+    def __post_init__(self) -> None:
+        frames, slots = (self.frame_names.size,), (self.travel_m.size, REGIONS)
+        described = (*slots, *self.mean_descriptor.shape[-1:])
+        layouts = [("U", ()), ("U", frames), ("i", frames), ("f", (*frames, REGIONS, 2)), ("f", slots[:1])]
+        layouts += [("i", slots), ("f", slots), ("f", slots), ("f", described), ("f", described)]
+        layouts += [("f", slots), ("f", (*slots, 128))]
+        for field, layout in zip(fields(self), layouts, strict=True):
+            array = getattr(self, field.name)
+            if (array.dtype.kind, array.shape) != layout:
+                raise ValueError(f"{field.name} is {array.dtype} {array.shape}")
+        if not slots[0] or not np.array_equal(np.unique(self.frame_portions), np.arange(slots[0])):
+            raise ValueError("its frames and key frames do not fit together")
+
+    @property
+    def key_frames(self) -> int:
+        return len(self.sift)
+
+    @property
+    def landmarks(self) -> int:
+        return int(self.sift.any(axis=2).sum())
+
+    def votes(self, view: View) -> Array:
+        """For each key frame, how many of the view's regions match its landmarks and agree in their layout."""
+        if not view.regions:
+            return np.zeros(self.key_frames)
+        similarities = (self.sift.reshape(-1, 128) @ view.sift.T).reshape(self.key_frames, REGIONS, -1)
+        listed = np.argsort(-(similarities.max(axis=1) ** 8).sum(axis=1), kind="stable")[:SHORTLIST]
+        partners, weights = best_matches(similarities[listed].swapaxes(1, 2) - self._penalties(view, listed))
+        matched = listed[:, None], partners
+        positions = np.stack([self.mean_across[matched], self.mean_height[matched]], axis=-1)
+        order = self.horizontal_order[matched]
+        across = view.positions[:, None, 0] - view.positions[:, 0]
+        in_order = ((order[:, :, None] > order[:, None]) == (across > 0)) | (np.abs(across) < SIDE_BY_SIDE)
+        listed_votes = count_votes(weights, agreement(view.positions, positions) & in_order)
+        votes = np.full(self.key_frames, listed_votes.min())
+        votes[listed] = listed_votes
+        return votes
+
+    def nearest_frame(self, view: View, key_frame: int) -> int:
+        """Of the learned frames in a key frame's portion, the one whose landmarks lay most as they do now."""
+        frames = np.flatnonzero(self.frame_portions == key_frame)
+        if len(frames) == 1 or not view.regions:
+            return int(frames[len(frames) // 2])
+        partners, weights = best_matches(view.sift @ self.sift[key_frame].T)
+        shifts = self.frame_positions[frames][:, partners] - view.positions
+        closeness = np.nan_to_num(1 / (0.02 + np.hypot(shifts[..., 0], shifts[..., 1])))
+        return int(frames[(closeness @ weights / ((closeness > 0) @ weights + 1)).argmax()])
+
+    def _penalties(self, view: View, listed: Array) -> Array:
+        """(listed, regions, landmarks): for straying further than a landmark did while it was learned."""
+        rise = np.abs(view.positions[:, 1, None] - self.mean_height[listed, None])
+        penalties = np.maximum(rise - self.height_deviation[listed, None] - HEIGHT_SLACK, 0)
+        means = self.mean_descriptor[listed]
+        squares = (means**2).sum(axis=2)[:, None] + (view.descriptors**2).sum(axis=1)[:, None]
+        distances = np.sqrt(np.maximum(squares - 2 * view.descriptors @ means.swapaxes(1, 2), 0))
+        excess = np.maximum(distances - np.linalg.norm(self.descriptor_sigma[listed], axis=2)[:, None], 0)
+        return penalties + DESCRIPTOR_PENALTY * excess / np.sqrt(squares / 2 + 1e-9)
