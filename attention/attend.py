@@ -8,7 +8,7 @@ import numpy as np
 from attention.base.errors import InputError
 from attention.images import to_rgb
 from attention.maps.pyramid import resize, size_of
-from attention.models.protocol import DescribedMap, SaliencyModel
+from attention.models.protocol import DescribedMap, SaliencyModel, values_of
 from attention.models.registry import make_model
 from attention.regions import pick_regions
 from attention.settings import AttentionSettings
@@ -68,7 +68,7 @@ class Attention:
 
 
 def _values(saliency: np.ndarray | DescribedMap) -> np.ndarray:
-    values = np.require(saliency.values if isinstance(saliency, DescribedMap) else saliency, np.float32, "CW")
+    values = np.require(values_of(saliency), np.float32, "CW")
     if values.ndim != 2 or values.size == 0 or not np.isfinite(values).all():
         raise InputError(f"a saliency model must return a finite 2-D map; this one has shape {values.shape}")
     return values

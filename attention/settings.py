@@ -1,17 +1,109 @@
-"""Settings of attention and of each saliency model."""
+"""Settings of attention and of each saliency model. `gazeslam tune` searches between each field's bounds."""
+
+from typing import Annotated
 
 from pydantic import Field
 
 from attention.base.settings import Settings
 
-MODEL_NAMES = ("four-cue", "corners", "random")
+MODEL_SUMMARIES = {
+    "four-cue": "centre-surround intensity, red/green, yellow/blue and Harris corners",
+    "vocus": "intensity, orientation and colour maps, weighted by their uniqueness",
+    "statistical": "YCrCb distance from the median, fused with centre-surround histograms",
+    "spectral": "the phase of the colour spectrum",
+    "blend": "a product of cheap cues; the best predictor of human gaze here",
+    "corners": "control: the strongest well-spread corners",
+    "random": "control: random places that are not blank",
+}
+MODEL_NAMES = tuple(MODEL_SUMMARIES)
+
+Weight = Annotated[float, Field(ge=0, le=4)]
+Power = Annotated[float, Field(ge=-1.5, le=1.5, description="The power to which this cue is raised.")]
+Exponent = Annotated[float, Field(ge=0.3, le=4, description="Sharpens the map before it is blurred.")]
+Blur = Annotated[float, Field(ge=0, le=0.1, description="Sigma, as a share of the image's mean side.")]
+CentreWeight = Annotated[float, Field(ge=0, le=1, description="0 for no centre bias.")]
+CentreSigma = Annotated[float, Field(ge=0.1, le=0.6, description="As a share of the width and the height.")]
 
 
-class FourCueSettings(Settings):
-    intensity_weight: float = Field(1.0, ge=0, le=4)
-    red_green_weight: float = Field(1.0, ge=0, le=4)
-    yellow_blue_weight: float = Field(1.0, ge=0, le=4)
-    corner_weight: float = Field(3.0, ge=0, le=4)
+class FixationSettings(Settings):
+    """How a map becomes a prediction of human gaze. None of these four affects the choice of regions."""
+
+    fixation_exponent: Exponent = 1.0
+    fixation_blur: Blur = 0.0
+    centre_weight: CentreWeight = 0.0
+    centre_sigma: CentreSigma = 0.25
+
+
+class FourCueSettings(FixationSettings):
+    intensity_weight: Weight = 1.0
+    red_green_weight: Weight = 1.0
+    yellow_blue_weight: Weight = 1.0
+    corner_weight: Weight = 3.0
+    fixation_exponent: Exponent = 2.0
+    fixation_blur: Blur = 0.02
+    centre_weight: CentreWeight = 0.8
+    centre_sigma: CentreSigma = 0.25
+
+
+class VocusSettings(FixationSettings):
+    intensity_weight: Weight = 1.0
+    orientation_weight: Weight = 1.0
+    colour_weight: Weight = 1.0
+    fixation_exponent: Exponent = 2.0
+    fixation_blur: Blur = 0.02
+    centre_weight: CentreWeight = 0.8
+    centre_sigma: CentreSigma = 0.25
+
+
+class StatisticalSettings(FixationSettings):
+    centre_reach_cells: int = Field(0, ge=0, le=4)
+    """How far the centre window reaches beyond its middle cell. A cell is 4 px at 320x240."""
+    near_surround_cells: int = Field(2, ge=1, le=8)
+    """How much farther the first surround window reaches."""
+    far_surround_cells: int = Field(15, ge=4, le=40)
+    """And the second."""
+    saturation_midpoint: float = Field(0.05, ge=0, le=1)
+    """The saturation at which chroma and luminance count alike."""
+    saturation_slope: float = Field(2.0, ge=0, le=20)
+    chroma_gain: float = Field(3.0, ge=0.5, le=8)
+    """Of chroma against luminance, in the global map."""
+    local_exponent: float = Field(3.0, ge=0.5, le=5)
+    global_exponent: float = Field(1.0, ge=0.2, le=5)
+    fixation_exponent: Exponent = 1.0
+    fixation_blur: Blur = 0.025
+    centre_weight: CentreWeight = 0.9
+    centre_sigma: CentreSigma = 0.25
+
+
+class SpectralSettings(FixationSettings):
+    chroma_gain: float = Field(3.0, ge=0.5, le=8)
+    whitening: float = Field(1.0, ge=0.3, le=1.3)
+    """The power of its amplitude by which each frequency is divided; 1 keeps the phase alone."""
+    fixation_exponent: Exponent = 1.0
+    fixation_blur: Blur = 0.025
+    centre_weight: CentreWeight = 0.9
+    centre_sigma: CentreSigma = 0.25
+
+
+class BlendSettings(FixationSettings):
+    enclosure: Power = 0.5
+    dark_enclosure: Power = 0.3
+    skin_enclosure: Power = 0.5
+    colour_rarity: Power = 0.3
+    colour_contrast: Power = 0.3
+    intensity_contrast: Power = 0.1
+    fine_corners: Power = 0.4
+    nearby_corners: Power = 0.6
+    coarse_corners: Power = 0.4
+    surrounding_corners: Power = -0.3
+    edges: Power = -0.4
+    straightness: Power = -0.5
+    grain: Power = -0.5
+    highlights: Power = 0.3
+    fixation_exponent: Exponent = 1.0
+    fixation_blur: Blur = 0.015
+    centre_weight: CentreWeight = 0.8
+    centre_sigma: CentreSigma = 0.25
 
 
 class AttentionSettings(Settings):
@@ -22,3 +114,16 @@ class AttentionSettings(Settings):
     seed: int = Field(0, ge=0)
     """Seeds the `random` model."""
     four_cue: FourCueSettings = FourCueSettings()
+    vocus: VocusSettings = VocusSettings()
+    statistical: StatisticalSettings = StatisticalSettings()
+    spectral: SpectralSettings = SpectralSettings()
+    blend: BlendSettings = BlendSettings()
+
+    @property
+    def model_table(self) -> str:
+        """The name of the chosen model's own table. The controls have none."""
+        return self.model.replace("-", "_")
+
+    @property
+    def model_settings(self) -> FixationSettings:
+        return getattr(self, self.model_table, FixationSettings())

@@ -1,4 +1,4 @@
-"""Elementary cues, all in grey levels."""
+"""Elementary cues: colour spaces, gradients and corners."""
 
 import cv2
 import numpy as np
@@ -7,11 +7,27 @@ from attention.base.jit import compiled
 
 _OPPONENTS_FROM_RGB = np.array([[1 / 3, 1 / 3, 1 / 3], [1, -1, 0], [0.5, 0.5, -1]], np.float32)
 _HARRIS_K = 0.08
+_COLOUR_NOISE = 2.5  # grey levels; keeps whitening from amplifying a channel that is empty
 
 
 def opponent_colours(rgb: np.ndarray) -> np.ndarray:
-    """A stack of intensity, red minus green, and yellow minus blue."""
-    return cv2.transform(rgb.astype(np.float32), _OPPONENTS_FROM_RGB)
+    """A lightly smoothed stack of intensity, red minus green, and yellow minus blue."""
+    return cv2.GaussianBlur(cv2.transform(rgb.astype(np.float32), _OPPONENTS_FROM_RGB), (3, 3), 0)
+
+
+def luma_chroma(rgb: np.ndarray) -> np.ndarray:
+    """A stack of Y, Cr and Cb."""
+    return cv2.cvtColor(rgb, cv2.COLOR_RGB2YCrCb).astype(np.float32)
+
+
+def whiten(colours: np.ndarray) -> np.ndarray:
+    """Each colour's distance from the mean in standard deviations, along three uncorrelated axes.
+
+    The first axis is the first channel's; each later one is what the earlier ones leave unexplained.
+    """
+    offsets = cv2.subtract(colours, cv2.mean(colours)).reshape(-1, 3)
+    covariance = offsets.T @ offsets / len(offsets) + _COLOUR_NOISE**2 * np.eye(3)
+    return cv2.transform(offsets.reshape(colours.shape), np.linalg.inv(np.linalg.cholesky(covariance)))
 
 
 def structure_tensor(grey: np.ndarray) -> np.ndarray:

@@ -22,3 +22,16 @@ def promotion_weight(contrast: np.ndarray) -> float:
     # Dividing by one more than the other peaks keeps two equal targets from cancelling each other.
     others = (float(peaks.sum()) - highest) / len(peaks)
     return (1 - others / highest) ** 2 / (highest + _NOISE_CONTRAST)
+
+
+def uniqueness_weight(contrast: np.ndarray, highest: float) -> float:
+    """VOCUS's weight: one over the root of the number of peaks above half the highest."""
+    return max(len(local_maxima(contrast, 0.5 * highest)), 1) ** -0.5
+
+
+def unit_range(values: np.ndarray) -> np.ndarray:
+    """Scaled to 0-1. A map that is flat but for rounding gives zeros."""
+    lowest, highest = cv2.minMaxLoc(values)[:2]
+    if highest - lowest <= 1e-4 * abs(highest) + 1e-20:
+        return np.zeros_like(values)
+    return (values - lowest) * (1 / (highest - lowest))

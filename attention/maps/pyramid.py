@@ -40,6 +40,16 @@ def working_image(image: np.ndarray, pixels: int) -> np.ndarray:
     return to_rgb(resize(image, (new_width, new_height)))
 
 
+def blur(values: np.ndarray, sigma_cells: float) -> np.ndarray:
+    side = 2 * round(2.5 * sigma_cells) + 1
+    return cv2.GaussianBlur(values, (side, side), sigma_cells)
+
+
+def weighted_sum(stack: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """One map from a stack and a weight for each of its maps, or a stack from a matrix of weights."""
+    return (stack.reshape(-1, stack.shape[2]) @ weights).reshape(stack.shape[:2] + weights.shape[1:])
+
+
 def halve(image: np.ndarray) -> np.ndarray:
     return resize(image, (image.shape[1] // 2, image.shape[0] // 2))
 

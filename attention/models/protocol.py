@@ -1,5 +1,6 @@
 """What a saliency model is."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Protocol
@@ -20,3 +21,21 @@ class SaliencyModel(Protocol):
     def saliency(self, image: np.ndarray) -> np.ndarray | DescribedMap:
         """A 2-D map, at any size, that covers the RGB or grey uint8 image. Zero or less means not salient."""
         ...
+
+
+class TunableModel(ABC):
+    """A model in two stages. Only the second depends on its settings, so tuning runs the first once."""
+
+    @staticmethod
+    @abstractmethod
+    def features(image: np.ndarray) -> np.ndarray: ...
+
+    @abstractmethod
+    def combine(self, features: np.ndarray) -> np.ndarray | DescribedMap: ...
+
+    def saliency(self, image: np.ndarray) -> np.ndarray | DescribedMap:
+        return self.combine(self.features(image))
+
+
+def values_of(saliency: np.ndarray | DescribedMap) -> np.ndarray:
+    return saliency.values if isinstance(saliency, DescribedMap) else saliency
