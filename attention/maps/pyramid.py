@@ -12,6 +12,7 @@ import numpy as np
 from attention.images import to_rgb
 
 _SURROUND_OCTAVES = 2
+_ROUNDING_ERROR = 1e-3  # grey levels
 
 
 def size_of(image: np.ndarray) -> tuple[int, int]:
@@ -69,4 +70,4 @@ def centre_surround(
         contrast = rectify(levels[scale] - surround)
         total = contrast if total is None else contrast + cv2.pyrUp(total, dstsize=size_of(contrast))
     assert total is not None
-    return total
+    return cv2.threshold(total, _ROUNDING_ERROR, 0, cv2.THRESH_TOZERO)[1]
