@@ -1,0 +1,32 @@
+"""A scenario composes the settings of every module."""
+
+from typing import Self
+
+from pydantic import Field, model_validator
+
+from attention.settings import AttentionSettings
+from scenarios.budget import Budget
+from scenarios.mission import AnyMission, MissionSettings
+from sim.building.layout import lay_out
+from sim.settings import SimulationSettings
+
+FORMAT_VERSION = 1
+
+
+class Scenario(SimulationSettings):
+    version: int = Field(FORMAT_VERSION, ge=FORMAT_VERSION, le=FORMAT_VERSION)
+    """Of this file format."""
+    name: str = Field("scenario", min_length=1, max_length=200)
+    """Labels the results. The default is the file's name."""
+    description: str = ""
+    attention: AttentionSettings = Field(default_factory=AttentionSettings)
+    mission: AnyMission = Field(default_factory=MissionSettings)
+    budget: Budget = Field(default_factory=dict)
+    """Limits on any metric, such as ate_rmse_m = {max = 0.15, median_max = 0.05}. A miss exits with status 1."""
+    plugins: dict[str, str] = Field(default_factory=dict)
+    """Names the plug-ins that a run used. It never loads them: they are named again with --set."""
+
+    @model_validator(mode="after")
+    def _can_be_built(self) -> Self:
+        lay_out(self)
+        return self

@@ -1,0 +1,177 @@
+"""From a TOML file and `KEY=VALUE` overrides to checked settings, or to a message that says what to fix."""
+
+import copy
+import tomllib
+import typing
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any, TypeVar
+
+from pydantic import BaseModel, ValidationError
+from pydantic_core import ErrorDetails
+
+from attention.base.errors import InputError, suggest
+from attention.base.files import read_text
+
+Model = TypeVar("Model", bound=BaseModel)
+Location = Sequence[int | str]
+
+MAX_FILE_BYTES = 2_000_000
+MAX_FAULTS_SHOWN = 5
+
+_EXPECTED = {
+    "tuple_type": "a list in square brackets",
+    "model_type": "a table",
+    "model_attributes_type": "a table",
+    "float_parsing": "a number, with a point for decimals and no unit",
+    "float_type": "a number",
+    "int_parsing": "a whole number",
+    "int_from_float": "a whole number",
+    "bool_parsing": "true or false",
+    "path_type": "a path in quotes",
+}
+
+
+def read_toml(path: Path) -> dict[str, Any]:
+    if path.is_file() and path.stat().st_size > MAX_FILE_BYTES:
+        raise InputError(f"{path}: a settings file may have at most {MAX_FILE_BYTES:,} bytes")
+    text = read_text(path)
+    try:
+        return tomllib.loads(text)
+    except tomllib.TOMLDecodeError as error:
+        raise InputError(f"{path}: not valid TOML: {error}{_quote_line(text, str(error))}") from None
+    except RecursionError:
+        raise InputError(f"{path}: not valid TOML: its brackets are nested too deeply") from None
+
+
+def parse_value(text: str) -> Any:
+    """A TOML value, or else the text itself, so that names need no quotes."""
+    try:
+        return tomllib.loads(f"value = {text}")["value"]
+    except tomllib.TOMLDecodeError:
+        return text.strip()
+
+
+def parse_assignments(assignments: Iterable[str]) -> dict[str, Any]:
+    """Overrides from texts such as `camera.width=640`."""
+    overrides = {}
+    for assignment in assignments:
+        key, equals, value = assignment.partition("=")
+        if not (equals and key.strip()):
+            raise InputError(f"{assignment!r} is not KEY=VALUE; write for example gaze.policy=fixed")
+        overrides[key.strip()] = parse_value(value)
+    return overrides
+
+
+def validate(
+    model: type[Model],
+    data: Mapping[str, Any],
+    source: Path | str,
+    overrides: Mapping[str, Any] | None = None,
+) -> Model:
+    """Check `data`, changed by dotted `overrides`. Messages name `source`; paths are relative to it."""
+    overrides = overrides or {}
+    merged = copy.deepcopy(dict(data))
+    for key, value in overrides.items():
+        _assign(merged, key, copy.deepcopy(value))
+    context = {
+        "folder": source.parent if isinstance(source, Path) else Path(),
+        "typed_paths": {Path(value) for value in overrides.values() if isinstance(value, str | Path)},
+    }
+    try:
+        return model.model_validate(merged, context=context)
+    except ValidationError as error:
+        faults = _root_causes(error.errors())
+        lines = dict.fromkeys(f"{source}: {_explain(model, fault)}" for fault in faults[:MAX_FAULTS_SHOWN])
+        raise InputError("\n".join(lines)) from None
+
+
+def tables_in(annotation: Any) -> Iterator[type[BaseModel]]:
+    """The settings classes that a field may hold."""
+    if isinstance(annotation, type) and issubclass(annotation, BaseModel):
+        yield annotation
+    for argument in typing.get_args(annotation):
+        yield from tables_in(argument)
+
+
+def _quote_line(text: str, message: str) -> str:
+    _, found, place = message.rpartition("(at line ")
+    return f"\n    {text.split(chr(10))[int(place.split(',')[0]) - 1].strip()[:200]}" if found else ""
+
+
+def _assign(data: dict[str, Any], key: str, value: Any) -> None:
+    *tables, last = key.split(".")
+    for name in tables:
+        data = data.setdefault(name, {})
+        if not isinstance(data, dict):
+            raise InputError(f"cannot set {key}: {name} is not a table")
+    data[last] = value
+
+
+def _root_causes(faults: list[ErrorDetails]) -> list[ErrorDetails]:
+    """Pydantic also calls a list too short when its items were refused."""
+    parents = {fault["loc"][:end] for fault in faults for end in range(len(fault["loc"]))}
+    return [fault for fault in faults if fault["type"] != "too_short" or fault["loc"] not in parents]
+
+
+def _follow(model: type[BaseModel], location: Location) -> tuple[str, list[type[BaseModel]]]:
+    """The key as the user writes it, and the classes of the table that it names."""
+    key, tables = "", [model]
+    for part in location:
+        if isinstance(part, int):
+            key += f"[{part}]"
+        elif chosen := [table for table in tables if len(tables) > 1 and part in _kinds(table)]:
+            tables = chosen
+        else:
+            key += f".{part}"
+            fields = [table.model_fields[part] for table in tables if part in table.model_fields]
+            tables = [table for field in fields for table in tables_in(field.annotation)]
+    return key.removeprefix("."), tables
+
+
+def _kinds(table: type[BaseModel]) -> tuple[str, ...]:
+    return typing.get_args(table.model_fields["kind"].annotation) if "kind" in table.model_fields else ()
+
+
+def _explain(model: type[BaseModel], fault: ErrorDetails) -> str:
+    kind, location, context = fault["type"], fault["loc"], fault.get("ctx", {})
+    key, tables = _follow(model, location)
+    found = f"{key} is {_brief(fault['input'])}"
+    if kind == "extra_forbidden":
+        return f"{key} is not a setting; {_right_key(model, location)}"
+    if kind == "missing" and isinstance(location[-1], int):
+        return f"{_follow(model, location[:-1])[0]} is {_brief(fault['input'])}; it needs more numbers"
+    if kind == "missing":
+        return f"{key} is missing"
+    if kind in ("union_tag_invalid", "union_tag_not_found"):
+        kinds = [name for table in tables for name in _kinds(table)]
+        state = repr(context["tag"]) if "tag" in context else "missing"
+        return f"{key}.kind is {state}; {suggest(context.get('tag', ''), kinds)}"
+    if kind == "literal_error":
+        return f"{found}; choose one of: {context['expected'].replace(' or ', ', ').replace(chr(39), '')}"
+    if kind == "value_error":
+        return f"{key}: {context['error']}" if key else str(context["error"])
+    if kind == "too_long":
+        return f"{found}; it may have at most {context['max_length']} items"
+    if kind == "too_short":
+        return f"{found}; it needs at least {context['min_length']} items"
+    if kind in _EXPECTED:
+        return f"{found}; it should be {_EXPECTED[kind]}"
+    return f"{found}; {fault['msg'].replace('Input should', 'it should')}"
+
+
+def _right_key(model: type[BaseModel], location: Location) -> str:
+    """The fix for an unknown key: the table where it belongs, or a key that is spelt alike."""
+    word = str(location[-1])
+    for name, field in model.model_fields.items():
+        if any(word in table.model_fields for table in tables_in(field.annotation)) and name != "events":
+            return f"it belongs in [{name}]"
+    if word in model.model_fields:
+        return "it belongs at the top of the file, before any [table]"
+    _, tables = _follow(model, location[:-1])
+    return suggest(word, {name for table in tables for name in table.model_fields})
+
+
+def _brief(value: Any) -> str:
+    text = repr(value)
+    return text if len(text) <= 60 else f"{text[:57]}..."

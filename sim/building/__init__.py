@@ -1,0 +1,1 @@
+"""From a few lines of settings to a furnished building."""

@@ -1,0 +1,140 @@
+"""The walls and the route of a scenario, checked. Faults are `ValueError`s that name the key."""
+
+import math
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from sim.building.settings import WorldSettings
+from sim.building.walls import HALF_THICKNESS_M, crossings, cut_doorways, join_walls, nearest_on_segments
+from sim.events import Carry
+from sim.fields import Point
+from sim.robot.settings import RouteSettings
+from sim.settings import SimulationSettings
+from slam.base.geometry import Array
+
+MAX_FLOOR_M2 = 10_000
+MAX_WALL_SEGMENTS = 1000
+MAX_WALL_LENGTH_M = 4000
+MAX_FRAMES = 500_000
+MAX_ROUTE_M = 50_000
+
+
+class Layout(NamedTuple):
+    world: WorldSettings
+    route: RouteSettings
+    walls: Array  # (n, 2, 2), with the doorways cut out
+    doorways: Array  # (n, 2, 2)
+
+
+def lay_out(settings: SimulationSettings) -> Layout:
+    world, route = settings.world, settings.route
+    _check_size(world)
+    walls = join_walls(world.walls)
+    if not len(walls):
+        raise ValueError(
+            "world.walls is missing; give polylines such as [[[0, 0], [6, 0], [6, 4], [0, 4], [0, 0]]]"
+        )
+    if len(walls) > 2 * MAX_WALL_SEGMENTS:
+        raise ValueError(f"world.walls cross into {len(walls)} pieces; the limit is {2 * MAX_WALL_SEGMENTS}")
+    layout = Layout(world, route, *cut_doorways(walls, world.doorways, world.doorway_width_m))
+    _check_laps(route, settings)
+    _check_places(layout, settings)
+    _check_legs(route, layout.walls, settings.drive.radius_m + HALF_THICKNESS_M + 0.03)
+    return layout
+
+
+def _check_size(world: WorldSettings) -> None:
+    segments = [pair for line in world.walls for pair in pairwise(line)]
+    if len(segments) > MAX_WALL_SEGMENTS:
+        raise ValueError(f"world.walls has {len(segments)} segments; the limit is {MAX_WALL_SEGMENTS}")
+    width_m, depth_m = np.ptp(np.reshape(segments, (-1, 2)), axis=0) if segments else (0, 0)
+    if width_m * depth_m > MAX_FLOOR_M2:
+        raise ValueError(
+            f"world.walls span {width_m:g} x {depth_m:g} m; the limit is {MAX_FLOOR_M2:,} square metres."
+            " Are they in metres?"
+        )
+    if (length_m := sum(math.dist(*segment) for segment in segments)) > MAX_WALL_LENGTH_M:
+        raise ValueError(
+            f"world.walls are {length_m:,.0f} m long in all; the limit is {MAX_WALL_LENGTH_M:,} m"
+        )
+
+
+def _check_laps(route: RouteSettings, settings: SimulationSettings) -> None:
+    points, drive = route.waypoints, settings.drive
+    if not points and route.start is None:
+        raise ValueError("route.waypoints is missing; give points such as [[1, 1], [5, 1]]")
+    if route.laps > 1 and points and math.dist(points[0], points[-1]) > 1e-6:
+        raise ValueError(
+            f"route.laps is {route.laps}, so route.waypoints must end at {list(points[0])}; add it"
+        )
+    length_m = sum(math.dist(*leg) for leg in pairwise(points))
+    turning_rad, waiting_s = len(points) * math.pi / 2, 0.0
+    for index, manoeuvre in enumerate(route.manoeuvres):
+        legs = [leg for leg in pairwise(points) if leg[1] == manoeuvre.at and leg[0] != leg[1]]
+        if not legs:
+            raise ValueError(
+                f"route.manoeuvres[{index}].at is {list(manoeuvre.at)}; use a waypoint after the first"
+            )
+        if manoeuvre.reverse_m > (leg_m := min(math.dist(*leg) for leg in legs)):
+            raise ValueError(
+                f"route.manoeuvres[{index}].reverse_m is longer than its leg; use at most {leg_m:.2f}"
+            )
+        length_m += 2 * manoeuvre.reverse_m * len(legs)
+        turning_rad += abs(manoeuvre.spin_rad) * len(legs)
+        waiting_s += manoeuvre.stop_s * len(legs)
+    if length_m * route.laps > MAX_ROUTE_M:
+        raise ValueError(f"the route is {length_m * route.laps:,.0f} m long; the limit is {MAX_ROUTE_M:,} m")
+    lap_s = length_m / drive.speed_m_per_s + turning_rad / drive.turn_rate_rad_per_s + waiting_s
+    if (frames := route.laps * lap_s * settings.camera.rate_hz) > MAX_FRAMES:
+        raise ValueError(
+            f"the route takes about {frames:,.0f} frames; the limit is {MAX_FRAMES:,}."
+            " Lower route.laps or camera.rate_hz, or raise drive.speed_m_per_s"
+        )
+
+
+def _check_places(layout: Layout, settings: SimulationSettings) -> None:
+    places: dict[str, Point] = {
+        f"route.waypoints[{i}]": point for i, point in enumerate(layout.route.waypoints)
+    }
+    if layout.route.start:
+        places["route.start"] = layout.route.start[:2]
+    places |= {f"events[{i}].to": e.to[:2] for i, e in enumerate(settings.events) if isinstance(e, Carry)}
+    corners = layout.walls.reshape(-1, 2)
+    low, high = corners.min(axis=0), corners.max(axis=0)
+    clearance_m = settings.drive.radius_m + HALF_THICKNESS_M + 0.03
+    for key, point in places.items():
+        if np.any(point < low - 2) or np.any(point > high + 2):
+            raise ValueError(
+                f"{key} {list(point)} is outside the building, which spans {low.tolist()} to {high.tolist()}"
+            )
+        distances = nearest_on_segments(np.array([point]), layout.walls)[0][0]
+        if distances.min() < clearance_m:
+            raise ValueError(
+                f"{key} {list(point)} is in or against {_name(layout.walls[distances.argmin()])};"
+                f" move it at least {clearance_m:.2f} m from that line"
+            )
+
+
+def _check_legs(route: RouteSettings, walls: Array, clearance_m: float) -> None:
+    for index, ends in enumerate(pairwise(route.waypoints)):
+        leg, name = (
+            np.array(ends),
+            f"the leg from route.waypoints[{index}] {list(ends[0])} to {list(ends[1])}",
+        )
+        shares = crossings(leg, walls)
+        if np.isfinite(shares).any():
+            point = (leg[0] + np.nanmin(shares) * (leg[1] - leg[0])).round(2).tolist()
+            raise ValueError(
+                f"{name} crosses {_name(walls[np.nanargmin(shares)])};"
+                f" add a waypoint to go round it, or add {point} to world.doorways"
+            )
+        distances = nearest_on_segments(walls.reshape(-1, 2), leg[None])[0][:, 0]
+        if distances.min() < clearance_m:
+            corner = walls.reshape(-1, 2)[distances.argmin()].round(2).tolist()
+            raise ValueError(f"{name} grazes the wall's end at {corner}; keep it {clearance_m:.2f} m away")
+
+
+def _name(wall: Array) -> str:
+    return f"the wall from {wall[0].round(2).tolist()} to {wall[1].round(2).tolist()}"

@@ -1,0 +1,68 @@
+"""The `[world]` table."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from attention.base.settings import Settings
+from sim.fields import Coordinate, Point, UserPath
+
+StyleName = Literal["office", "home", "bare", "clutter", "warehouse"]
+FurnitureKind = Literal[
+    "armchair", "bin", "bookcase", "boxes", "cabinet", "clock", "desk", "door", "extinguisher", "lockers",
+    "noticeboard", "picture", "plant", "rack", "radiator", "sign", "sofa", "table", "whiteboard", "window",
+]  # fmt: skip
+
+
+class Furniture(Settings):
+    kind: FurnitureKind
+    at: Point
+    """The middle of its back edge."""
+    yaw_rad: float = 0.0
+    """The way it faces."""
+
+
+class UserObject(Settings):
+    """A model from an OBJ or URDF file. It stays where it is put."""
+
+    file: UserPath
+    at: tuple[Coordinate, Coordinate, Coordinate]
+    yaw_rad: float = 0.0
+    scale: float = Field(1.0, gt=0, le=1000)
+    up: Literal["z", "y"] = "z"
+    """The file's vertical axis."""
+
+
+class Twin(Settings):
+    """The decoration inside `box` is repeated, moved by `offset`."""
+
+    box: tuple[Coordinate, Coordinate, Coordinate, Coordinate]
+    offset: Point
+
+
+class WorldSettings(Settings):
+    walls: tuple[Annotated[tuple[Point, ...], Field(min_length=2)], ...] = ()
+    """Polylines of [x, y] in metres. Repeat the first point to close one."""
+    doorways: tuple[Point, ...] = ()
+    """Points on walls where a framed opening is cut."""
+    doorway_width_m: float = Field(1.2, ge=0.6, le=5)
+    height_m: float = Field(2.6, ge=2.3, le=12)
+    """Of the ceiling."""
+    generator: Literal["apartment"] | None = None
+    """Lets the seed draw the walls, the doorways and, unless one is given, the route."""
+    style: StyleName = "office"
+    """How the seed furnishes the building."""
+    furnishing: float = Field(1.0, ge=0, le=3)
+    """Scales how much furniture and decoration the style brings. 0 leaves the rooms empty."""
+    keep_clear: tuple[Point, ...] = ()
+    """Points, besides the route, near which the seed puts no furniture."""
+    pictures: UserPath | None = None
+    """A folder of your images, to hang on the walls."""
+    textures: UserPath | None = None
+    """A folder of your images, to tile floors, walls and furniture."""
+    furniture: tuple[Furniture, ...] = Field((), max_length=5000)
+    """Pieces at places of your choice, such as {kind = "sofa", at = [2, 0.06], yaw_rad = 1.5708}."""
+    objects: tuple[UserObject, ...] = Field((), max_length=200)
+    """Your OBJ or URDF models, such as {file = "vase.obj", at = [2, 1, 0], scale = 0.5}."""
+    twins: tuple[Twin, ...] = Field((), max_length=20)
+    """Areas that look alike, such as {box = [0, 0, 10, 2], offset = [0, 5]}."""

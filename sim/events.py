@@ -1,0 +1,69 @@
+"""The `[[events]]` of a scenario: what happens to the robot or its world at a given time."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from attention.base.settings import Settings
+from sim.fields import Point, Pose, Seconds
+
+Share = Annotated[float, Field(ge=0, le=1)]
+Side = Annotated[float, Field(gt=0, le=20)]
+
+
+class LightChange(Settings):
+    kind: Literal["light"] = "light"
+    at_s: Seconds = 0.0
+    level: float = Field(1.0, ge=0, le=3)
+    colour: tuple[Share, Share, Share] = (1.0, 1.0, 1.0)
+    lamps_off: Share = 0.0
+    """The share of lamps that go out. The seed picks them."""
+
+
+class Blindness(Settings):
+    """The camera sees nothing but its own noise."""
+
+    kind: Literal["blind"] = "blind"
+    at_s: Seconds = 0.0
+    duration_s: Seconds
+
+
+class Slip(Settings):
+    """Each wheel loses this share of its turning to the floor, and its encoder still counts it."""
+
+    kind: Literal["slip"] = "slip"
+    at_s: Seconds = 0.0
+    duration_s: Seconds
+    left: float = Field(0.0, ge=0, le=0.9)
+    right: float = Field(0.0, ge=0, le=0.9)
+
+
+class Bump(Settings):
+    """The robot is knocked aside between two frames. Its wheels do not notice."""
+
+    kind: Literal["bump"] = "bump"
+    at_s: Seconds = 0.0
+    shift: Pose
+    """[forward_m, left_m, turn_rad]."""
+
+
+class Carry(Settings):
+    """The robot is carried away, blind and with its wheels still, and resumes its route from nearby."""
+
+    kind: Literal["carry"] = "carry"
+    at_s: Seconds = 0.0
+    to: Pose
+    duration_s: Seconds = 1.0
+
+
+class Obstacle(Settings):
+    """A stack of crates appears, as soon after `at_s` as the robot is not in its place."""
+
+    kind: Literal["obstacle"] = "obstacle"
+    at_s: Seconds = 0.0
+    at: Point
+    size_m: tuple[Side, Side, Side] = (0.6, 0.6, 1.0)
+    yaw_rad: float = 0.0
+
+
+Event = Annotated[LightChange | Blindness | Slip | Bump | Carry | Obstacle, Field(discriminator="kind")]

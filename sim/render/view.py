@@ -1,0 +1,68 @@
+"""What a renderer is asked for, and what it must offer."""
+
+from typing import NamedTuple, Protocol
+
+import cv2
+import numpy as np
+
+from sim.scene.mesh import Material
+from slam.base.geometry import Array
+
+NEAR_M, FAR_M = 0.08, 300.0
+TEXTURE_PX = 256
+BACKGROUND = (0.6, 0.65, 0.7)
+
+
+class Lens(NamedTuple):
+    """A pinhole model. Pixel centres have whole coordinates."""
+
+    width: int
+    height: int
+    fx: float
+    fy: float
+    cx: float
+    cy: float
+
+    def clip_from_camera(self) -> Array:
+        """OpenGL's projection matrix, but with the image's top row at y = -1."""
+        width, height, fx, fy, cx, cy = self
+        depth = FAR_M - NEAR_M
+        return np.array(
+            [
+                [2 * fx / width, 0, (2 * cx + 1) / width - 1, 0],
+                [0, 2 * fy / height, (2 * cy + 1) / height - 1, 0],
+                [0, 0, (FAR_M + NEAR_M) / depth, -2 * FAR_M * NEAR_M / depth],
+                [0, 0, 1, 0],
+            ]
+        )
+
+    def rays(self, pixels_uv: Array) -> Array:
+        return np.column_stack(
+            [(pixels_uv - (self.cx, self.cy)) / (self.fx, self.fy), np.ones(len(pixels_uv))]
+        )
+
+
+class Renderer(Protocol):
+    """Draws its scene with the parts where they now are."""
+
+    name: str
+    driver: str
+
+    def relight(self, corner_colours: Array) -> None: ...
+
+    def render(self, lens: Lens, world_from_camera: Array) -> Array:
+        """RGB uint8 (height, width, 3)."""
+
+    def mover_ids(self, lens: Lens, world_from_camera: Array) -> Array:
+        """uint8 (height, width): the mover seen at each pixel, or 0."""
+
+    def close(self) -> None: ...
+
+
+def texels(material: Material) -> Array:
+    """A material's image at the size that both renderers use."""
+    if material.image is None:
+        return np.full((TEXTURE_PX, TEXTURE_PX, 3), 255, np.uint8)
+    shrinks = max(material.image.shape[:2]) > TEXTURE_PX
+    method = cv2.INTER_AREA if shrinks else cv2.INTER_LINEAR
+    return cv2.resize(material.image, (TEXTURE_PX, TEXTURE_PX), interpolation=method)

@@ -1,0 +1,1 @@
+"""The robot in the physics engine, and the route that it follows."""

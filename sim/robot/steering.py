@@ -1,0 +1,84 @@
+"""Wheel speeds that hold the robot to its route, and the limits of the drive and the head."""
+
+import math
+
+import numpy as np
+
+from sim.robot.route import Route
+from slam.base.camera import HeadAngles
+from slam.base.datasheets import DriveDatasheet, HeadDatasheet
+from slam.base.geometry import Array, between, to_body
+from slam.base.sensors import Wheels
+
+_AHEAD_M = np.arange(1, 17) * 0.25
+_ALONG_GAIN_PER_S, _ACROSS_GAIN_PER_M2, _HEADING_GAIN_PER_S = 1.0, 8.0, 3.0
+_TURN_ACCELERATION_PER_M = 8.0  # rad/s^2 for each m/s^2 of the datasheet
+_WAITS_BEYOND_M = 0.25
+_PATIENCE_S = 10.0
+
+
+class RouteFollower:
+    """Tracks the route's timed poses from the true pose, after Kanayama et al."""
+
+    def __init__(self, route: Route, frame_s: float) -> None:
+        self._route, self._frame_s = route, frame_s
+        self._waited_s = 0.0
+        self.frame = 0
+
+    @property
+    def finished(self) -> bool:
+        return self.frame >= len(self._route.poses) - 1
+
+    def steer(self, pose: Array) -> Wheels:
+        """The wheel speeds for the next frame. The route waits a while for a robot that has fallen behind."""
+        wanted, following = self._route.poses[self.frame : self.frame + 2]
+        ahead_m, left_m, turn_rad = between(pose, wanted).tolist()
+        if math.hypot(ahead_m, left_m) > _WAITS_BEYOND_M and self._waited_s < _PATIENCE_S:
+            self._waited_s += self._frame_s
+            bearing_rad = math.atan2(left_m, ahead_m)
+            return Wheels(2 * max(ahead_m, 0) * math.cos(bearing_rad) ** 8, _HEADING_GAIN_PER_S * bearing_rad)
+        if math.hypot(ahead_m, left_m) < _WAITS_BEYOND_M / 2:
+            self._waited_s = 0.0
+        self.frame += 1
+        speed, _, turn_rate = (between(wanted, following) / self._frame_s).tolist()
+        damping = min(1.0, 0.2 / self._frame_s)  # slow frames cannot take the full gains
+        return Wheels(
+            speed * math.cos(turn_rad) + damping * _ALONG_GAIN_PER_S * ahead_m,
+            turn_rate + damping * (_ACROSS_GAIN_PER_M2 * speed * left_m + _HEADING_GAIN_PER_S * turn_rad),
+        )
+
+    def resume_near(self, pose: Array) -> None:
+        """Goes on from the first place still to come that is as near as any, heading included."""
+        rest = self._route.poses[self.frame :]
+        gaps = np.hypot(*(rest[:, :2] - pose[:2]).T) + 0.5 * (1 - np.cos(rest[:, 2] - pose[2]))
+        self.frame += int(np.argmax(gaps <= gaps.min() + 0.03))
+
+    def ahead_body_m(self, pose: Array) -> Array:
+        return to_body(pose, self._route.points_at(self._route.travel_m[self.frame] + _AHEAD_M))
+
+
+def limit_wheels(wanted: Wheels, now: Wheels, drive: DriveDatasheet, frame_s: float) -> Wheels:
+    change = drive.acceleration_m_per_s2 * frame_s
+    return Wheels(
+        _approach(now.speed_m_per_s, wanted.speed_m_per_s, drive.speed_m_per_s, change),
+        _approach(
+            now.turn_rate_rad_per_s,
+            wanted.turn_rate_rad_per_s,
+            drive.turn_rate_rad_per_s,
+            change * _TURN_ACCELERATION_PER_M,
+        ),
+    )
+
+
+def move_head(wanted: HeadAngles, now: HeadAngles, head: HeadDatasheet, frame_s: float) -> HeadAngles:
+    change_rad = head.max_speed_rad_per_s * frame_s
+    return HeadAngles(
+        _approach(now.pan_rad, wanted.pan_rad, head.pan_limit_rad, change_rad),
+        _approach(now.tilt_rad, wanted.tilt_rad, head.tilt_limit_rad, change_rad),
+    )
+
+
+def _approach(now: float, wanted: float, limit: float, most_change: float) -> float:
+    if not math.isfinite(wanted):
+        raise ValueError(f"a command asks for {wanted}; head angles and wheel speeds must be finite")
+    return min(max(float(wanted), -limit, now - most_change), limit, now + most_change)

@@ -1,0 +1,156 @@
+"""Meshes of flat quads, and a builder for them."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from slam.base.geometry import Array
+
+Vector = tuple[float, float, float]
+Colour = tuple[float, float, float]
+Crop = tuple[float, float, float, float]  # left, top, right, bottom, as shares of an image
+
+_WHOLE: Crop = (0.0, 0.0, 1.0, 1.0)
+_OUTLINE = (0.0, 0.0, 1.0, 0.0, 1.0, 1.0, 0.0, 1.0)
+_NO_OUTLINE = (0.5,) * 8
+
+
+@dataclass(frozen=True, eq=False)
+class Material:
+    image: Array | None = None  # RGB uint8 of any size; None is plain
+    tint: Colour = (1.0, 1.0, 1.0)  # multiplies the image
+    tile_m: float | None = None  # the image repeats at this width; None stretches it over each face
+    glows: bool = False  # gives its own light
+
+
+@dataclass(frozen=True)
+class Mesh:
+    """Quads whose corners run anticlockwise as seen from the front. A triangle repeats its last corner."""
+
+    corners_m: Array  # (n, 4, 3)
+    uv: Array  # (n, 4, 2); (0, 0) is an image's top left
+    outline: Array  # (n, 4, 2); reaches 0 or 1 on the edges that are to be drawn smooth
+    materials: list[Material]  # one for each quad
+
+
+class MeshBuilder:
+    """Collects shapes, which are given in the frame last set by `place`."""
+
+    def __init__(self) -> None:
+        self._rows: list[tuple[float, ...]] = []
+        self._materials: list[Material] = []
+        self._frame = (0.0, 0.0, 0.0, 0.0)
+
+    def place(self, x_m: float = 0.0, y_m: float = 0.0, yaw_rad: float = 0.0, z_m: float = 0.0) -> None:
+        self._frame = (x_m, y_m, z_m, yaw_rad)
+
+    def quad(
+        self,
+        corners: Sequence[Vector],
+        material: Material,
+        crop: Crop = _WHOLE,
+        outline: tuple[float, ...] = _OUTLINE,
+    ) -> None:
+        """Corners: bottom left, bottom right, top right, top left."""
+        a, b, c, d = corners
+        left, top, right, bottom = crop
+        uv = (left, bottom, right, bottom, right, top, left, top)
+        self._rows.append((*a, *b, *c, *d, *uv, *outline, *self._frame))
+        self._materials.append(material)
+
+    def face(
+        self,
+        origin: Vector,
+        across: Vector,
+        up: Vector,
+        material: Material,
+        crop: Crop | None = None,
+        cell_m: float = math.inf,
+        outlined: bool = True,
+    ) -> None:
+        """A rectangle from its bottom left corner, cut into cells so that light can vary over it."""
+        width_m, height_m = math.hypot(*across), math.hypot(*up)
+        (x, y, z), (ax, ay, az), (ux, uy, uz) = origin, across, up
+        if crop is None and material.tile_m:
+            left = (x * ax + y * ay + z * az) / width_m / material.tile_m
+            bottom = -(x * ux + y * uy + z * uz) / height_m / material.tile_m
+            crop = (left, bottom - height_m / material.tile_m, left + width_m / material.tile_m, bottom)
+        left, top, right, bottom = crop or _WHOLE
+        columns, rows = max(math.ceil(width_m / cell_m), 1), max(math.ceil(height_m / cell_m), 1)
+        for column in range(columns):
+            for row in range(rows):
+                s0, s1, t0, t1 = column / columns, (column + 1) / columns, row / rows, (row + 1) / rows
+                shares = ((s0, t0), (s1, t0), (s1, t1), (s0, t1))
+                corners = [(x + s * ax + t * ux, y + s * ay + t * uy, z + s * az + t * uz) for s, t in shares]
+                wide, high = right - left, top - bottom
+                part = (left + s0 * wide, bottom + t1 * high, left + s1 * wide, bottom + t0 * high)
+                self.quad(
+                    corners, material, part, (s0, t0, s1, t0, s1, t1, s0, t1) if outlined else _NO_OUTLINE
+                )
+
+    def panel(
+        self, centre: Vector, width_m: float, height_m: float, material: Material, crop: Crop | None = None
+    ) -> None:
+        """An upright rectangle that faces +x."""
+        x, y, z = centre
+        self.face((x, y - width_m / 2, z - height_m / 2), (0, width_m, 0), (0, 0, height_m), material, crop)
+
+    def box(self, centre: Vector, size: Vector, material: Material, front: Material | None = None) -> None:
+        """`front` is the side that faces +x."""
+        dx, dy, dz = size
+        x, y, z = centre[0] - dx / 2, centre[1] - dy / 2, centre[2] - dz / 2
+        self.face((x + dx, y, z), (0, dy, 0), (0, 0, dz), front or material)
+        self.face((x, y + dy, z), (0, -dy, 0), (0, 0, dz), material)
+        self.face((x + dx, y + dy, z), (-dx, 0, 0), (0, 0, dz), material)
+        self.face((x, y, z), (dx, 0, 0), (0, 0, dz), material)
+        self.face((x, y, z + dz), (dx, 0, 0), (0, dy, 0), material)
+        self.face((x, y + dy, z), (dx, 0, 0), (0, -dy, 0), material)
+
+    def cylinder(
+        self,
+        base: Vector,
+        radius_m: float,
+        height_m: float,
+        material: Material,
+        top_radius_m: float | None = None,
+        sides: int = 8,
+    ) -> None:
+        """Upright, with a lid. The image wraps round it once. `sides` is even."""
+        x, y, z = base
+        top_m = radius_m if top_radius_m is None else top_radius_m
+        circle = [(math.cos(k * math.tau / sides), math.sin(k * math.tau / sides)) for k in range(sides + 1)]
+        low = [(x + radius_m * cos, y + radius_m * sin, z) for cos, sin in circle]
+        high = [(x + top_m * cos, y + top_m * sin, z + height_m) for cos, sin in circle]
+        for k in range(sides):
+            self.quad(
+                (low[k], low[k + 1], high[k + 1], high[k]), material, (k / sides, 0, (k + 1) / sides, 1)
+            )
+        for k in range(sides // 2 - 1 if top_m else 0):
+            lid = (high[k], high[k + 1], high[sides - 2 - k], high[sides - 1 - k])
+            self.quad(lid, material, (0.5, 0.02, 0.5, 0.02), _NO_OUTLINE)
+
+    def finish(self) -> Mesh:
+        rows = np.array(self._rows, float).reshape(-1, 32)
+        x, y, z = rows[:, :12].reshape(-1, 4, 3).transpose(2, 0, 1)
+        east, north, lift, yaw = rows[:, 28:, None].transpose(1, 0, 2)
+        cos, sin = np.cos(yaw), np.sin(yaw)
+        corners = np.stack([east + cos * x - sin * y, north + sin * x + cos * y, lift + z], axis=-1)
+        return Mesh(
+            corners, rows[:, 12:20].reshape(-1, 4, 2), rows[:, 20:28].reshape(-1, 4, 2), self._materials
+        )
+
+
+def join_meshes(meshes: Sequence[Mesh]) -> Mesh:
+    return Mesh(
+        np.concatenate([mesh.corners_m for mesh in meshes]),
+        np.concatenate([mesh.uv for mesh in meshes]),
+        np.concatenate([mesh.outline for mesh in meshes]),
+        [material for mesh in meshes for material in mesh.materials],
+    )
+
+
+def quad_normals(corners_m: Array) -> Array:
+    normals = np.cross(corners_m[:, 2] - corners_m[:, 0], corners_m[:, 3] - corners_m[:, 1])
+    return normals / np.maximum(np.linalg.norm(normals, axis=1, keepdims=True), 1e-12)
