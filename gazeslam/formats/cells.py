@@ -55,12 +55,12 @@ def looks_like_data(line: str) -> bool:
     return bool(cells) and 2 * sum(map(is_number, cells)) >= len(cells)
 
 
-def split_header(line: str) -> list[str]:
+def split_header(line: str, least_spaces: int = 1) -> list[str]:
     line = line.lstrip("#% ")
     for separator in ";,\t":
         if separator in line:
             return split(line, separator)
-    return re.split(r"\s+(?![\s\[(])", line.strip())  # "x [m]" is one name
+    return re.split(rf"\s{{{least_spaces},}}(?![\s\[(])", line.strip())  # "x [m]" is one name
 
 
 def name_and_unit(title: str) -> tuple[str, str | None]:

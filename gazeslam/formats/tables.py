@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import product
 from pathlib import Path
 from typing import NamedTuple
 
@@ -140,8 +141,8 @@ def _find_header(
     """The index of the line that names a layout's columns, their places, and the table's width."""
     data_lines = 0
     for index, line in enumerate(lines[:_HEADER_SEARCH_LINES]):
-        titles = cells.split_header(line)
-        for layout in layouts:
+        # Names of several words stand two spaces apart or more.
+        for titles, layout in product((cells.split_header(line, 2), cells.split_header(line)), layouts):
             if not _missing(titles, layout):
                 places = _locate(titles, layout)
                 # A comment may be a sentence that mentions the columns, so it must begin with one.

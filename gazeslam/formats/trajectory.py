@@ -6,7 +6,6 @@ from typing import Self
 
 import numpy as np
 
-from gazeslam.formats.series import Series
 from slam.base.geometry import Array
 
 
@@ -48,8 +47,15 @@ class Trajectory:
         ]
         return 2 * np.array(half).transpose(2, 0, 1)
 
-    def planar_series(self) -> Series:
-        return Series(self.times_s, self.planar, first_angle=2)
+
+def normalise(quaternions: Array) -> tuple[Array, Array]:
+    """Unit quaternions, and which ones were near enough to unit length to be rounded rotations."""
+    lengths = np.linalg.norm(quaternions, axis=1)
+    is_rotation = np.abs(lengths - 1) < 0.1
+    # Those that need nothing are left alone, so that our own files read back bit for bit.
+    return quaternions / np.where(is_rotation & (np.abs(lengths - 1) > 1e-14), lengths, 1)[
+        :, None
+    ], is_rotation
 
 
 def _yaw_rad(quaternions_xyzw: Array) -> Array:

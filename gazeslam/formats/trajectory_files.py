@@ -6,7 +6,7 @@ import numpy as np
 
 from attention.base.files import write_text
 from gazeslam.formats.tables import TIME, Column, Table, read_table
-from gazeslam.formats.trajectory import Trajectory
+from gazeslam.formats.trajectory import Trajectory, normalise
 
 _POSITION = [Column(f"t{axis}_m", (axis, f"p{axis}", f"p_RS_R_{axis}", f"pos_{axis}")) for axis in "xyz"]
 _QUATERNION = [Column(f"q{axis}", (f"q_RS_{axis}", f"quat_{axis}")) for axis in "xyzw"]
@@ -36,10 +36,9 @@ def trajectory_from(table: Table) -> Trajectory:
     in_nanoseconds = table[TIME.name][0] != table.times_s()[0]
     if in_nanoseconds and table.separator == "," and not table.has_header and "vx" not in table:
         quaternions = np.roll(quaternions, -1, axis=1)  # EuRoC's first eight columns, which put w first
-    lengths = np.linalg.norm(quaternions, axis=1)
-    table.require(np.abs(lengths - 1) < 0.1, "qx qy qz qw is not a rotation: its length is far from 1")
-    lengths[np.abs(lengths - 1) < 1e-14] = 1  # so that our own files read back bit for bit
-    return Trajectory(table.times_s(), table.stack("tx_m", "ty_m", "tz_m"), quaternions / lengths[:, None])
+    quaternions, is_rotation = normalise(quaternions)
+    table.require(is_rotation, "qx qy qz qw is not a rotation: its length is far from 1")
+    return Trajectory(table.times_s(), table.stack("tx_m", "ty_m", "tz_m"), quaternions)
 
 
 def _from_kitti(table: Table) -> Trajectory:

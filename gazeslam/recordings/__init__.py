@@ -1,0 +1,1 @@
+"""Recorded sensor data as a source of frames: folders, videos, bags and bearing logs."""

@@ -1,0 +1,151 @@
+"""Writing frames as a ROS 2 bag, so that other SLAM systems can run on them."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from scipy.spatial.transform import Rotation
+
+from attention.base.errors import GazeslamError, InputError
+from attention.base.files import write_text
+from attention.base.settings import Settings
+from gazeslam.formats.trajectory import Trajectory
+from gazeslam.recordings.bags.access import HEAD_JOINTS, Message, need_rosbags
+from gazeslam.recordings.settings import SETTINGS_FILE, settings_to_record
+from scenarios.loader import dump_toml
+from slam.base.geometry import Array, between
+from slam.base.sensors import Frame
+
+_WORLD, _BODY, _CAMERA = "odom", "base_link", "camera_optical_frame"
+_UNKNOWN_COVARIANCE = np.zeros(36)
+
+
+class BagWriter:
+    """An MCAP bag in a new folder, with the estimator's settings beside it in `recording.toml`."""
+
+    def __init__(self, folder: Path, settings: Settings) -> None:
+        """`settings` are a scenario or a recording's."""
+        need_rosbags()
+        from rosbags.rosbag2 import StoragePlugin, Writer
+        from rosbags.typesys import Stores, get_typestore
+
+        self._folder, self._settings = folder, settings_to_record(settings)
+        self._store = get_typestore(Stores.ROS2_HUMBLE)
+        self._connections: dict[str, Any] = {}
+        self._previous: Frame | None = None
+        self._writer = Writer(folder, version=8, storage_plugin=StoragePlugin.MCAP)
+        with self._writing():
+            self._writer.open()
+
+    def add(self, frame: Frame, true_pose: Array | None) -> None:
+        if frame.image is None:
+            raise InputError("a bag is written from images, and these frames have only bearings")
+        time_ns = round(frame.time_s * 10**9)
+        if not 0 <= time_ns < 2**31 * 10**9:
+            raise InputError(
+                f"the frame at {frame.time_s} s is outside ROS's clock, which runs from 0 to 2^31 s"
+            )
+        stamp = self._make("builtin_interfaces/Time", *divmod(time_ns, 10**9))
+        world, body, camera = (
+            self._make("std_msgs/Header", stamp, name) for name in (_WORLD, _BODY, _CAMERA)
+        )
+        nothing = np.zeros(0)
+        messages = {
+            "/tf": self._transforms(frame, world, body),
+            "/odom": self._odometry(frame, world),
+            "/joint_states": self._make(
+                "sensor_msgs/JointState", body, HEAD_JOINTS, np.array(frame.head, float), nothing, nothing
+            ),
+            "/camera/camera_info": self._camera_info(camera),
+            "/camera/image_raw": self._image(frame.image, camera),
+        }
+        if true_pose is not None:
+            messages["/ground_truth"] = self._make("geometry_msgs/PoseStamped", world, self._pose(true_pose))
+        for topic, message in messages.items():
+            self._write(topic, time_ns, message)
+        self._previous = frame
+
+    def close(self) -> None:
+        with self._writing():
+            self._writer.close()
+        write_text(self._folder / SETTINGS_FILE, dump_toml(self._settings))
+
+    def _write(self, topic: str, time_ns: int, message: Message) -> None:
+        kind = message.__msgtype__
+        with self._writing():
+            if topic not in self._connections:
+                self._connections[topic] = self._writer.add_connection(topic, kind, typestore=self._store)
+            self._writer.write(self._connections[topic], time_ns, self._store.serialize_cdr(message, kind))
+
+    @contextmanager
+    def _writing(self) -> Iterator[None]:
+        try:
+            yield
+        except OSError as error:
+            raise GazeslamError(f"{self._folder}: cannot write: {error.strerror or error}") from None
+
+    def _make(self, kind: str, *fields: Any) -> Message:
+        return self._store.types[kind.replace("/", "/msg/")](*fields)
+
+    def _pose(self, pose: Array) -> Message:
+        lifted = Trajectory.from_planar(np.zeros(1), pose)
+        position = self._make("geometry_msgs/Point", *lifted.positions_m[0])
+        return self._make("geometry_msgs/Pose", position, self._quaternion(lifted.quaternions_xyzw[0]))
+
+    def _quaternion(self, xyzw: Array) -> Message:
+        return self._make("geometry_msgs/Quaternion", *xyzw)
+
+    def _vector(self, x: float, y: float, z: float) -> Message:
+        return self._make("geometry_msgs/Vector3", x, y, z)
+
+    def _odometry(self, frame: Frame, header: Message) -> Message:
+        forward, left, turn = 0.0, 0.0, 0.0
+        if before := self._previous:
+            step = between(before.odometry_pose, frame.odometry_pose)
+            forward, left, turn = (step / (frame.time_s - before.time_s)).tolist()
+        twist = self._make("geometry_msgs/Twist", self._vector(forward, left, 0), self._vector(0, 0, turn))
+        return self._make(
+            "nav_msgs/Odometry",
+            header,
+            _BODY,
+            self._make(
+                "geometry_msgs/PoseWithCovariance", self._pose(frame.odometry_pose), _UNKNOWN_COVARIANCE
+            ),
+            self._make("geometry_msgs/TwistWithCovariance", twist, _UNKNOWN_COVARIANCE),
+        )
+
+    def _transforms(self, frame: Frame, world: Message, body: Message) -> Message:
+        body_from_camera = self._settings.camera.body_from_camera(frame.head)
+        camera_xyzw = Rotation.from_matrix(body_from_camera[:3, :3]).as_quat()
+        links = (
+            (world, _BODY, (*frame.odometry_pose[:2], 0), self._pose(frame.odometry_pose).orientation),
+            (body, _CAMERA, body_from_camera[:3, 3], self._quaternion(camera_xyzw)),
+        )
+        transforms = [
+            self._make(
+                "geometry_msgs/TransformStamped",
+                header,
+                child,
+                self._make("geometry_msgs/Transform", self._vector(*position_m), rotation),
+            )
+            for header, child, position_m, rotation in links
+        ]
+        return self._make("tf2_msgs/TFMessage", transforms)
+
+    def _camera_info(self, header: Message) -> Message:
+        camera = self._settings.camera
+        matrices = (camera.matrix, np.eye(3), camera.matrix @ np.eye(3, 4))
+        whole_image = self._make("sensor_msgs/RegionOfInterest", 0, 0, 0, 0, False)
+        lens = ("plumb_bob", np.zeros(5), *(matrix.ravel() for matrix in matrices))
+        return self._make(
+            "sensor_msgs/CameraInfo", header, camera.height, camera.width, *lens, 0, 0, whole_image
+        )
+
+    def _image(self, image: Array, header: Message) -> Message:
+        height, width = image.shape[:2]
+        encoding = "rgb8" if image.ndim == 3 else "mono8"
+        return self._make(
+            "sensor_msgs/Image", header, height, width, encoding, 0, image[0].size, image.ravel()
+        )

@@ -1,0 +1,82 @@
+"""Logs of identified bearings, cut into frames."""
+
+from collections import defaultdict
+from pathlib import Path
+
+import numpy as np
+
+from gazeslam.formats.cells import is_number
+from gazeslam.formats.series import Series
+from gazeslam.formats.tables import TIME, Column, read_table
+from gazeslam.recordings.folders.layout import check_radians
+from gazeslam.recordings.recording import Capture, Captures, check_overlap
+from gazeslam.recordings.settings import RecordingSettings
+from slam.base.geometry import Array, wrap_rad
+from slam.base.sensors import Bearing
+
+_LANDMARK = Column("landmark", ("landmark_id", "id", "tag", "tag_id", "marker"), text=True)
+_AZIMUTH = Column("azimuth_rad", ("bearing",))
+_OPTIONAL = (Column("elevation_rad", optional=True), Column("sigma_rad", optional=True))
+_FRAME_PERIOD_S = 0.1
+_SAME_INSTANT_S = 0.003  # some loggers stamp each bearing of one image separately
+
+TimedBearing = tuple[float, Bearing]
+
+
+class LandmarkNames:
+    """Numbers for the names in a user's files. A whole number stands for itself."""
+
+    def __init__(self) -> None:
+        self._numbers: dict[str, int] = {}
+
+    def number(self, name: str) -> int:
+        if name not in self._numbers:
+            value = float(name) if is_number(name) and name.isascii() and "," not in name else -1.0
+            whole = value.is_integer() and 0 <= value < 2**53
+            self._numbers[name] = int(value) if whole else -1 - len(self._numbers)
+        return self._numbers[name]
+
+
+def read_bearings(path: Path, default_sigma_rad: float, names: LandmarkNames) -> list[TimedBearing]:
+    table = read_table(path, [TIME, _LANDMARK, _AZIMUTH, *_OPTIONAL])
+    for column in _OPTIONAL:
+        table.columns.setdefault(column.name, np.full(len(table), np.nan))
+    check_radians(table, "azimuth_rad", "elevation_rad")
+    table.require(~(np.abs(table["elevation_rad"]) > np.pi / 2), "elevation_rad is past straight up or down")
+    table.require(~(table["sigma_rad"] <= 0), "sigma_rad must be more than 0")
+    azimuths_rad = table["azimuth_rad"]
+    rows = zip(
+        map(names.number, table["landmark"]),
+        np.where(np.abs(azimuths_rad) > np.pi, wrap_rad(azimuths_rad), azimuths_rad).tolist(),
+        np.where(np.isnan(table["elevation_rad"]), None, table["elevation_rad"]).tolist(),  # type: ignore[call-overload]
+        np.nan_to_num(table["sigma_rad"], nan=default_sigma_rad).tolist(),
+        strict=True,
+    )
+    return [(time_s, Bearing(*row)) for time_s, row in zip(table.times_s().tolist(), rows, strict=True)]
+
+
+def read_landmarks(path: Path | None, names: LandmarkNames) -> dict[int, Array]:
+    if path is None:
+        return {}
+    table = read_table(path, [_LANDMARK, Column("x_m"), Column("y_m")])
+    return dict(zip(map(names.number, table["landmark"]), table.stack("x_m", "y_m"), strict=True))
+
+
+def bearing_frames(
+    path: Path, bearings: list[TimedBearing], odometry: Series, settings: RecordingSettings
+) -> Captures:
+    """A frame at each instant of sightings, and frames at 10 Hz between them, so that gaps are scored too."""
+    seen: dict[float, list[Bearing]] = defaultdict(list)
+    instant_s = -np.inf
+    for time_s, bearing in bearings:
+        if time_s - instant_s > _SAME_INSTANT_S:
+            instant_s = time_s
+        seen[instant_s + settings.camera.time_offset_s].append(bearing)
+    seen_s = np.array(list(seen))
+    check_overlap(path, "camera", (seen_s[0], seen_s[-1]), odometry)
+    first_s, last_s = odometry.span_s
+    slots = np.arange(1, int((last_s - first_s) / _FRAME_PERIOD_S + 1e-3) + 1)
+    idle_slots = np.setdiff1d(slots, np.round((seen_s - first_s) / _FRAME_PERIOD_S))
+    times_s = np.unique(np.concatenate([[first_s], seen_s, first_s + idle_slots / (1 / _FRAME_PERIOD_S)]))
+    stream = (Capture(time_s, None, tuple(seen.get(time_s, ()))) for time_s in times_s.tolist())
+    return Captures(stream, len(times_s), (times_s[0], times_s[-1]), has_images=False)

@@ -1,0 +1,52 @@
+"""The files of a recording folder that every kind of recording shares."""
+
+from pathlib import Path
+
+import numpy as np
+
+from attention.base.errors import InputError
+from gazeslam.formats.series import Series
+from gazeslam.formats.tables import TIME, Column, Table, read_table
+from gazeslam.formats.trajectory_files import read_trajectory
+from gazeslam.recordings.recording import body_poses
+
+ODOMETRY_FILES = ("odometry.tum", "odometry.csv", "odometry.txt")
+TRUTH_FILES = ("groundtruth.tum", "groundtruth.csv", "groundtruth.txt")
+
+
+def find_file(folder: Path, *names: str) -> Path | None:
+    """The first of `names` in the folder, in any letter case."""
+    try:
+        files = {path.name.lower(): path for path in sorted(folder.iterdir())}
+    except OSError as error:
+        raise InputError(f"{folder}: {error.strerror}") from None
+    return next((files[name.lower()] for name in names if name.lower() in files), None)
+
+
+def need_file(folder: Path, *names: str) -> Path:
+    path = find_file(folder, *names)
+    if path is None:
+        raise InputError(f"{folder}: there is no {' or '.join(names)}")
+    return path
+
+
+def read_truth(path: Path | None) -> Series | None:
+    return body_poses(path, read_trajectory(path)) if path else None
+
+
+def read_head(folder: Path) -> Series | None:
+    path = find_file(folder, "head.csv")
+    if path is None:
+        return None
+    table = read_table(path, [TIME, Column("pan_rad"), Column("tilt_rad")])
+    angles_rad = table.stack("pan_rad", "tilt_rad")
+    check_radians(table, "pan_rad", "tilt_rad")
+    return Series(table.times_s(), angles_rad, first_angle=0)
+
+
+def check_radians(table: Table, *names: str) -> None:
+    for name in names:
+        fix = f"name the column {name.removesuffix('_rad')}_deg"
+        table.require(
+            ~(np.abs(table[name]) > 6.3), f"{name} is more than a full turn; if it is in degrees, {fix}"
+        )

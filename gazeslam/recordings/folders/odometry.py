@@ -1,0 +1,45 @@
+"""An odometry file: poses, or speeds that are integrated here."""
+
+from pathlib import Path
+
+import numpy as np
+
+from gazeslam.formats.series import Series
+from gazeslam.formats.tables import TIME, Column, Table, read_table
+from gazeslam.formats.trajectory_files import PLANAR, TUM, trajectory_from
+from gazeslam.recordings.recording import body_poses, check_duration
+from gazeslam.recordings.settings import SpeedResponse
+from slam.base.geometry import Array, wrap_rad
+
+SPEED = Column("speed_m_per_s", ("v", "forward_velocity", "linear_velocity", "velocity", "forward_speed"))
+TURN_RATE = Column("turn_rate_rad_per_s", ("omega", "om", "w", "angular_velocity", "yaw_rate"))
+_FASTEST_TURN_RAD_PER_S = 15.0
+
+
+def read_odometry(path: Path, response: SpeedResponse, truth: Series | None) -> Series:
+    """Dead reckoning. Speeds have no frame of their own, so they start at the true pose, or else at zero."""
+    table = read_table(path, TUM, PLANAR, [TIME, SPEED, TURN_RATE])
+    if SPEED.name not in table:
+        return body_poses(path, trajectory_from(table))
+    times_s = table.times_s()
+    check_duration(path, times_s)
+    table.require(
+        np.abs(table[TURN_RATE.name]) < _FASTEST_TURN_RAD_PER_S,
+        "no robot turns this fast; if it is in degrees, name the column turn_rate_deg_per_s",
+    )
+    return _integrate(table, response, truth.at(times_s[0]) if truth else np.zeros(3))
+
+
+def _integrate(table: Table, response: SpeedResponse, start_pose: Array) -> Series:
+    log_s = table.times_s()
+    times_s = np.concatenate([log_s[:1], np.maximum(log_s + response.lag_s, log_s[0])])
+    speeds, turn_rates = (np.concatenate([[0.0], table[column.name][:-1]]) for column in (SPEED, TURN_RATE))
+    turns_rad = turn_rates * np.diff(times_s)
+    travel_m = response.speed_gain * speeds * np.diff(times_s)
+    lost_m = np.minimum(response.speed_loss_m_per_rad * np.abs(turns_rad), np.abs(travel_m))
+    chords_m = (travel_m - np.sign(travel_m) * lost_m) * np.sinc(turns_rad / (2 * np.pi))
+    directions_rad = start_pose[2] + np.cumsum(turns_rad) - turns_rad / 2
+    steps = np.column_stack([chords_m * np.cos(directions_rad), chords_m * np.sin(directions_rad), turns_rad])
+    poses = np.cumsum(np.vstack([start_pose, steps]), axis=0)
+    poses[:, 2] = wrap_rad(poses[:, 2])
+    return Series(times_s, poses, first_angle=2)

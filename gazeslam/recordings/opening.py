@@ -1,0 +1,47 @@
+"""Telling what kind of recording a path is."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from attention.base.errors import InputError
+from attention.images import VIDEO_SUFFIXES
+from gazeslam.recordings.folders.layout import ODOMETRY_FILES, TRUTH_FILES, find_file
+from gazeslam.recordings.folders.mrclam import open_mrclam, robots_in
+from gazeslam.recordings.folders.reading import open_folder
+from gazeslam.recordings.recording import Recording
+from gazeslam.recordings.settings import SETTINGS_FILE, StatedSettings
+
+_BAG_SUFFIXES = (".bag", ".mcap", ".db3")
+_SIGHT_SUFFIXES = {*VIDEO_SUFFIXES, ".csv", ".tsv", ".txt"}
+_OTHER_FILES = (SETTINGS_FILE, *ODOMETRY_FILES, *TRUTH_FILES, "head.csv", "landmarks.csv", "times.txt")
+
+
+def open_recording(
+    path: Path | str, overrides: Mapping[str, Any] | None = None, robot: int | None = None
+) -> Recording:
+    """A recording folder or a file in it, a run folder that holds one, a bag, or an MR.CLAM folder."""
+    path = Path(path)
+    if not path.exists():
+        raise InputError(f"{path}: no such file or folder")
+    if path.is_dir() and find_file(path, "estimate.tum") and not find_file(path, "rgb.txt", "bearings.csv"):
+        if not (path / "recording").is_dir():
+            raise InputError(f"{path}: this run has no recording; run it again with --record")
+        path = path / "recording"
+    folder = path if path.is_dir() else path.parent
+    stated = StatedSettings(find_file(folder, SETTINGS_FILE) or folder / SETTINGS_FILE, overrides or {})
+    if path.is_dir() and robots_in(folder):
+        return open_mrclam(folder, stated, robot)
+    if robot is not None:
+        raise InputError(
+            f"{path}: --robot is for MR.CLAM folders, and there is no Robot{robot}_Odometry.dat here"
+        )
+    if path.suffix.lower() in _BAG_SUFFIXES or (path.is_dir() and find_file(folder, "metadata.yaml")):
+        from gazeslam.recordings.bags.reading import open_bag
+
+        return open_bag(path, stated)
+    if path.is_dir() or path.name.lower() in _OTHER_FILES:
+        return open_folder(folder, stated)
+    if path.suffix.lower() in _SIGHT_SUFFIXES:
+        return open_folder(folder, stated, path)
+    raise InputError(f"{path}: not a recording; give its folder, a video, a CSV of bearings or a bag")

@@ -1,0 +1,154 @@
+"""A source of frames that joins sensors which each kept their own times."""
+
+import logging
+from collections.abc import Generator
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from attention.base.errors import InputError
+from gazeslam.formats.series import Series
+from gazeslam.formats.trajectory import Trajectory
+from gazeslam.recordings.settings import RecordingSettings
+from slam.base.camera import HeadAngles
+from slam.base.geometry import Array, between, compose, to_world
+from slam.base.sensors import Bearing, Command, Frame
+
+MAX_DURATION_S = 24 * 3600.0
+_EDGE_S = 1e-3
+_log = logging.getLogger(__name__)
+
+
+class Capture(NamedTuple):
+    """What the camera gave at one time, on the odometry's clock."""
+
+    time_s: float
+    image: Array | None = None
+    bearings: tuple[Bearing, ...] = ()
+
+
+class Captures(NamedTuple):
+    stream: Generator[Capture, None, None]  # in order of time, decoded on demand
+    count: int
+    span_s: tuple[float, float]  # for a video or a bag, `count` and the end may be approximate
+    has_images: bool = True
+
+
+@dataclass
+class Recording:
+    """A `Source`. Odometry, head angles and truth are interpolated at each capture's time."""
+
+    path: Path
+    settings: RecordingSettings
+    captures: Captures
+    odometry: Series
+    head: Series | None = None
+    truth: Series | None = None
+    true_landmarks: dict[int, Array] = field(default_factory=dict)
+    name: str = ""
+
+    def __post_init__(self) -> None:
+        place = self.path.resolve()
+        self.name = self.name or (place.parent.name if place.name == "recording" else place.stem)
+        self.stage_s: dict[str, float] = {}
+        self._time_s = -np.inf
+        self._outside = self._bridged = 0
+        check_overlap(self.path, "camera", self.captures.span_s, self.odometry)
+        if self.head:
+            check_overlap(self.path, "head", self.head.span_s, self.odometry)
+        if self.truth:
+            check_overlap(self.path, "truth", self.truth.span_s, self.odometry)
+            self._move_truth(self.truth)
+
+    @property
+    def frame_count(self) -> int:
+        return self.captures.count
+
+    @property
+    def has_images(self) -> bool:
+        return self.captures.has_images
+
+    def first_frame(self) -> Frame:
+        frame = self.step(Command())
+        if frame is None:
+            first_s, last_s = self.odometry.span_s
+            raise InputError(
+                f"{self.path}: no frame lies within the odometry's {first_s:.3f} to {last_s:.3f} s"
+            )
+        return frame
+
+    def step(self, command: Command) -> Frame | None:
+        first_s, last_s = self.odometry.span_s
+        for time_s, image, bearings in self.captures.stream:
+            if not first_s - _EDGE_S <= time_s <= last_s + _EDGE_S:
+                self._outside += 1
+                continue
+            self._time_s = time_s
+            self._bridged += not self.odometry.covers(time_s)
+            head = HeadAngles(*self.head.at(time_s).tolist()) if self.head else HeadAngles()
+            return Frame(time_s, self.odometry.at(time_s), image, head, bearings)
+        if self._outside:
+            _log.warning(
+                "%s: frames left out for lying before or after the odometry: %d", self.path, self._outside
+            )
+        if self._bridged:
+            _log.warning(
+                "%s: frames in gaps of the odometry, bridged by a straight line: %d", self.path, self._bridged
+            )
+        return None
+
+    def true_pose(self) -> Array | None:
+        return self.truth.at(self._time_s) if self.truth and self.truth.covers(self._time_s) else None
+
+    def close(self) -> None:
+        self.captures.stream.close()
+
+    def _move_truth(self, truth: Series) -> None:
+        """An estimate starts at the true pose but must not depend on the truth, so the truth moves."""
+        start_s = max(self.captures.span_s[0], self.odometry.span_s[0], truth.span_s[0])
+        believed, true = self.odometry.at(start_s), truth.at(start_s)
+        if np.abs(between(true, believed)).max() < 1e-6:
+            return
+        _log.warning("%s: the truth is moved and turned to meet the odometry at %.3f s", self.path, start_s)
+        odometry_from_truth = compose(believed, between(true, np.zeros(3)))
+        poses = np.array([compose(odometry_from_truth, pose) for pose in truth.values])
+        self.truth = Series(truth.times_s, poses, first_angle=2)
+        self.true_landmarks = {
+            key: np.concatenate([to_world(odometry_from_truth, point_m[:2]), point_m[2:]])
+            for key, point_m in self.true_landmarks.items()
+        }
+
+
+def check_duration(path: Path | str, times_s: Array) -> None:
+    duration_s = times_s[-1] - times_s[0]
+    if duration_s > MAX_DURATION_S:
+        raise InputError(
+            f"{path}: it spans {duration_s:.0f} s, over the limit of {MAX_DURATION_S / 3600:.0f} hours; "
+            "if its times are not seconds, say so in a header, as in timestamp_ms"
+        )
+
+
+def check_overlap(path: Path, sensor: str, span_s: tuple[float, float], odometry: Series) -> None:
+    first_s, last_s = odometry.span_s
+    if span_s[0] > last_s + _EDGE_S or span_s[1] < first_s - _EDGE_S:
+        fix = "join their clocks with camera.time_offset_s" if sensor == "camera" else "they need one clock"
+        raise InputError(
+            f"{path}: the {sensor} runs from {span_s[0]:.3f} to {span_s[1]:.3f} s but the odometry "
+            f"from {first_s:.3f} to {last_s:.3f} s; {fix}"
+        )
+
+
+def body_poses(place: Path | str, trajectory: Trajectory) -> Series:
+    """The planar poses of a ground robot. Poses in a camera's axes are refused, not flattened."""
+    if not trajectory.timed:
+        raise InputError(f"{place}: a KITTI file has no times; a recording needs TUM's eight columns")
+    check_duration(place, trajectory.times_s)
+    *floor_m, height_m = np.ptp(trajectory.positions_m, axis=0)
+    if np.median(trajectory.rotations[:, 2, 2]) < 0.8 or height_m > max(0.5, *floor_m):
+        raise InputError(
+            f"{place}: these poses are not level. They must be the body's, with x forward, y left and z up, "
+            "not a camera's with z forward, and the quaternion's w comes last"
+        )
+    return Series(trajectory.times_s, trajectory.planar, first_angle=2)

@@ -1,0 +1,122 @@
+"""`recording.toml`: the estimator's tables of a scenario, and what only real sensors need."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, Literal, Self
+
+from pydantic import Field, field_validator, model_validator
+
+from attention.base.settings import Settings
+from attention.settings import AttentionSettings
+from scenarios.budget import Budget
+from scenarios.validation import read_toml, validate
+from slam.base.camera import Camera
+from slam.base.datasheets import HeadDatasheet, OdometryDatasheet
+from slam.bearings.settings import BearingSettings
+from slam.settings import SlamSettings
+
+SETTINGS_FILE = "recording.toml"
+FORMAT_VERSION = 1
+_COEFFICIENTS = {"radial-tangential": (0, 4, 5, 8, 12, 14), "fisheye": (4,)}
+
+
+class RecordedCamera(Camera):
+    distortion: tuple[float, ...] = ()
+    """In OpenCV's order: k1, k2, p1, p2, k3, ..., or k1 to k4 for a fisheye."""
+    distortion_model: Literal["radial-tangential", "fisheye"] = "radial-tangential"
+    time_offset_s: float = 0.0
+    """Added to the camera's times to put them on the odometry's clock."""
+
+    @model_validator(mode="after")
+    def _check_lens(self) -> Self:
+        counts = _COEFFICIENTS[self.distortion_model]
+        if len(self.distortion) not in counts:
+            raise ValueError(
+                f"distortion has {len(self.distortion)} coefficients; a {self.distortion_model} lens has "
+                + " or ".join(str(count) for count in counts if count)
+            )
+        _, _, cx, cy = self.intrinsics
+        if not (0 <= cx <= self.width and 0 <= cy <= self.height):
+            raise ValueError(f"cx, cy = {cx:g}, {cy:g} lies outside the {self.width}x{self.height} image")
+        if max(map(abs, self.mount_rpy_rad)) > 3.1416:
+            raise ValueError("mount_rpy_rad has an angle past pi; it is in radians, not degrees")
+        return self
+
+
+class SpeedResponse(Settings):
+    """How a robot moves, given the speeds in its log. Each row holds until the next one."""
+
+    lag_s: float = Field(0.0, ge=-5, le=5)
+    speed_gain: float = Field(1.0, gt=0, le=10)
+    speed_loss_m_per_rad: float = Field(0.0, ge=0, le=1)
+    """Travel lost for each radian turned."""
+
+
+class Topics(Settings):
+    """Which topics of a bag to read, where it has several that would do."""
+
+    image: str | None = None
+    camera_info: str | None = None
+    odometry: str | None = None
+    truth: str | None = None
+
+
+class RecordingSettings(Settings):
+    version: int = Field(FORMAT_VERSION, ge=1)
+    camera: RecordedCamera = RecordedCamera()
+    odometry: OdometryDatasheet = OdometryDatasheet()
+    head: HeadDatasheet = HeadDatasheet()
+    attention: AttentionSettings = AttentionSettings()
+    slam: SlamSettings = SlamSettings()
+    bearings: BearingSettings = BearingSettings()
+    speeds: SpeedResponse = SpeedResponse()
+    topics: Topics = Topics()
+    budget: Budget = Field(default_factory=dict)
+    plugins: dict[str, str] = Field(default_factory=dict)
+    """Names the plug-ins that a run used. It never loads them: they are named again with --set."""
+
+    @field_validator("version")
+    @classmethod
+    def _check_version(cls, version: int) -> int:
+        if version > FORMAT_VERSION:
+            raise ValueError(f"this gazeslam reads recordings up to version {FORMAT_VERSION}; upgrade it")
+        return version
+
+
+class StatedSettings:
+    """What the user states in a file and with `--set`, which goes before all that the data itself says."""
+
+    def __init__(self, file: Path, overrides: Mapping[str, Any]) -> None:
+        self.file = file
+        self._tables = read_toml(file) if file.exists() else {}
+        self._overrides = overrides
+
+    def get(self, table: str, key: str) -> Any:
+        in_file = self._tables.get(table)
+        return self._overrides.get(f"{table}.{key}", in_file.get(key) if isinstance(in_file, dict) else None)
+
+    @property
+    def has_focal_length(self) -> bool:
+        return any(self.get("camera", key) is not None for key in ("fx", "horizontal_fov_deg"))
+
+    @property
+    def has_mount(self) -> bool:
+        return self.get("camera", "mount_xyz_m") is not None
+
+    def over(self, defaults: Mapping[str, Mapping[str, Any]]) -> RecordingSettings:
+        """The checked settings, with `defaults` for the keys that the user leaves out."""
+        tables = dict(self._tables)
+        for name, table in defaults.items():
+            if isinstance(stated := tables.get(name, {}), dict):
+                tables[name] = {**table, **stated}
+        return validate(RecordingSettings, tables, self.file, self._overrides)
+
+
+def settings_to_record(used: Settings) -> RecordingSettings:
+    """The estimator's share of a scenario or of a replay's settings, for frames as the estimator got them."""
+    tables = used.model_dump(
+        include={"camera", "odometry", "head", "attention", "slam", "bearings", "plugins"}
+    )
+    for name, kind in (("camera", Camera), ("odometry", OdometryDatasheet), ("head", HeadDatasheet)):
+        tables[name] = {key: tables[name][key] for key in kind.model_fields}
+    return RecordingSettings.model_validate(tables)

@@ -1,0 +1,1 @@
+"""The front end for sensors that give identified bearings instead of images."""
