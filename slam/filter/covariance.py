@@ -91,6 +91,14 @@ class Covariance:
         self._blocks.correction[local] += shift[self._blocks.slot[local]]
         self._owed += shift.ravel()[self._ghost_states]
 
+    def stored_marginals(self, blocks: Array) -> Array:
+        """The covariance of each row of `blocks` (m, k) when the filter last settled, (m, 3k, 3k)."""
+        size = 3 * blocks.shape[1]
+        marginals = [
+            self._store.entries(states, states) for states in _states(blocks.ravel()).reshape(-1, size)
+        ]
+        return np.array(marginals).reshape(-1, size, size)
+
     def take_corrections(self) -> Array:
         """What must be added to each block's mean since the last call, (blocks, 3)."""
         corrections = self._blocks.correction

@@ -39,8 +39,8 @@ class Ekf:
         self.biases = np.zeros(6)
         self.covariance = Covariance()
         self._bias_blocks = self.covariance.add(bias_covariance(odometry, self._terrain))
-        self._add_pose(lift(start_pose))
-        self._add_pose(lift(start_pose))
+        self.add_pose(lift(start_pose))
+        self.add_pose(lift(start_pose))
         self._moving_blocks = np.concatenate([self.poses.blocks[BODY], self._bias_blocks])
         self._recent_blocks = self._moving_blocks
         self._settled_states = 0
@@ -48,6 +48,10 @@ class Ekf:
     @property
     def pose(self) -> Array:
         return flatten(self.poses.world_from_frame[BODY])
+
+    @property
+    def world_from_body(self) -> Array:
+        return self.poses.world_from_frame[BODY]
 
     @property
     def world_from_camera(self) -> Array:
@@ -65,6 +69,10 @@ class Ekf:
 
     def positions_world_m(self, landmarks: Array) -> Array:
         return positions_world_m(self.poses, self.landmarks, landmarks)
+
+    def start_at(self, pose: Array) -> None:
+        """Set the start pose, before the first prediction."""
+        self.poses.world_from_frame[BODY], self.origin_m = lift(pose), pose[:2].copy()
 
     def predict(self, step: Array, head: HeadAngles) -> None:
         """Move by an odometry step (forward_m, left_m, turn_rad), and place the camera by the head's angles."""
@@ -88,7 +96,7 @@ class Ekf:
 
     def add_key_frame(self, source: int = CAMERA) -> int:
         """Keep the present pose of the camera or the body. The caller holds it until `release`."""
-        key_frame = self._add_pose(self.poses.world_from_frame[source])
+        key_frame = self.add_pose(self.poses.world_from_frame[source])
         self.covariance.transform(self.poses.blocks[key_frame], self.poses.blocks[source], _IDENTITY, _ZERO)
         return key_frame
 
@@ -121,7 +129,7 @@ class Ekf:
             [self.poses.blocks[observers], self.poses.blocks[anchors], self.landmarks.block[landmarks, None]],
             1,
         )
-        self._fetch(blocks.ravel())
+        self.fetch(blocks.ravel())
         bearings_rad, jacobians = linearise_bearings(
             self.poses.world_from_frame, observers, anchors, self.landmarks.polar[landmarks]
         )
@@ -156,21 +164,23 @@ class Ekf:
             [self.poses.blocks[self.poses.alive].ravel(), self.landmarks.block[self.landmarks.alive]]
         )
         self._correct()
-        self._fetch(
+        self.fetch(
             np.concatenate(
                 [self._moving_blocks, self.poses.blocks[CAMERA], np.intersect1d(self._recent_blocks, in_use)]
             )
         )
         self._settled_states = self.covariance.local_states
 
-    def _add_pose(self, world_from_frame: Array) -> int:
+    def add_pose(self, world_from_frame: Array, covariance: Array = _ZERO) -> int:
+        """A key frame whose error is independent of everything. The caller holds it until `release`."""
         row = self.poses.add()
         self.poses.world_from_frame[row] = world_from_frame
-        self.poses.blocks[row] = self.covariance.add(_ZERO)
+        self.poses.blocks[row] = self.covariance.add(covariance)
         self.poses.holders[row] = 1
         return row
 
-    def _fetch(self, blocks: Array) -> None:
+    def fetch(self, blocks: Array) -> None:
+        """Make covariance blocks local, and bring their means up to date."""
         if not self.covariance.are_local(blocks):
             self.covariance.fetch(blocks)
             self._correct()

@@ -1,0 +1,100 @@
+"""Finding landmarks again after a gap, near where the filter expects them."""
+
+import numpy as np
+
+from slam.base.estimates import LOOP_TRAVEL_M
+from slam.base.geometry import Array
+from slam.filter.ekf import Ekf
+from slam.filter.sightings import Sightings
+from slam.loops.recovery import Recovery
+from slam.loops.verification import LoopCloser, Proposals
+from slam.mapping.database import Database
+from slam.tracking.observer import Observations, Observer
+from slam.tracking.projection import Looks, to_bearings
+from slam.tracking.protocol import View
+
+_TRIES_PER_FRAME = 8
+_WORTH_A_SWAP_M = 1.5  # a landmark unseen for this long tells more than one being tracked
+_MAX_BACKOFF_FRAMES = 16
+# A large residual is corrected along a curve that the filter takes for a line.
+_CURVATURE = 0.03
+
+
+class Refinder:
+    def __init__(
+        self,
+        ekf: Ekf,
+        database: Database,
+        observer: Observer,
+        closer: LoopCloser,
+        recovery: Recovery,
+        close_loops: bool,
+    ) -> None:
+        self._ekf, self._database, self._observer, self._closer = ekf, database, observer, closer
+        self._recovery, self._close_loops = recovery, close_loops
+
+    def may_match(self, rows: Array, travel_m: float) -> Array:
+        allowed = self._recovery.within_reach(rows)
+        if self._close_loops:
+            return allowed
+        return allowed & (travel_m - self._database.seen_at_travel_m[rows] < LOOP_TRAVEL_M)
+
+    def choose(self, looks: Looks, room: bool, frame: int, travel_m: float) -> Array:
+        """Indices of the untracked landmarks worth a search. `room` says that the frame's budget is not full."""
+        database, rows = self._database, looks.rows
+        gaps_m = travel_m - database.seen_at_travel_m[rows]
+        due = (
+            ~database.is_tracked[rows]
+            & (database.retry_frame[rows] <= frame)
+            & self.may_match(rows, travel_m)
+        )
+        index = (due if room else due & (gaps_m > _WORTH_A_SWAP_M)).nonzero()[0]
+        if len(index) > _TRIES_PER_FRAME:
+            cost = (
+                looks.novelty[index]
+                + 0.1 * database.misses[rows[index]]
+                - 0.2 * (gaps_m[index] > LOOP_TRAVEL_M)
+            )
+            index = index[np.argsort(cost, kind="stable")[:_TRIES_PER_FRAME]]
+        return index
+
+    def verify(self, view: View, seen: Observations, tracked: Array, again: Array, travel_m: float) -> Array:
+        """Which of the observations `again` to believe, given the agreed ones `tracked`. Both are indices."""
+        sightings = seen.sightings
+        offsets_rad2 = ((sightings.bearings_rad[again] - sightings.expected.bearings_rad[again]) ** 2).sum(
+            axis=1
+        )
+        sightings.noises_rad2[again] += _CURVATURE**2 * offsets_rad2[:, None, None] * np.eye(2)
+        residuals, covariance = self._given(sightings.take(np.concatenate([tracked, again])), len(tracked))
+
+        pixels_uv = seen.findings.pixels_uv[again]
+        to_pixels = np.zeros((len(again), 2, len(again), 2))
+        to_pixels[np.arange(len(again)), :, np.arange(len(again))] = to_bearings(
+            self._observer.intrinsics, pixels_uv
+        )[2]
+        to_pixels = to_pixels.reshape(covariance.shape)
+        rows = seen.rows[again]
+        proposals = Proposals(
+            view,
+            self._database.id[rows],
+            pixels_uv,
+            seen.findings.scores[again],
+            seen.findings.rival_scores[again],
+            travel_m - self._database.seen_at_travel_m[rows] >= LOOP_TRAVEL_M,
+            (to_pixels @ residuals).reshape(-1, 2),
+            to_pixels @ covariance @ to_pixels.T,
+        )
+        return again[np.asarray(self._closer.verify(proposals), bool)]
+
+    def back_off(self, rows: Array, frame: int) -> None:
+        """Wait longer and longer before trying missed landmarks again: they may be hidden."""
+        self._database.retry_frame[rows] = frame + np.minimum(
+            self._database.misses[rows] * 2, _MAX_BACKOFF_FRAMES
+        )
+
+    def _given(self, sightings: Sightings, known: int) -> tuple[Array, Array]:
+        """The residuals and covariance of the later sightings, conditioned on the first `known`."""
+        residuals, covariance = self._ekf.innovation(sightings)
+        flat, k = residuals.ravel(), 2 * known
+        gain = np.linalg.solve(covariance[:k, :k], covariance[:k, k:]).T
+        return flat[k:] - gain @ flat[:k], covariance[k:, k:] - gain @ covariance[:k, k:]

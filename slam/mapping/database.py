@@ -1,0 +1,43 @@
+"""All that is known of each point beside its position: how it looks and how it has fared."""
+
+import numpy as np
+
+from slam.base.table import Table
+from slam.tracking.protocol import DESCRIPTOR_SIZE, PATCH_RADIUS_PX
+
+_SIDE_PX = 2 * PATCH_RADIUS_PX + 1
+# Slant is the tangent of a surface's angle to the image plane. Floors, seen from above, are the steepest.
+SLANT_PRIOR = np.diag([1 / 1.5**2, 1 / 2.0**2])
+
+
+class Database(Table):
+    """Its rows are the filter's landmark rows. A point is a trajectory first, and a landmark once proved."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.id = self.column(dtype=np.int64)  # never reused, unlike the row
+        self.is_landmark = self.column(dtype=bool)
+
+        self.first_time_s = self.column()
+        self.first_pixel_uv = self.column(2)
+        self.patch = self.column(_SIDE_PX, _SIDE_PX, dtype=np.uint8)
+        self.patch_rgb = self.column(_SIDE_PX, _SIDE_PX, 3, dtype=np.uint8)
+        self.blur_px2 = self.column(2)
+        self.descriptor = self.column(DESCRIPTOR_SIZE, dtype=np.float32)
+        self.sift = self.column(128, dtype=np.float32)
+
+        self.slant = self.column(2)
+        self.slant_information = self.column(2, 2)
+        self.triangulated_variance = self.column()  # of the inverse distance; inf once the filter has it
+        self.inverse_distance_variance = self.column()  # when last seen
+        self.map_covariance = self.column(3, 3)  # of (x, y, yaw): the error of the saved map that it rests on
+        self.seen_to_m = self.column(3)  # the farthest place that it was seen from, in its key frame
+
+        self.sightings = self.column(dtype=np.int64)
+        self.misses = self.column(dtype=np.int64)  # since the last sighting
+        self.rejections = self.column(dtype=np.int64)  # found, but not where the others say it is
+        self.is_tracked = self.column(dtype=bool)
+        self.last_pixel_uv = self.column(2)
+        self.pixel_rate_uv = self.column(2)  # per frame
+        self.seen_at_travel_m = self.column()
+        self.retry_frame = self.column(dtype=np.int64)

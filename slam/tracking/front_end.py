@@ -1,0 +1,198 @@
+"""One image's way to the filter."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from attention.attend import Attention
+from slam.base.camera import Camera
+from slam.base.estimates import LOOP_TRAVEL_M, Match, NewLandmark
+from slam.base.geometry import Array
+from slam.base.sensors import Frame
+from slam.base.stopwatch import Stopwatch
+from slam.filter.ekf import Ekf
+from slam.filter.gating import find_consensus
+from slam.filter.slip import JOLT_VARIANCES, SlipMonitor
+from slam.gaze.view import KnownLandmarks
+from slam.loops.places import PlaceRecogniser
+from slam.loops.recovery import Recovery
+from slam.loops.refinding import Refinder
+from slam.loops.verification import JointVerifier, LoopCloser
+from slam.mapping.database import Database
+from slam.mapping.upkeep import Upkeep
+from slam.settings import SlamSettings
+from slam.tracking.corners import corner_of
+from slam.tracking.observer import MAX_NOVELTY, Observations, Observer
+from slam.tracking.patches import PatchTracker
+from slam.tracking.projection import Looks
+from slam.tracking.protocol import Tracker, View
+from slam.tracking.trajectories import Trajectories, touches
+
+_PLAIN_VIEW_NOVELTY = 0.2
+_RESTING_FRAMES = 15  # of a landmark that had to make way for a more informative one
+
+
+class CameraFrontEnd:
+    def __init__(
+        self,
+        camera: Camera,
+        ekf: Ekf,
+        database: Database,
+        attention: Attention,
+        settings: SlamSettings,
+        stopwatch: Stopwatch,
+        tracker: Tracker | None,
+        loop_closer: LoopCloser | None,
+    ) -> None:
+        self._ekf, self._database, self._stopwatch = ekf, database, stopwatch
+        self._budget = settings.landmarks_per_frame
+        self.observer = Observer(camera, ekf, database, tracker or PatchTracker())
+        self._trajectories = Trajectories(ekf, database, self.observer, attention, corner_of, self._budget)
+        self.upkeep = Upkeep(ekf, database, settings.max_landmarks)
+        recogniser = PlaceRecogniser(camera, ekf, database, self.observer, attention)
+        self.recovery = Recovery(ekf, database, recogniser, self.upkeep, settings.loop_closure)
+        closer = loop_closer or JointVerifier()
+        self._refinder = Refinder(ekf, database, self.observer, closer, self.recovery, settings.loop_closure)
+        self.map_covariance = np.zeros((3, 3))
+        self._slip = SlipMonitor(ekf)
+        self._frame = 0
+        self._travel_m = 0.0
+
+    def step(
+        self, view: View, frame: Frame, travel_m: float, find_movers: Callable[[], Array | None]
+    ) -> tuple[tuple[Match, ...], tuple[NewLandmark, ...]]:
+        self._frame, self._travel_m = self._frame + 1, travel_m
+        self.recovery.recognise(view, frame.head)
+        self._stopwatch.lap("loops")
+        looks = self._choose_searches()
+        seen = self._search(view, looks)
+        self._stopwatch.lap("tracking")
+        believed = self._verify(view, seen)
+        used = self._most_informative(seen, believed)
+        self._ekf.update(seen.sightings.take(used))
+        self._stopwatch.lap("filter")
+        self._watch_for_loss(view, looks, seen, believed)
+        matches = self._matches(seen, used)
+        new_landmarks = self._keep_books(seen, believed, used)
+        self._stopwatch.lap("tracking")
+        movers = find_movers()
+        self._drop_movers(movers)
+        self._stopwatch.lap("motion")
+        self._attend(view, movers, frame.time_s)
+        self._stopwatch.lap("attention")
+        return matches, new_landmarks
+
+    def known_landmarks(self) -> KnownLandmarks:
+        database, ekf = self._database, self._ekf
+        rows = (database.alive & database.is_landmark).nonzero()[0]
+        novelty = self.observer.novelty(rows)
+        usable = (novelty <= MAX_NOVELTY) & self._refinder.may_match(rows, self._travel_m)
+        rows = rows[usable]
+        return KnownLandmarks(
+            (ekf.positions_world_m(rows) - ekf.world_from_camera[:3, 3]) @ ekf.world_from_body[:3, :3],
+            database.is_tracked[rows],
+            self._travel_m - database.seen_at_travel_m[rows],
+            database.sightings[rows],
+            database.misses[rows],
+            novelty[usable],
+        )
+
+    def _choose_searches(self) -> Looks:
+        database = self._database
+        looks = self.observer.in_view(self._ekf.world_from_camera)
+        gone = database.is_tracked.copy()
+        gone[looks.rows] = False
+        self.upkeep.stop_tracking(gone.nonzero()[0])
+        tracked = database.is_tracked[looks.rows]
+        room = database.is_landmark[looks.rows[tracked]].sum() < self._budget
+        again = self._refinder.choose(looks, room, self._frame, self._travel_m)
+        return looks.take(np.concatenate([tracked.nonzero()[0], again]))
+
+    def _search(self, view: View, looks: Looks) -> Observations:
+        seen = self.observer.observe(view, looks, 0.2 * JOLT_VARIANCES if self._slip.is_slipping else None)
+        steady = self._steady(looks.rows)
+        if steady.sum() >= 3 and seen.found[steady].sum() < 0.6 * steady.sum():
+            seen = self.observer.observe(view, looks, JOLT_VARIANCES)
+        return seen
+
+    def _steady(self, rows: Array) -> Array:
+        database = self._database
+        return database.is_tracked[rows] & database.is_landmark[rows] & (database.misses[rows] <= 1)
+
+    def _verify(self, view: View, seen: Observations) -> Array:
+        """Indices of the landmark sightings that agree with each other and with the filter."""
+        database = self._database
+        is_tracked = database.is_tracked[seen.rows]
+        tracked = (seen.found & is_tracked & database.is_landmark[seen.rows]).nonzero()[0]
+        sightings = seen.sightings.take(tracked)
+        self._slip.check(sightings)
+        agree = find_consensus(*self._ekf.innovation(sightings)).agree
+        database.rejections[seen.rows[tracked[~agree]]] += 1
+        again = (seen.found & ~is_tracked).nonzero()[0]
+        if len(again):
+            again = self._refinder.verify(view, seen, tracked[agree], again, self._travel_m)
+        return np.concatenate([tracked[agree], again])
+
+    def _most_informative(self, seen: Observations, believed: Array) -> Array:
+        if len(believed) <= self._budget:
+            return believed
+        noises = seen.sightings.noises_rad2[believed]
+        gains = np.linalg.det(seen.sightings.expected.covariances_rad2[believed] + noises) / np.linalg.det(
+            noises
+        )
+        return believed[np.argsort(-gains, kind="stable")[: self._budget]]
+
+    def _watch_for_loss(self, view: View, looks: Looks, seen: Observations, believed: Array) -> None:
+        rows = seen.rows
+        plain = self._database.is_landmark[rows] & (looks.novelty < _PLAIN_VIEW_NOVELTY) & ~seen.found
+        self.recovery.watch(view, rows[believed], rows[plain], self._travel_m)
+        inherited = self._database.map_covariance[rows[believed]]
+        if inherited.any():
+            self.map_covariance = inherited[inherited[:, 0, 0].argmax()]
+
+    def _matches(self, seen: Observations, used: Array) -> tuple[Match, ...]:
+        rows = seen.rows[used]
+        closes_loop = self._travel_m - self._database.seen_at_travel_m[rows] >= LOOP_TRAVEL_M
+        pixels_uv = map(tuple, seen.findings.pixels_uv[used].tolist())
+        ids = self._database.id[rows].tolist()
+        return tuple(map(Match, ids, pixels_uv, closes_loop.tolist(), seen.search_covariances_px2[used]))
+
+    def _keep_books(self, seen: Observations, believed: Array, used: Array) -> tuple[NewLandmark, ...]:
+        database, rows = self._database, seen.rows
+        refound = rows[used][~database.is_tracked[rows[used]]]
+        before = database.sightings[rows]
+        trajectories = (seen.found & ~database.is_landmark[rows]).nonzero()[0]
+        self.observer.remember(seen.take(used), self._travel_m)
+        database.triangulated_variance[rows[used]] = np.inf
+        promoted = (
+            self._trajectories.extend(seen.take(trajectories), self._travel_m) if len(trajectories) else ()
+        )
+
+        missed = database.sightings[rows] == before
+        spare = rows[believed[missed[believed]]]
+        missed[believed] = False
+        self.upkeep.stop_tracking(spare)
+        database.retry_frame[spare] = self._frame + _RESTING_FRAMES
+        if missed.any():
+            self.upkeep.note_misses(rows[missed])
+            self._refinder.back_off(rows[missed & ~seen.found], self._frame)
+        if len(refound):
+            self.upkeep.merge_duplicates(refound)
+        return promoted
+
+    def _drop_movers(self, movers: Array | None) -> None:
+        if movers is not None:
+            database = self._database
+            tracked = database.is_tracked.nonzero()[0]
+            moving = [
+                row
+                for row in tracked
+                if not database.misses[row] and touches(movers, database.last_pixel_uv[row], 0)
+            ]
+            self.upkeep.forget(np.array(moving, np.int64))
+
+    def _attend(self, view: View, movers: Array | None, time_s: float) -> None:
+        count = self._trajectories.wanted(self.observer.intrinsics[4:])
+        if count:
+            taken_uv = self._database.last_pixel_uv[self._database.is_tracked]
+            self._trajectories.begin(view, count, taken_uv, movers, time_s, self._travel_m)

@@ -1,0 +1,133 @@
+"""Looking for stored points in a view: from the filter's expectations to its sightings."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from slam.base.camera import Camera
+from slam.base.geometry import Array
+from slam.filter.ekf import Ekf
+from slam.filter.motion import planar_effects
+from slam.filter.sightings import Expectations, Sightings
+from slam.mapping.database import SLANT_PRIOR, Database
+from slam.tracking.projection import Looks, find_in_view, to_bearings, transform_covariances, view_novelties
+from slam.tracking.protocol import Findings, Searches, Tracker, View
+
+MIN_SCORE = 0.8
+MAX_NOVELTY = 0.6
+# The product of two errors is not Gaussian, and it persists from frame to frame, so its variance counts thrice.
+_SECOND_ORDER_WEIGHT = 3.0
+_SLANT_MEMORY = 0.6  # successive views share their errors, so their information does not simply add
+
+
+class Observations(NamedTuple):
+    """The outcome of searching for points, a row each."""
+
+    rows: Array
+    found: Array
+    findings: Findings
+    sightings: Sightings
+    search_covariances_px2: Array
+
+    def take(self, index: Array) -> "Observations":
+        return Observations(
+            self.rows[index],
+            self.found[index],
+            self.findings.take(index),
+            self.sightings.take(index),
+            self.search_covariances_px2[index],
+        )
+
+
+class Observer:
+    def __init__(self, camera: Camera, ekf: Ekf, database: Database, tracker: Tracker) -> None:
+        self.intrinsics = np.array([*camera.intrinsics, camera.width, camera.height], float)
+        self._ekf, self._database, self._tracker = ekf, database, tracker
+
+    def in_view(self, world_from_camera: Array) -> Looks:
+        """The points that should be recognisable from a pose."""
+        landmarks, database = self._ekf.landmarks, self._database
+        return Looks(
+            *find_in_view(
+                world_from_camera,
+                self.intrinsics,
+                MAX_NOVELTY,
+                database.alive,
+                self._ekf.poses.world_from_frame,
+                landmarks.anchor,
+                landmarks.polar,
+                database.slant,
+                database.seen_to_m,
+            )
+        )
+
+    def novelty(self, rows: Array) -> Array:
+        ekf = self._ekf
+        anchors, polar = ekf.landmarks.anchor[rows], ekf.landmarks.polar[rows]
+        return view_novelties(
+            ekf.world_from_camera, ekf.poses.world_from_frame, anchors, polar, self._database.seen_to_m[rows]
+        )
+
+    def search(self, view: View, looks: Looks, covariances_px2: Array) -> Findings:
+        rows, database = looks.rows, self._database
+        searches = Searches(
+            looks.pixels_uv,
+            covariances_px2,
+            database.patch[rows],
+            looks.warps,
+            database.slant_information[rows] + SLANT_PRIOR,
+            database.blur_px2[rows],
+            database.descriptor[rows],
+        )
+        return self._tracker.find(view, searches)
+
+    def observe(self, view: View, looks: Looks, step_variances: Array | None = None) -> Observations:
+        """Search where the filter expects each point, or wider by more noise on the last odometry step."""
+        expected = self._ekf.expect(looks.rows)
+        # Until the filter has used a point, its triangulation knows its distance better than the filter does.
+        variances = np.minimum(
+            expected.inverse_distance_variances, self._database.triangulated_variance[looks.rows]
+        )
+        spread = covariances_given_distance(expected, variances)
+        if step_variances is not None:
+            effects = expected.jacobians[:, :, :6] @ planar_effects(self._ekf.world_from_body)
+            spread += effects * step_variances @ effects.transpose(0, 2, 1)
+        covariances_px2 = transform_covariances(to_bearings(self.intrinsics, looks.pixels_uv)[2], spread)
+        findings = self.search(view, looks, covariances_px2)
+
+        bearings_rad, by_pixel, _ = to_bearings(self.intrinsics, findings.pixels_uv)
+        noises = transform_covariances(by_pixel, findings.noises_px2)
+        noises += (_SECOND_ORDER_WEIGHT * variances)[:, None, None] * expected.baseline_covariances_m2
+        sightings = Sightings(expected, bearings_rad, noises)
+        return Observations(looks.rows, findings.scores >= MIN_SCORE, findings, sightings, covariances_px2)
+
+    def remember(self, seen: Observations, travel_m: float) -> None:
+        """Record sightings that were believed."""
+        database, rows, findings = self._database, seen.rows, seen.findings
+        database.sightings[rows] += 1
+        database.misses[rows] = 0
+        database.pixel_rate_uv[rows] = findings.pixels_uv - database.last_pixel_uv[rows]
+        database.pixel_rate_uv[rows[~database.is_tracked[rows]]] = 0.0
+        database.last_pixel_uv[rows] = findings.pixels_uv
+        database.is_tracked[rows] = True
+        database.seen_at_travel_m[rows] = travel_m
+        database.inverse_distance_variance[rows] = np.minimum(
+            seen.sightings.expected.inverse_distance_variances, database.triangulated_variance[rows]
+        )
+        database.slant[rows] += findings.slant_changes
+        known = database.slant_information[rows]
+        database.slant_information[rows] = _SLANT_MEMORY * known + findings.slant_informations
+
+        anchors = self._ekf.poses.world_from_frame[self._ekf.landmarks.anchor[rows]]
+        here_m = ((self._ekf.world_from_camera[:3, 3] - anchors[:, :3, 3])[:, None] @ anchors[:, :3, :3])[
+            :, 0
+        ]
+        farther = (here_m**2 - database.seen_to_m[rows] ** 2).sum(axis=1) > 0
+        database.seen_to_m[rows[farther]] = here_m[farther]
+
+
+def covariances_given_distance(expected: Expectations, inverse_distance_variances: Array | float) -> Array:
+    """Each bearing's covariance with another variance of its inverse distance, which must be uncorrelated."""
+    slope = expected.by_inverse_distance
+    excess = expected.inverse_distance_variances - inverse_distance_variances
+    return expected.covariances_rad2 - excess[:, None, None] * slope[:, :, None] * slope[:, None]

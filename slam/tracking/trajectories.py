@@ -1,0 +1,148 @@
+"""From attended regions to landmarks: begin a trajectory, triangulate it, and promote it if it holds."""
+
+from collections.abc import Callable
+
+import cv2
+import numpy as np
+
+from attention.attend import Attention, Region
+from attention.images import to_rgb
+from slam.base.estimates import NewLandmark
+from slam.base.geometry import Array
+from slam.filter.ekf import Ekf
+from slam.mapping.database import Database
+from slam.tracking.observer import Observations, Observer, covariances_given_distance
+from slam.tracking.projection import to_bearings, transform_covariances
+from slam.tracking.protocol import DESCRIPTOR_SIZE, PATCH_RADIUS_PX, View
+
+PointChooser = Callable[[Array, Region, Array, float], tuple[float, float] | None]
+
+BUFFER_FRAMES = 4  # a trajectory must last this long
+_SPARE_POINTS = 2
+_SPACING = 0.045  # between points, as a share of the image's mean side
+_FIRST_VIEW_SIGMA_PX = 0.15
+# The filter's prior is centred on the triangulated value and is too wide to pull the map's scale anywhere.
+_PRIOR_VARIANCE_PER_M2 = 1.0
+_TYPICAL_INVERSE_DISTANCE_PER_M = 0.35
+_STABLE_CHI2 = 6.0
+_STABLE_SCORE = 0.9
+_MIN_LEAD = 0.05  # of a match over its rival; a repeating pattern has none
+
+
+class Trajectories:
+    """A trajectory sits in the filter from its first view on, but the filter gets no sighting of it yet."""
+
+    def __init__(
+        self,
+        ekf: Ekf,
+        database: Database,
+        observer: Observer,
+        attention: Attention,
+        choose: PointChooser,
+        budget: int,
+    ) -> None:
+        self._ekf, self._database, self._observer = ekf, database, observer
+        self._attention, self._choose, self._budget = attention, choose, budget
+        self._next_id = int(database.id.max()) + 1
+        self._frames_since_attention = 1000
+        self._last_was_barren = False
+
+    def extend(self, seen: Observations, travel_m: float) -> tuple[NewLandmark, ...]:
+        """Triangulate the trajectories that were found, once the filter has corrected the camera's pose."""
+        database, polar = self._database, self._ekf.landmarks.polar
+        rows, findings = seen.rows, seen.findings
+        expected = self._ekf.expect(rows)
+        residuals = seen.sightings.bearings_rad - expected.bearings_rad
+        information = np.linalg.inv(covariances_given_distance(expected, 0.0) + seen.sightings.noises_rad2)
+        slope = expected.by_inverse_distance
+        weighted = (information @ slope[:, :, None])[:, :, 0]
+        # Earlier frames only set the starting point: their errors come back in this one.
+        variances = 1 / ((weighted * slope).sum(axis=1) + 0.25 / database.triangulated_variance[rows])
+        change = variances * (weighted * residuals).sum(axis=1)
+        residuals -= change[:, None] * slope
+        surprises = (residuals[:, None] @ information @ residuals[:, :, None]).ravel()
+        polar[rows, 2] += change
+        database.triangulated_variance[rows] = np.minimum(variances, database.triangulated_variance[rows])
+
+        stable = (surprises < _STABLE_CHI2) & (polar[rows, 2] > -3 * np.sqrt(variances))
+        stable &= (findings.scores > _STABLE_SCORE) & (findings.scores - findings.rival_scores > _MIN_LEAD)
+        polar[rows, 2] = np.maximum(polar[rows, 2], 0.01)
+        self._observer.remember(seen.take(stable), travel_m)
+        promoted = rows[stable & (database.sightings[rows] >= BUFFER_FRAMES - 1)]
+        database.is_landmark[promoted] = True
+        return tuple(
+            NewLandmark(
+                int(database.id[row]),
+                float(database.first_time_s[row]),
+                tuple(database.first_pixel_uv[row].tolist()),
+            )
+            for row in promoted
+        )
+
+    def wanted(self, size_px: Array) -> int:
+        """How many trajectories to begin now. They come in batches, since each batch costs a key frame."""
+        self._frames_since_attention += 1
+        database = self._database
+        tracked = (database.alive & database.is_tracked).nonzero()[0]
+        soon_uv = database.last_pixel_uv[tracked] + BUFFER_FRAMES * database.pixel_rate_uv[tracked]
+        lacking = self._budget + _SPARE_POINTS - int(((soon_uv > 0) & (soon_uv < size_px)).all(axis=1).sum())
+        wait_frames = 5 if self._last_was_barren else 3
+        if self._frames_since_attention < wait_frames or lacking <= _SPARE_POINTS + self._budget // 10:
+            return 0
+        return lacking
+
+    def begin(
+        self, view: View, count: int, taken_uv: Array, movers: Array | None, time_s: float, travel_m: float
+    ) -> None:
+        """Begin trajectories in the most salient regions that hold no known point and no mover."""
+        spacing_px = _SPACING * np.sqrt(view.grey.size)
+        chosen: list[Region] = []
+        known = len(taken_uv)
+        for region in self._attention.regions(view.image, 2 * count + 2, taken_uv, spacing_px):
+            pixel = self._choose(view.grey, region, taken_uv, spacing_px)
+            if pixel is not None and (movers is None or not touches(movers, pixel)):
+                chosen.append(region)
+                taken_uv = np.concatenate([taken_uv, [pixel]])
+                if len(chosen) == count:
+                    break
+        self._frames_since_attention, self._last_was_barren = 0, len(chosen) < count / 2
+        if chosen:
+            self._add(view, chosen, taken_uv[known:], time_s, travel_m)
+
+    def _add(
+        self, view: View, regions: list[Region], pixels_uv: Array, time_s: float, travel_m: float
+    ) -> None:
+        ekf, database = self._ekf, self._database
+        tracked = database.alive & database.is_tracked & database.is_landmark
+        known = np.sort(ekf.landmarks.polar[tracked.nonzero()[0], 2])
+        guess_per_m = max(known[len(known) // 2], 0.03) if len(known) > 2 else _TYPICAL_INVERSE_DISTANCE_PER_M
+        bearings_rad, by_pixel, _ = to_bearings(self._observer.intrinsics, pixels_uv)
+        covariances = np.zeros((len(regions), 3, 3))
+        covariances[:, :2, :2] = transform_covariances(
+            by_pixel, np.diag(_FIRST_VIEW_SIGMA_PX**2 + 0.03 * view.blur_px2)
+        )
+        covariances[:, 2, 2] = _PRIOR_VARIANCE_PER_M2
+        side = (2 * PATCH_RADIUS_PX + 1,) * 2
+
+        key_frame = ekf.add_key_frame()
+        for region, pixel_uv, bearing_rad, covariance in zip(
+            regions, pixels_uv, bearings_rad, covariances, strict=True
+        ):
+            row = ekf.add_landmark(key_frame, np.append(bearing_rad, guess_per_m), covariance)
+            database.claim(row)
+            database.id[row], self._next_id = self._next_id, self._next_id + 1
+            database.first_time_s[row], database.seen_at_travel_m[row] = time_s, travel_m
+            database.first_pixel_uv[row] = database.last_pixel_uv[row] = pixel_uv
+            database.patch[row] = cv2.getRectSubPix(view.grey, side, pixel_uv)
+            database.patch_rgb[row] = to_rgb(cv2.getRectSubPix(view.image, side, pixel_uv))
+            database.blur_px2[row] = view.blur_px2
+            descriptor = region.descriptor[:DESCRIPTOR_SIZE]
+            database.descriptor[row, : len(descriptor)] = descriptor
+            database.triangulated_variance[row] = max(guess_per_m, 0.1) ** 2
+            database.is_tracked[row] = True
+        ekf.release(key_frame)
+
+
+def touches(mask: Array, pixel_uv: tuple[float, float] | Array, reach_px: int = 4) -> bool:
+    u, v = round(pixel_uv[0]), round(pixel_uv[1])
+    return bool(mask[max(v - reach_px, 0) : v + reach_px + 1, max(u - reach_px, 0) : u + reach_px + 1].any())

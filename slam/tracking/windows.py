@@ -1,0 +1,145 @@
+"""Small float images cut from a frame or a patch, and their correlation."""
+
+import math
+
+import numpy as np
+
+from attention.base.jit import compiled
+from slam.base.geometry import Array
+
+_REACH = 3  # of the smoothing kernel
+
+
+@compiled
+def _kernel(variance: float) -> Array:
+    """Seven taps with this variance, from repeated diffusion: exact even where it is under a pixel."""
+    taps = np.zeros(2 * _REACH + 1, np.float32)
+    taps[_REACH] = 1.0
+    share = min(max(variance, 0.0) / (2 * _REACH), 0.4)
+    for _ in range(_REACH):
+        before = 0.0
+        for k in range(len(taps)):
+            here, after = taps[k], taps[k + 1] if k + 1 < len(taps) else 0.0
+            taps[k] = here + share * (before + after - 2 * here)
+            before = here
+    return taps
+
+
+@compiled
+def cut_window(
+    grey: Array,
+    corner: tuple[int, int],
+    size: tuple[int, int],
+    step: tuple[int, int],
+    blur: tuple[float, float],
+) -> Array:
+    """`size` (across, down) cells of `step` pixels from `corner`, smoothed by the variances `blur` (cells)."""
+    width, height = size
+    raw = np.zeros((height + 2 * _REACH, width + 2 * _REACH), np.float32)
+    for j in range(len(raw)):
+        for down in range(step[1]):
+            line = grey[min(max(corner[1] + (j - _REACH) * step[1] + down, 0), len(grey) - 1)]
+            for across in range(step[0]):
+                for i in range(raw.shape[1]):
+                    raw[j, i] += line[min(max(corner[0] + (i - _REACH) * step[0] + across, 0), len(line) - 1)]
+    taps_u, taps_v = _kernel(blur[0]), _kernel(blur[1])
+    window = np.zeros((height, width), np.float32)
+    column_sums = np.zeros(raw.shape[1], np.float32)
+    scale = np.float32(1 / (step[0] * step[1]))
+    for j in range(height):
+        for i in range(len(column_sums)):
+            total = np.float32(-128 * step[0] * step[1])  # near zero mean, for the sake of float32 sums
+            for k in range(2 * _REACH + 1):
+                total += taps_v[k] * raw[j + k, i]
+            column_sums[i] = total * scale
+        for i in range(width):
+            total = np.float32(0)
+            for k in range(2 * _REACH + 1):
+                total += taps_u[k] * column_sums[i + k]
+            window[j, i] = total
+    return window
+
+
+@compiled
+def warp_patch(
+    patch: Array, warp: Array, centre: tuple[float, float], step: tuple[int, int], out: Array
+) -> None:
+    """Fill `out` with the patch as it should now look, its middle at the cell `centre`."""
+    determinant = warp[0, 0] * warp[1, 1] - warp[0, 1] * warp[1, 0]
+    a, b = warp[1, 1] / determinant * step[0], -warp[0, 1] / determinant * step[1]
+    c, d = -warp[1, 0] / determinant * step[0], warp[0, 0] / determinant * step[1]
+    middle, last = (len(patch) - 1) / 2, len(patch) - 1.001
+    for j in range(out.shape[0]):
+        for i in range(out.shape[1]):
+            x, y = a * (i - centre[0]) + b * (j - centre[1]), c * (i - centre[0]) + d * (j - centre[1])
+            depth = 1 / max(1 - warp[2, 0] * x - warp[2, 1] * y, 0.2)
+            x, y = min(last, max(0.0, middle + x * depth)), min(last, max(0.0, middle + y * depth))
+            left, top = np.uint64(x), np.uint64(y)
+            right, bottom = left + np.uint64(1), top + np.uint64(1)
+            upper = patch[top, left] + (x - left) * (patch[top, right] - patch[top, left])
+            lower = patch[bottom, left] + (x - left) * (patch[bottom, right] - patch[bottom, left])
+            out[j, i] = upper + (y - top) * (lower - upper)
+
+
+@compiled
+def correlate(window: Array, template: Array) -> Array:
+    """The normalised correlation of a template at every place inside a window."""
+    tall, wide = template.shape
+    stride = window.shape[1]
+    rows = window.shape[0] - tall + 1
+    mean, energy = 0.0, 1e-3
+    for value in template.ravel():
+        mean += value / template.size
+    for value in template.ravel():
+        energy += (value - mean) ** 2
+    # All rows are done as one long line, which vectorises; places that wrap around are cut off at the end.
+    flat, length = window.ravel(), rows * stride - wide + 1
+    sums = np.zeros((5, rows * stride), np.float32)
+    products, column_sums, column_squares, box_sums, box_squares = sums[0], sums[1], sums[2], sums[3], sums[4]
+    for j in range(tall):
+        for i in range(wide):
+            weight, shifted = np.float32(template[j, i] - mean), flat[j * stride + i :]
+            for k in range(length):
+                products[k] += weight * shifted[k]
+        shifted = flat[j * stride :]
+        for k in range(length + wide - 1):
+            column_sums[k] += shifted[k]
+            column_squares[k] += shifted[k] * shifted[k]
+    for i in range(wide):
+        shifted, squares = column_sums[i:], column_squares[i:]
+        for k in range(length):
+            box_sums[k] += shifted[k]
+            box_squares[k] += squares[k]
+    scores = np.zeros((rows, stride - wide + 1), np.float32)
+    for j in range(rows):
+        for i in range(scores.shape[1]):
+            k = j * stride + i
+            spread = max(box_squares[k] - box_sums[k] ** 2 / template.size, 0.0) + template.size
+            scores[j, i] = products[k] / math.sqrt(spread * energy)
+    return scores
+
+
+@compiled
+def best_two_peaks(
+    scores: Array, centre: tuple[float, float], shape: tuple[float, float, float]
+) -> tuple[int, int, float, float]:
+    """The best place inside an ellipse, its score, and that of the next local peak there.
+
+    The ellipse is `a u u + 2 b u v + c v v <= 1` about `centre`, with `shape` = (a, b, c).
+    """
+    best_i, best_j, best, rival = 0, 0, -1.0, -1.0
+    rows, columns = scores.shape
+    for j in range(rows):
+        for i in range(columns):
+            score, u, v = scores[j, i], i - centre[0], j - centre[1]
+            if score <= rival or shape[0] * u * u + 2 * shape[1] * u * v + shape[2] * v * v > 1:
+                continue
+            is_peak = True
+            for y in range(max(j - 1, 0), min(j + 2, rows)):
+                for x in range(max(i - 1, 0), min(i + 2, columns)):
+                    is_peak &= scores[y, x] <= score
+            if is_peak and score > best:
+                best_i, best_j, best, rival = i, j, score, best
+            elif is_peak:
+                rival = score
+    return best_i, best_j, best, rival
