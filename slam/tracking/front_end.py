@@ -78,7 +78,7 @@ class CameraFrontEnd:
         movers = find_movers()
         self._drop_movers(movers)
         self._stopwatch.lap("motion")
-        self._attend(view, movers, frame.time_s)
+        self._attend(view, movers, frame.time_s, len(used))
         self._stopwatch.lap("attention")
         return matches, new_landmarks
 
@@ -126,7 +126,8 @@ class CameraFrontEnd:
         tracked = (seen.found & is_tracked & database.is_landmark[seen.rows]).nonzero()[0]
         sightings = seen.sightings.take(tracked)
         self._slip.check(sightings)
-        agree = find_consensus(*self._ekf.innovation(sightings)).agree
+        agree, surprises, _ = find_consensus(*self._ekf.innovation(sightings))
+        self.observer.calibrate(surprises)
         database.rejections[seen.rows[tracked[~agree]]] += 1
         again = (seen.found & ~is_tracked).nonzero()[0]
         if len(again):
@@ -191,8 +192,8 @@ class CameraFrontEnd:
             ]
             self.upkeep.forget(np.array(moving, np.int64))
 
-    def _attend(self, view: View, movers: Array | None, time_s: float) -> None:
-        count = self._trajectories.wanted(self.observer.intrinsics[4:])
+    def _attend(self, view: View, movers: Array | None, time_s: float, sightings: int) -> None:
+        count = self._trajectories.wanted(sightings)
         if count:
             taken_uv = self._database.last_pixel_uv[self._database.is_tracked]
             self._trajectories.begin(view, count, taken_uv, movers, time_s, self._travel_m)

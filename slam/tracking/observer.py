@@ -17,6 +17,8 @@ MIN_SCORE = 0.8
 MAX_NOVELTY = 0.6
 # The product of two errors is not Gaussian, and it persists from frame to frame, so its variance counts thrice.
 _SECOND_ORDER_WEIGHT = 3.0
+# Errors last for several frames, so the noise is set to keep chi-squares well under their nominal 2.
+_USUAL_SURPRISE, _SURPRISE_CAP, _CALIBRATION_RATE = 0.6, 4.0, 0.005
 _SLANT_MEMORY = 0.6  # successive views share their errors, so their information does not simply add
 
 
@@ -43,6 +45,12 @@ class Observer:
     def __init__(self, camera: Camera, ekf: Ekf, database: Database, tracker: Tracker) -> None:
         self.intrinsics = np.array([*camera.intrinsics, camera.width, camera.height], float)
         self._ekf, self._database, self._tracker = ekf, database, tracker
+        self._noise_factor = 1.0
+
+    def calibrate(self, surprises: Array) -> None:
+        """Follow how much noisier the sightings are than the tracker says, from their chi-squares."""
+        excess = np.minimum(surprises, _SURPRISE_CAP) / _USUAL_SURPRISE - 1
+        self._noise_factor = min(max(self._noise_factor * np.exp(_CALIBRATION_RATE * excess.sum()), 1.0), 50.0)
 
     def in_view(self, world_from_camera: Array) -> Looks:
         """The points that should be recognisable from a pose."""
@@ -96,7 +104,7 @@ class Observer:
         findings = self.search(view, looks, covariances_px2)
 
         bearings_rad, by_pixel, _ = to_bearings(self.intrinsics, findings.pixels_uv)
-        noises = transform_covariances(by_pixel, findings.noises_px2)
+        noises = transform_covariances(by_pixel, self._noise_factor * findings.noises_px2)
         noises += (_SECOND_ORDER_WEIGHT * variances)[:, None, None] * expected.baseline_covariances_m2
         sightings = Sightings(expected, bearings_rad, noises)
         return Observations(looks.rows, findings.scores >= MIN_SCORE, findings, sightings, covariances_px2)

@@ -18,7 +18,7 @@ from slam.tracking.protocol import DESCRIPTOR_SIZE, PATCH_RADIUS_PX, View
 PointChooser = Callable[[Array, Region, Array, float], tuple[float, float] | None]
 
 BUFFER_FRAMES = 4  # a trajectory must last this long
-_SPARE_POINTS = 2
+_MIN_SPARES, _SPARE_RATE = 2.0, 0.05
 _SPACING = 0.045  # between points, as a share of the image's mean side
 _FIRST_VIEW_SIGMA_PX = 0.15
 # The filter's prior is centred on the triangulated value and is too wide to pull the map's scale anywhere.
@@ -46,6 +46,7 @@ class Trajectories:
         self._next_id = int(database.id.max()) + 1
         self._frames_since_attention = 1000
         self._last_was_barren = False
+        self._spares = _MIN_SPARES
 
     def extend(self, seen: Observations, travel_m: float) -> tuple[NewLandmark, ...]:
         """Triangulate the trajectories that were found, once the filter has corrected the camera's pose."""
@@ -79,17 +80,20 @@ class Trajectories:
             for row in promoted
         )
 
-    def wanted(self, size_px: Array) -> int:
+    def wanted(self, sightings: int) -> int:
         """How many trajectories to begin now. They come in batches, since each batch costs a key frame."""
         self._frames_since_attention += 1
-        database = self._database
-        tracked = (database.alive & database.is_tracked).nonzero()[0]
-        soon_uv = database.last_pixel_uv[tracked] + BUFFER_FRAMES * database.pixel_rate_uv[tracked]
-        lacking = self._budget + _SPARE_POINTS - int(((soon_uv > 0) & (soon_uv < size_px)).all(axis=1).sum())
-        wait_frames = 5 if self._last_was_barren else 3
-        if self._frames_since_attention < wait_frames or lacking <= _SPARE_POINTS + self._budget // 10:
+        # Where points die young, more spares are needed to keep the frame's budget filled.
+        self._spares += _SPARE_RATE * (0.9 * self._budget - sightings)
+        self._spares = min(max(self._spares, _MIN_SPARES), _MIN_SPARES + 0.8 * self._budget)
+        if self._frames_since_attention < (5 if self._last_was_barren else 3):
             return 0
-        return lacking
+        database = self._database
+        tracked = (database.is_tracked & (database.misses == 0)).nonzero()[0]
+        soon_uv = database.last_pixel_uv[tracked] + BUFFER_FRAMES * database.pixel_rate_uv[tracked]
+        staying = ((soon_uv > 0) & (soon_uv < self._observer.intrinsics[4:])).all(axis=1).sum()
+        lacking = int(self._budget + self._spares - staying)
+        return lacking if lacking > _MIN_SPARES + self._budget // 10 else 0
 
     def begin(
         self, view: View, count: int, taken_uv: Array, movers: Array | None, time_s: float, travel_m: float
