@@ -9,6 +9,7 @@ from scenarios.budget import Budget
 from scenarios.mission import AnyMission, MissionSettings
 from sim.building.layout import lay_out
 from sim.settings import SimulationSettings
+from slam.settings import GazeSettings, SlamSettings
 
 FORMAT_VERSION = 1
 
@@ -20,6 +21,8 @@ class Scenario(SimulationSettings):
     """Labels the results. The default is the file's name."""
     description: str = ""
     attention: AttentionSettings = Field(default_factory=AttentionSettings)
+    slam: SlamSettings = Field(default_factory=SlamSettings)
+    gaze: GazeSettings = Field(default_factory=GazeSettings)
     mission: AnyMission = Field(default_factory=MissionSettings)
     budget: Budget = Field(default_factory=dict)
     """Limits on any metric, such as ate_rmse_m = {max = 0.15, median_max = 0.05}. A miss exits with status 1."""
