@@ -50,7 +50,7 @@ class RouteLearner:
             return None
         frame_positions = [key_frame.pop("frame_positions") for key_frame in self._key_frames]
         return Route(
-            model=np.array(self._attention.settings.model),
+            attention_json=np.array(self._attention.settings.model_dump_json()),
             frame_names=np.array(self._names),
             frame_portions=np.repeat(np.arange(len(frame_positions)), list(map(len, frame_positions))),
             frame_positions=np.concatenate(frame_positions),

@@ -80,7 +80,9 @@ def _shifted(belief: Array, places: Array, step: float) -> Array:
     """The belief moved along the route, each share split between the key frames on either side of it."""
     count = len(places)
     spacing = max((places[-1] - places[0]) / count, abs(step), 1e-9)
-    index = np.interp(places + step, [places[0] - spacing, *places, places[-1] + spacing], np.arange(count + 2))
+    index = np.interp(
+        places + step, [places[0] - spacing, *places, places[-1] + spacing], np.arange(count + 2)
+    )
     before = index.astype(int)
     beyond = belief * (index - before)
     padded = np.bincount(before, belief - beyond, count + 3) + np.bincount(before + 1, beyond, count + 3)

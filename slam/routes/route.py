@@ -17,7 +17,7 @@ SIDE_BY_SIDE = 0.03  # regions nearer than this across the image may swap their 
 class Route:
     """Each of the k key frames has `REGIONS` places for landmarks. An unused one has a SIFT of zeros."""
 
-    model: Array  # the saliency model's name
+    attention_json: Array  # the settings that chose the regions, which a later pass must share
     frame_names: Array  # (f,) the learned frames, less those that only repeat the one before
     frame_portions: Array  # (f,) the key frame that stands for each
     frame_positions: Array  # (f, REGIONS, 2) where that key frame's landmarks were; NaN if unseen

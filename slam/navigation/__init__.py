@@ -1,0 +1,1 @@
+"""Driving by what the robot believes: occupancy grid, planner, steering and missions."""

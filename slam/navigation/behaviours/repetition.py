@@ -1,0 +1,62 @@
+"""Remember a route while being steered along it, then drive it again by its landmarks."""
+
+import math
+from dataclasses import replace
+from typing import Protocol
+
+import numpy as np
+
+from slam.base.datasheets import DriveDatasheet
+from slam.base.estimates import Estimate
+from slam.base.geometry import Array
+from slam.base.sensors import Command, Frame, Wheels
+from slam.navigation.navigator import ARRIVAL_M
+from slam.navigation.path import Path
+from slam.navigation.steering import Steering
+from slam.navigation.trail import Places, Trail
+
+POINT_SPACING_M = 0.04
+LOOKAHEAD_M = 0.4
+REFRESH_S = 1.0  # how often the taught path catches up with the map
+LOOKING_ROUND = Wheels(0.0, 0.4)
+
+
+class Localiser(Places, Protocol):
+    def forget_pose(self) -> None: ...
+
+
+class TeachRepeat:
+    def __init__(self, drive: DriveDatasheet) -> None:
+        self.finished = False
+        self._steering = Steering(drive)
+        self._taught = Trail()
+        self._path: Path | None = None
+        self._pose: Array = np.zeros(3)
+        self._taught_until_m: Array = np.full(2, np.inf)
+        self._refresh_at_s = -math.inf
+
+    def begin_repeat(self, localiser: Localiser) -> None:
+        """The operator's button: teaching is over, and the robot has been put down somewhere near the start."""
+        self._path = Path(self._taught.poses(localiser)[:, :2])
+        localiser.forget_pose()
+
+    def route_ahead_body_m(self) -> Array | None:
+        return None if self._path is None else self._path.ahead_body_m(self._pose)
+
+    def act(self, frame: Frame, estimate: Estimate, places: Places, command: Command) -> Command:
+        self._pose = estimate.pose
+        if self._path is None:
+            if not estimate.lost and math.dist(self._taught_until_m, self._pose[:2]) > POINT_SPACING_M:
+                self._taught.append(self._pose, places)
+                self._taught_until_m = self._pose[:2]
+            return command
+        if frame.ranges_m is not None:
+            self._steering.add_scan(frame.ranges_m, frame.odometry_pose)
+        if estimate.lost:
+            return replace(command, wheels=LOOKING_ROUND)
+        if frame.time_s >= self._refresh_at_s:
+            self._path = self._path.moved_to(self._taught.poses(places)[:, :2])
+            self._refresh_at_s = frame.time_s + REFRESH_S
+        target_body_m, left_m = self._path.target(self._pose, LOOKAHEAD_M)
+        self.finished = left_m < ARRIVAL_M
+        return replace(command, wheels=self._steering.towards(target_body_m, left_m))
