@@ -1,0 +1,37 @@
+import gazeslam
+from gazeslam.cli.options import Json, Set, SettingsFile
+from gazeslam.cli.output import print_json, print_table, progress_bar
+from gazeslam.saliency.options import Dataset, First, Last, ModelName
+
+_TITLES = {"auc_judd": "AUC-Judd", "shuffled_auc": "sAUC", "nss": "NSS", "cc": "CC", "sim": "SIM", "kl": "KL"}
+
+
+def command(
+    dataset: Dataset,
+    model: ModelName = None,
+    first: First = None,
+    last: Last = None,
+    settings_file: SettingsFile = None,
+    settings: Set = None,
+    as_json: Json = False,
+) -> None:
+    """Score a saliency model against recorded eye fixations."""
+    from gazeslam.overrides import gather_overrides
+
+    overrides = gather_overrides(settings_file, settings)
+    with progress_bar("scoring") as progress:
+        result = gazeslam.score_fixations(
+            dataset, model, overrides, first=first, last=last, progress=progress
+        )
+    if as_json:
+        print_json(result)
+        return
+    rows = [
+        (result["model"], result),
+        ("  standard error", result["standard_error"]),
+        ("centre only", result["centre"]),
+    ]
+    print_table(
+        [f"{result['images']} images", *_TITLES.values()],
+        [[name, *(None if row[key] is None else f"{row[key]:.3f}" for key in _TITLES)] for name, row in rows],
+    )

@@ -1,0 +1,45 @@
+from typing import Annotated
+
+import typer
+
+import gazeslam
+from gazeslam.cli.options import Json, Out, Overwrite, Set, SettingsFile
+from gazeslam.cli.output import print_json, progress_bar
+from gazeslam.saliency.options import Images, ModelName
+
+
+def command(
+    images: Images,
+    model: ModelName = None,
+    raw: Annotated[
+        bool, typer.Option("--raw", help="The map that SLAM uses: no blur, no centre bias.")
+    ] = False,
+    overlay: Annotated[
+        bool, typer.Option("--overlay", help="Also draw the map and five regions over each image.")
+    ] = False,
+    out: Out = None,
+    overwrite: Overwrite = False,
+    settings_file: SettingsFile = None,
+    settings: Set = None,
+    as_json: Json = False,
+) -> None:
+    """Write a saliency map for each image: where people would look."""
+    from gazeslam.overrides import gather_overrides
+
+    with progress_bar("saliency") as progress:
+        result = gazeslam.write_saliency_maps(
+            images,
+            model,
+            gather_overrides(settings_file, settings),
+            out=out,
+            overwrite=overwrite,
+            raw=raw,
+            overlay=overlay,
+            progress=progress,
+        )
+    if as_json:
+        print_json(result)
+    else:
+        print(f"{len(result['maps'])} written to {result['out']}, by the {result['model']} model")
+    if result["failed"]:
+        raise gazeslam.InputError(f"{len(result['failed'])} of the images could not be read")

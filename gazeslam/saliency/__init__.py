@@ -1,0 +1,1 @@
+"""Attention on photographs: saliency maps, fixation scores, tuning and search."""

@@ -1,0 +1,33 @@
+"""From a model's name, or a plug-in, and dotted settings to an `Attention`."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from attention.attend import Attention, SaliencyModel
+from attention.base.errors import InputError
+from attention.base.settings import Settings
+from attention.settings import AttentionSettings
+from gazeslam.plugins import split_plugins
+from scenarios.validation import validate
+
+Model = str | SaliencyModel | None
+Overrides = Mapping[str, Any] | None
+
+
+class _Tables(Settings):
+    attention: AttentionSettings
+
+
+def choose_attention(model: Model, settings: Overrides, default_model: str = "blend") -> Attention:
+    """`model` wins over `attention.model` in the settings. A plug-in's map is used just as it comes."""
+    overrides = {"attention.model": default_model, **(settings or {})}
+    if model is not None:
+        overrides["attention.model"] = model
+    plain, plugins = split_plugins(overrides)
+    plugin = plugins.pop("attention.model", None)
+    if plugins:
+        raise InputError(f"{', '.join(plugins)} has no effect on photographs; only attention.* applies")
+    chosen = validate(_Tables, {"attention": {}}, "settings", plain).attention
+    if plugin is None:
+        return Attention(chosen)
+    return Attention(chosen.model_copy(update={"model": plugin.spec}), plugin.build())

@@ -1,0 +1,1 @@
+"""Scoring and tuning against recorded eye fixations."""

@@ -1,0 +1,190 @@
+"""Evolving a model's settings against recorded fixations."""
+
+from collections.abc import Callable, Collection, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import loky
+import numpy as np
+import tomli_w
+
+from attention.base.errors import InputError, suggest
+from attention.base.files import atomic_path, choose_output, write_text
+from attention.models.protocol import TunableModel
+from attention.settings import AttentionSettings, FixationSettings
+from gazeslam.saliency.choice import Model, Overrides, choose_attention
+from gazeslam.saliency.fixations.datasets import Stimulus, read_dataset
+from gazeslam.saliency.fixations.evolution import evolve
+from gazeslam.saliency.fixations.fitness import OBJECTIVES, Fitness, Genome, prepare
+from gazeslam.text import Progress
+
+_MAX_POPULATION = _MAX_GENERATIONS = 10_000
+_worker_fitness: Fitness
+
+
+def tune(
+    dataset: Path | str,
+    model: Model = None,
+    settings: Overrides = None,
+    *,
+    hold: Collection[str] = (),
+    objective: str = "nss",
+    first: str | None = None,
+    last: str | None = None,
+    validation: float = 0.2,
+    population: int = 32,
+    generations: int = 30,
+    seed: int = 0,
+    jobs: int | None = 1,
+    out: Path | str | None = None,
+    overwrite: bool = False,
+    progress: Progress | None = None,
+) -> dict[str, Any]:
+    """Write a settings file and, beside it, a plot of the fitness. The result does not depend on `jobs`.
+
+    Evolution starts from `settings` and leaves the settings named in `hold` as they are. The `validation`
+    share of the images is scored but never steers it.
+    """
+    attention = choose_attention(model, settings)
+    chosen = attention.settings
+    if not isinstance(attention.model, TunableModel):
+        raise InputError(f"{chosen.model} has no settings to tune")
+    _check_options(objective, population, generations, seed, jobs)
+    genome = _genome(chosen, hold)
+    path, plot = _choose_paths(out, Path(f"tuned-{chosen.model}.toml"), overwrite)
+    training, checking = (
+        Fitness(chosen, examples, objective)
+        for examples in _split(
+            prepare(attention.model, _usable(read_dataset(Path(dataset), first, last), objective)),
+            validation,
+            seed,
+        )
+    )
+    history = []
+    with _scorer(training, min(jobs or loky.cpu_count(), population)) as score_all:
+        for generation in evolve(
+            lambda genes: score_all(list(map(genome.decode, genes))),
+            genome.start_genes(),
+            population,
+            generations,
+            seed,
+        ):
+            best = genome.decode(generation.best_genes)
+            history.append((generation.best_fitness, generation.median_fitness, checking(best)))
+            if progress:
+                progress(len(history), generations + 1)
+    result = {
+        "model": chosen.model,
+        "objective": objective,
+        "seed": seed,
+        "training": _summary(training, chosen.model_settings, best),
+        "validation": _summary(checking, chosen.model_settings, best),
+        "settings": {f"attention.{chosen.model_table}.{name}": value for name, value in best},
+        "out": str(path),
+        "plot": str(plot),
+    }
+    _write_settings(path, chosen, best, result)
+    _plot_history(plot, history, chosen.model, objective)
+    return result
+
+
+def _check_options(objective: str, population: int, generations: int, seed: int, jobs: int | None) -> None:
+    if objective not in OBJECTIVES:
+        raise InputError(f"the objective is {objective!r}; {suggest(objective, OBJECTIVES)}")
+    if not (4 <= population <= _MAX_POPULATION and 1 <= generations <= _MAX_GENERATIONS):
+        raise InputError(
+            f"give a population of 4 to {_MAX_POPULATION} and 1 to {_MAX_GENERATIONS} generations"
+        )
+    if seed < 0 or (jobs is not None and jobs < 1):
+        raise InputError("the seed must be 0 or more, and jobs 1 or more")
+
+
+def _genome(settings: AttentionSettings, hold: Collection[str]) -> Genome:
+    names = type(settings.model_settings).model_fields
+    held = {key.removeprefix(f"attention.{settings.model_table}.") for key in hold}
+    for name in sorted(held - set(names)):
+        raise InputError(f"{settings.model} has no setting {name!r} to hold; {suggest(name, names)}")
+    if held == set(names):
+        raise InputError(f"every setting of {settings.model} is held, so there is nothing to tune")
+    return Genome(settings.model_settings, held)
+
+
+def _choose_paths(out: Path | str | None, default: Path, overwrite: bool) -> tuple[Path, Path]:
+    """An `out` with no suffix is a folder."""
+    requested = None if out is None else Path(out)
+    if requested is not None and (requested.is_dir() or not requested.suffix):
+        requested /= default
+    path = choose_output(requested, default, overwrite)
+    return path, choose_output(None, path.with_name(f"{path.stem}-fitness.png"), overwrite)
+
+
+def _usable(stimuli: list[Stimulus], objective: str) -> list[Stimulus]:
+    for stimulus in stimuli:
+        if stimulus.fixations is None and objective != "cc":
+            raise InputError(f"{stimulus.name} has a density map but no fixation points; use --objective cc")
+    return stimuli
+
+
+def _split(examples: list[Any], validation: float, seed: int) -> tuple[list[Any], list[Any]]:
+    if not 0 < validation < 1 or len(examples) < 2:
+        raise InputError("tuning needs two images or more, and a validation share between 0 and 1")
+    shuffled = [examples[index] for index in np.random.default_rng(seed).permutation(len(examples))]
+    held_out = min(max(round(validation * len(examples)), 1), len(examples) - 1)
+    return shuffled[held_out:], shuffled[:held_out]
+
+
+@contextmanager
+def _scorer(fitness: Fitness, jobs: int) -> Iterator[Callable[[Sequence[FixationSettings]], np.ndarray]]:
+    if jobs == 1:
+        yield lambda candidates: np.array(list(map(fitness, candidates)))
+        return
+    one_thread = {"OPENBLAS_NUM_THREADS": "1", "OPENCV_FOR_THREADS_NUM": "1"}
+    with loky.ProcessPoolExecutor(jobs, initializer=_keep, initargs=(fitness,), env=one_thread) as pool:
+        yield lambda candidates: np.array(list(pool.map(_score_in_worker, candidates)))
+
+
+def _keep(fitness: Fitness) -> None:
+    global _worker_fitness
+    _worker_fitness = fitness
+
+
+def _score_in_worker(candidate: FixationSettings) -> float:
+    return _worker_fitness(candidate)
+
+
+def _summary(fitness: Fitness, start: FixationSettings, best: FixationSettings) -> dict[str, float]:
+    return {"images": len(fitness.examples), "before": fitness(start), "after": fitness(best)}
+
+
+def _write_settings(
+    path: Path, start: AttentionSettings, best: FixationSettings, result: dict[str, Any]
+) -> None:
+    check = result["validation"]
+    heading = (
+        f"# Tuned with seed {result['seed']}. On {check['images']} validation images, "
+        f"{result['objective']} went from {check['before']:.3f} to {check['after']:.3f}.\n"
+    )
+    table = start.model_dump(exclude_defaults=True) | {
+        "model": start.model,
+        start.model_table: best.model_dump(),
+    }
+    write_text(path, heading + tomli_w.dumps({"attention": table}))
+
+
+def _plot_history(path: Path, history: list[tuple[float, float, float]], model: str, objective: str) -> None:
+    from matplotlib.figure import Figure
+    from matplotlib.ticker import MaxNLocator
+
+    figure = Figure(figsize=(6.4, 4), layout="constrained")
+    axes = figure.subplots()
+    axes.plot(
+        history,
+        label=["best, on training images", "median, on training images", "best, on validation images"],
+    )
+    axes.set(title=f"Tuning {model}", xlabel="generation", ylabel=f"fitness ({objective})")
+    axes.xaxis.set_major_locator(MaxNLocator(integer=True))
+    axes.grid(alpha=0.3)
+    axes.legend()
+    with atomic_path(path) as scratch:
+        figure.savefig(scratch, dpi=120)
