@@ -1,4 +1,8 @@
 from .formats.score import score as score
+from .motion.clips import MotionDetector as MotionDetector
+from .motion.clips import MotionSettings as MotionSettings
+from .motion.clips import detect_motion as detect_motion
+from .motion.masks import learn_contour as learn_contour
 from .public import Camera as Camera
 from .public import Command as Command
 from .public import Estimate as Estimate
