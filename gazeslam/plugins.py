@@ -3,7 +3,6 @@
 Code runs only if the caller names it. A settings file merely records, under `[plugins]`, what a run used.
 """
 
-import hashlib
 import importlib
 import inspect
 import re
@@ -28,8 +27,8 @@ class Role(NamedTuple):
 ROLES = {
     "attention.model": Role("saliency", "saliency", True),
     "gaze.policy": Role("gaze", "choose", True),
-    "slam.tracker": Role("tracker", "track", True),
-    "slam.loop_closer": Role("loop_closer", "close", False),
+    "slam.tracker": Role("tracker", "find", True),
+    "slam.loop_closer": Role("loop_closer", "verify", False),
     "slam.estimator": Role("estimator", "step", False),
 }
 _SPEC = re.compile(r"(?P<where>.+\.py|[\w.]+):(?P<name>\w+)", re.IGNORECASE)
@@ -49,7 +48,7 @@ class Plugin:
             return self.target
         where, _, name = self.spec.rpartition(":")
         try:
-            module = importlib.import_module(where) if self.source is None else _run_file(where, self.source)
+            module = _import(where) if self.source is None else _run_file(where, self.source)
         except Exception as error:
             raise InputError(f"{self.key}: cannot load {where}: {type(error).__name__}: {error}") from error
         if not hasattr(module, name):
@@ -123,16 +122,17 @@ def _as_plugin(key: str, value: Any) -> Plugin | None:
 
 
 def _run_file(path: str, source: str) -> types.ModuleType:
-    """Runs each text once per process. Like a script, the file may import those that lie beside it."""
-    name = f"gazeslam_plugin_{hashlib.sha256((path + source).encode()).hexdigest()[:12]}"
-    if name not in sys.modules:
-        module = sys.modules[name] = types.ModuleType(name)
-        module.__file__ = str(Path(path).expanduser().absolute())
-        if (folder := str(Path(module.__file__).parent)) not in sys.path:
-            sys.path.append(folder)
-        try:
-            exec(compile(source, module.__file__, "exec"), vars(module))
-        except BaseException:
-            del sys.modules[name]
-            raise
-    return sys.modules[name]
+    """Runs afresh each time, so that no run inherits another's state. It may import the files beside it."""
+    name = f"gazeslam_plugin_{Path(path).stem}"
+    module = sys.modules[name] = types.ModuleType(name)
+    module.__file__ = str(Path(path).expanduser().absolute())
+    if (folder := str(Path(module.__file__).parent)) not in sys.path:
+        sys.path.append(folder)
+    exec(compile(source, module.__file__, "exec"), vars(module))
+    return module
+
+
+def _import(name: str) -> types.ModuleType:
+    if (folder := str(Path.cwd())) not in sys.path:
+        sys.path.append(folder)
+    return importlib.import_module(name)

@@ -5,6 +5,7 @@ import logging
 import os
 import pkgutil
 import sys
+import traceback
 from collections.abc import Sequence
 from typing import Annotated, NoReturn
 
@@ -26,6 +27,8 @@ def main(arguments: Sequence[str] | None = None) -> NoReturn:
     try:
         build_app()(arguments, prog_name="gazeslam")
     except GazeslamError as error:
+        if error.__cause__ and not isinstance(error.__cause__, GazeslamError):  # a bug, perhaps a plug-in's
+            traceback.print_exception(error.__cause__)
         print(f"error: {error}", file=sys.stderr)
         sys.exit(2 if isinstance(error, InputError) else 1)
     sys.exit(0)

@@ -3,9 +3,13 @@
 import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
+from attention.base.errors import GazeslamError
 from gazeslam.text import Progress, format_value, to_json
+
+if TYPE_CHECKING:
+    from gazeslam.results.result import RunResult
 
 
 def print_json(result: Mapping[str, Any]) -> None:
@@ -20,11 +24,29 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
         print("  ".join(map(str.ljust, line, widths)).rstrip())
 
 
+def print_run(result: "RunResult", as_json: bool) -> None:
+    """A run's scores. Raises if it missed its budget."""
+    from gazeslam.scores.glossary import explained
+
+    misses = [str(miss) for miss in result.misses]
+    if as_json:
+        print_json({**result.metrics, "budget_misses": misses, "folder": result.folder})
+    else:
+        print_table(["metric", "value", "meaning"], explained(result.metrics, brief=True))
+        print(f"\nWrote trajectory.png, report.html and the data in {result.folder}")
+    if misses:
+        raise GazeslamError("\n    ".join(["the budget was missed:", *misses]))
+
+
 @contextmanager
-def progress_bar(description: str) -> Iterator[Progress]:
-    """Yield a `progress(done, total)` function, which draws a bar if stderr is a terminal."""
+def progress_bar(description: str, log_lines: bool = False) -> Iterator[Progress]:
+    """Yield a `progress(done, total)` function: a bar on a terminal, elsewhere nothing or a line a call."""
     if not sys.stderr.isatty():
-        yield lambda done, total: None
+        yield (
+            lambda done, total: (
+                print(f"{description}: {done}/{total}", file=sys.stderr) if log_lines else None
+            )
+        )
         return
     from rich import console, progress
 

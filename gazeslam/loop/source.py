@@ -1,5 +1,6 @@
 """Where frames come from: the simulator, a recording or a log."""
 
+from collections.abc import Mapping
 from typing import Protocol
 
 from slam.base.geometry import Array
@@ -10,6 +11,10 @@ class Source(Protocol):
     @property
     def frame_count(self) -> int | None:
         """How many frames to expect, for the progress bar. It may be approximate or unknown."""
+
+    @property
+    def stage_s(self) -> Mapping[str, float]:
+        """Seconds spent so far in each of the source's own stages."""
 
     def first_frame(self) -> Frame: ...
 

@@ -1,0 +1,42 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+import gazeslam
+from gazeslam.cli import options
+from gazeslam.cli.output import print_run, progress_bar
+
+
+def command(
+    recording: Annotated[
+        Path, typer.Argument(metavar="RECORDING", help="A recording, a bag or an MR.CLAM folder.")
+    ],
+    robot: Annotated[int | None, typer.Option(metavar="N", help="Which robot of an MR.CLAM folder.")] = None,
+    frames: options.Frames = None,
+    video: options.Video = False,
+    show: options.Show = False,
+    sightings: options.ExportSightings = False,
+    assignments: options.Set = None,
+    settings_file: options.SettingsFile = None,
+    out: options.Out = None,
+    overwrite: options.Overwrite = False,
+    as_json: options.Json = False,
+) -> None:
+    """Run the same estimator on recorded data."""
+    from gazeslam.overrides import gather_overrides
+
+    with progress_bar(recording.name) as progress:
+        result = gazeslam.replay(
+            recording,
+            robot=robot,
+            settings=gather_overrides(settings_file, assignments),
+            frames=frames,
+            out=out or True,
+            overwrite=overwrite,
+            video=video,
+            show=show,
+            sightings=sightings,
+            progress=progress,
+        )
+    print_run(result, as_json)

@@ -1,0 +1,50 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+import gazeslam
+from gazeslam.cli import options
+from gazeslam.cli.output import print_run, progress_bar
+
+
+def command(
+    scenario: Annotated[str, typer.Argument(metavar="SCENARIO", help="A built-in name or a TOML file.")],
+    seed: Annotated[
+        int | None, typer.Option(metavar="N", help="Draws the decoration and the errors.")
+    ] = None,
+    frames: options.Frames = None,
+    saved_map: Annotated[
+        Path | None, typer.Option("--map", metavar="FILE", help="Start from an unknown pose in this map.npz.")
+    ] = None,
+    record: Annotated[bool, typer.Option("--record", help="Also write a recording, for replay.")] = False,
+    bag: Annotated[bool, typer.Option("--bag", help="Also write a ROS 2 bag.")] = False,
+    video: options.Video = False,
+    show: options.Show = False,
+    sightings: options.ExportSightings = False,
+    assignments: options.Set = None,
+    settings_file: options.SettingsFile = None,
+    out: options.Out = None,
+    overwrite: options.Overwrite = False,
+    as_json: options.Json = False,
+) -> None:
+    """Run a scenario in the simulator, and score it."""
+    from gazeslam.overrides import gather_overrides
+
+    with progress_bar(scenario) as progress:
+        result = gazeslam.run(
+            scenario,
+            seed,
+            settings=gather_overrides(settings_file, assignments),
+            frames=frames,
+            saved_map=saved_map,
+            out=out or True,
+            overwrite=overwrite,
+            record=record,
+            bag=bag,
+            video=video,
+            show=show,
+            sightings=sightings,
+            progress=progress,
+        )
+    print_run(result, as_json)

@@ -1,0 +1,1 @@
+"""Figures and moving pictures of runs."""

@@ -1,0 +1,35 @@
+"""The geometry that figures and video frames share."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from slam.base.geometry import Array
+
+_CIRCLE = np.column_stack([f(np.linspace(0, 2 * np.pi, 24, endpoint=False)) for f in (np.cos, np.sin)])
+
+
+class Plan(NamedTuple):
+    """Polygons (n, 2) in metres. A recording has none."""
+
+    walls: Sequence[Array] = ()
+    furniture: Sequence[Array] = ()
+
+
+def ellipse_outlines(centres: Array, covariances: Array) -> Array:
+    """The 3-sigma outlines (n, k, 2) of Gaussians (n, 2) and (n, 2, 2)."""
+    variances, axes = np.linalg.eigh(covariances)
+    half_axes = 3 * axes * np.sqrt(np.maximum(variances, 0))[:, None]
+    return centres[:, None] + _CIRCLE @ half_axes.transpose(0, 2, 1)
+
+
+def view_limits_m(shown: Sequence[Any], strays: Sequence[Any], aspect: float) -> tuple[Array, Array]:
+    """The corners of a view, `aspect` times as wide as high, of all `shown` and the nearer `strays`."""
+    points_m = np.vstack([points[:, :2] for points in shown])
+    low_m, high_m = np.nanmin(points_m, axis=0), np.nanmax(points_m, axis=0)
+    reach_m = 0.15 * (high_m - low_m).max()
+    points_m = np.vstack([points_m, *(s[:, :2].clip(low_m - reach_m, high_m + reach_m) for s in strays)])
+    low_m, high_m = np.nanmin(points_m, axis=0), np.nanmax(points_m, axis=0)
+    half_m = 0.53 * max(*(high_m - low_m) / (aspect, 1), 1.0) * np.array([aspect, 1])
+    return (low_m + high_m) / 2 - half_m, (low_m + high_m) / 2 + half_m

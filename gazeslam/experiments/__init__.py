@@ -1,0 +1,1 @@
+"""Many runs at once: sweeps, comparisons between variants, and budgets as tests."""

@@ -1,0 +1,104 @@
+"""A digest of all that decides a run's result, so that a sweep never reuses one that it should not."""
+
+import hashlib
+import inspect
+import sys
+import sysconfig
+from collections.abc import Iterator
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+import cloudpickle
+
+from attention.base.errors import InputError
+from gazeslam.loop.setup import Setup
+from gazeslam.plugins import Plugin
+from gazeslam.results.provenance import PACKAGES, versions
+from scenarios.loader import dump_toml
+
+
+def fingerprint(setup: Setup) -> str:
+    """Covers the settings, the files that they name, the plug-ins, our code and the main libraries."""
+    scenario = setup.scenario.model_copy(update={"seed": 0, "budget": {}})
+    parts = [dump_toml(scenario), setup.max_frames, sorted(surroundings(setup).items())]
+    digest = hashlib.sha256(repr(parts).encode())
+    for plugin in setup.plugins.values():
+        for part in _plugin_parts(plugin):
+            digest.update(part)
+    return digest.hexdigest()[:10]
+
+
+def surroundings(setup: Setup) -> dict[str, str]:
+    """What a worker must have of its own, the same as the client's."""
+    assets = {str(path): _digest_files(path) for path in _paths_in(setup.scenario.model_dump())}
+    return versions() | {"python": "{}.{}".format(*sys.version_info)} | assets
+
+
+def pack(setup: Setup) -> bytes:
+    """The setup for a worker that lacks the user's files: their classes travel by value."""
+    modules = [module for plugin in setup.plugins.values() for module in _own_modules(plugin.target)]
+    for module in set(modules):
+        cloudpickle.register_pickle_by_value(module)
+    try:
+        return cloudpickle.dumps(setup)
+    except Exception as error:
+        raise InputError(
+            f"a plug-in cannot be sent to a worker ({error}); name it as file.py:Name"
+        ) from error
+    finally:
+        for module in set(modules):
+            cloudpickle.unregister_pickle_by_value(module)
+
+
+def _plugin_parts(plugin: Plugin) -> Iterator[bytes]:
+    part = plugin.load()
+    modules = _own_modules(part) or [inspect.getmodule(part)]
+    files = [Path(file) for module in modules if (file := getattr(module, "__file__", None))]
+    if not files or not all(file.is_file() for file in files):  # typed at a prompt or in a notebook
+        yield cloudpickle.dumps(part)
+        return
+    yield from (file.read_bytes() for file in files)
+    if inspect.isfunction(part):
+        yield cloudpickle.dumps((inspect.getclosurevars(part).nonlocals, part.__defaults__))
+    elif not inspect.isclass(part):
+        yield cloudpickle.dumps(part.__getstate__())
+
+
+def _own_modules(part: Any) -> list[ModuleType]:
+    """The user's module that defines `part`, and those of the user's that it imports, however indirectly."""
+    found: dict[str, ModuleType] = {}
+    pending = [part]
+    while pending:
+        item = pending.pop()
+        name = item.__name__ if inspect.ismodule(item) else getattr(item, "__module__", None)
+        module = sys.modules.get(name) if isinstance(name, str) else None
+        if module and module.__name__ not in found and _is_users(module):
+            found[module.__name__] = module
+            pending += vars(module).values()
+    return [found[name] for name in sorted(found)]
+
+
+def _is_users(module: ModuleType) -> bool:
+    file = Path(getattr(module, "__file__", None) or "")
+    is_installed = "site-packages" in file.parts or "dist-packages" in file.parts
+    is_standard = file.is_relative_to(sysconfig.get_path("stdlib"))
+    return file.suffix == ".py" and not (
+        is_installed or is_standard or module.__name__.split(".")[0] in PACKAGES
+    )
+
+
+def _paths_in(value: Any) -> Iterator[Path]:
+    if isinstance(value, Path):
+        yield value
+    elif isinstance(value, dict | list | tuple):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from _paths_in(item)
+
+
+def _digest_files(path: Path) -> str:
+    digest = hashlib.sha256()
+    for file in sorted(path.iterdir()) if path.is_dir() else [path]:
+        if file.is_file():
+            digest.update(file.name.encode() + file.read_bytes())
+    return digest.hexdigest()[:12] if path.exists() else "missing"

@@ -1,0 +1,126 @@
+"""From scenarios, varied settings and seeds to the list of runs."""
+
+import itertools
+import math
+import operator
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from attention.base.errors import InputError
+from gazeslam.experiments.fingerprint import fingerprint
+from gazeslam.loop.setup import ScenarioLike, Setup, prepare
+from gazeslam.overrides import format_setting
+from gazeslam.results.folder import slug
+from scenarios.validation import parse_value
+
+MAX_RUNS = 20_000
+_SEED_LIMIT = 2**63
+
+
+@dataclass(frozen=True)
+class Variant:
+    """One scenario with one value for each varied setting."""
+
+    setup: Setup
+    values: dict[str, str]  # by key, as they would be typed
+    fingerprint: str  # of all that decides a result, but for the seed
+
+    @property
+    def scenario(self) -> str:
+        return self.setup.scenario.name
+
+    @property
+    def label(self) -> str:
+        return " ".join(f"{key}={value}" for key, value in self.values.items())
+
+    @property
+    def title(self) -> str:
+        return f"{self.scenario} {self.label}".strip()
+
+    def run_name(self, seed: int) -> str:
+        return f"{slug(' '.join([self.scenario, *self.values.values()]))}-{self.fingerprint}-seed{seed}"
+
+
+def plan_variants(
+    scenarios: Sequence[ScenarioLike],
+    vary: Mapping[str, Sequence[Any]],
+    settings: Mapping[str, Any],
+    max_frames: int | None,
+    seed_count: int,
+) -> list[Variant]:
+    """Every combination, each loaded and checked before any run starts."""
+    if "seed" in vary or "seed" in settings:
+        raise InputError("a sweep's seeds are given with --seeds")
+    for key, values in vary.items():
+        if isinstance(values, str) or not len(values):
+            raise InputError(f"cannot vary {key} over {values!r}; give a list of values")
+    _check_size(len(scenarios) * math.prod(map(len, vary.values())) * seed_count)
+    variants = []
+    for scenario, *choices in itertools.product(scenarios, *(range(len(values)) for values in vary.values())):
+        chosen = {key: values[choice] for (key, values), choice in zip(vary.items(), choices, strict=True)}
+        setup = prepare(scenario, {**settings, **chosen}, max_frames)
+        labels = {
+            key: _label(setup, key, vary[key], choice) for key, choice in zip(vary, choices, strict=True)
+        }
+        variants.append(Variant(setup, labels, fingerprint(setup)))
+    titles = [variant.title for variant in variants]
+    if len(set(titles)) < len(titles):
+        twice = max(titles, key=titles.count)
+        raise InputError(f"{twice} is in the sweep twice; scenarios need different names, and values too")
+    return variants
+
+
+def _label(setup: Setup, key: str, values: Sequence[Any], choice: int) -> str:
+    """Objects of one class are told apart by their place in the list."""
+    if key not in setup.plugins:
+        return format_setting(values[choice])
+    kind = type(values[choice])
+    has_twin = kind not in (str, type) and sum(type(value) is kind for value in values) > 1
+    return setup.plugins[key].spec + (f"#{choice + 1}" if has_twin else "")
+
+
+def parse_seeds(seeds: str | int | Iterable[int]) -> list[int]:
+    """From `"0-19"`, `"1,4,7-9"` or whole numbers. Both ends of a range count."""
+    if isinstance(seeds, str):
+        seeds = itertools.chain.from_iterable(map(_seed_range, seeds.split(",")))
+    try:
+        numbers = itertools.islice([seeds] if isinstance(seeds, int) else seeds, MAX_RUNS + 1)
+        listed = [operator.index(seed) for seed in numbers]
+    except TypeError:
+        raise InputError(f"seeds are whole numbers, as in range(20) or '0-19'; got {seeds!r}") from None
+    _check_size(len(listed))
+    if not all(0 <= seed < _SEED_LIMIT for seed in listed):
+        raise InputError(f"a seed lies between 0 and {_SEED_LIMIT - 1}")
+    return list(dict.fromkeys(listed))
+
+
+def _seed_range(text: str) -> range:
+    found = re.fullmatch(r"\s*(\d{1,20})\s*(?:[-\N{EN DASH}]\s*(\d{1,20})\s*)?", text)
+    if not found or int(found[2] or found[1]) < int(found[1]):
+        raise InputError(
+            f"{text!r} is not a seed or a rising range; write for example --seeds 0-19 or 1,4,7-9"
+        )
+    return range(int(found[1]), int(found[2] or found[1]) + 1)
+
+
+def parse_variations(texts: Iterable[str]) -> dict[str, list[Any]]:
+    """From texts such as `gaze.policy=active,fixed` or `camera.mount_xyz_m=[0,0,0.5],[0,0,1]`."""
+    vary: dict[str, list[Any]] = {}
+    for text in texts:
+        key, _, values = (part.strip() for part in text.partition("="))
+        if not (key and values.strip(", ")):
+            raise InputError(f"{text!r} is not KEY=A,B; write for example gaze.policy=active,fixed")
+        parsed = parse_value(f"[{values}]")
+        if not isinstance(parsed, list):
+            parsed = [parse_value(value) for value in values.split(",") if value.strip()]
+        vary.setdefault(key, []).extend(parsed)
+    return vary
+
+
+def _check_size(runs: int) -> None:
+    if not runs:
+        raise InputError("a sweep needs at least one scenario and one seed")
+    if runs > MAX_RUNS:
+        raise InputError(f"a sweep may have at most {MAX_RUNS:,} runs; split this one")

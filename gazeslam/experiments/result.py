@@ -1,0 +1,158 @@
+"""A sweep, as the Python API returns it."""
+
+import statistics
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from attention.base.errors import InputError, suggest
+from gazeslam.experiments.comparison import Comparison, compare_seeds
+from gazeslam.experiments.job import Trace
+from gazeslam.experiments.plan import Variant
+from gazeslam.scores.budget import Miss, run_misses, summary_misses
+from gazeslam.text import format_value
+
+
+@dataclass(frozen=True)
+class SweptRun:
+    variant: Variant
+    seed: int
+    metrics: dict[str, Any] = field(default_factory=dict)  # empty if it failed
+    trace: Trace | None = None
+    error: str = ""
+
+    @property
+    def misses(self) -> list[Miss]:
+        return [] if self.error else run_misses(self.variant.setup.scenario.budget, self.metrics)
+
+    @property
+    def status(self) -> str:
+        return "failed" if self.error else "missed budget" if self.misses else "ok"
+
+    @property
+    def command(self) -> str:
+        return self.variant.setup.with_seed(self.seed).command
+
+    @cached_property
+    def figures(self) -> dict[str, Any]:
+        """The metrics with the stage times spread out, and without the other tables and lists."""
+        stages = {f"stage_ms.{stage}": ms for stage, ms in self.metrics.get("stage_ms", {}).items()}
+        flat = {name: value for name, value in self.metrics.items() if not isinstance(value, dict | list)}
+        return flat | stages | {"code": self.metrics.get("versions", {}).get("code")}
+
+    def as_row(self) -> dict[str, Any]:
+        head = {"scenario": self.variant.scenario, "seed": self.seed, **self.variant.values}
+        tail = {"error": self.error, "run": self.variant.run_name(self.seed)}
+        return (
+            head | {"status": self.status} | {k: v for k, v in self.figures.items() if k not in _OWN} | tail
+        )
+
+
+_OWN = ("scenario", "seed", "status", "format_version")
+
+
+@dataclass(frozen=True)
+class Group:
+    """The seeds of one variant."""
+
+    variant: Variant
+    runs: Sequence[SweptRun]
+
+    @property
+    def finished(self) -> list[SweptRun]:
+        return [run for run in self.runs if not run.error]
+
+    def values(self, metric: str) -> dict[int, float]:
+        """By seed, for the runs that have the figure."""
+        found = {run.seed: run.figures.get(metric) for run in self.finished}
+        return {seed: value for seed, value in found.items() if isinstance(value, int | float)}
+
+    def summarise(self, metric: str, summary: Callable[[list[float]], Any] = statistics.median) -> Any:
+        values = list(self.values(metric).values())
+        return summary(values) if values else None
+
+    @property
+    def misses(self) -> list[Miss]:
+        finished = [run.metrics for run in self.finished]
+        return summary_misses(self.variant.setup.scenario.budget, finished) if finished else []
+
+    def as_row(self) -> dict[str, Any]:
+        return {
+            "scenario": self.variant.scenario,
+            **self.variant.values,
+            "runs": len(self.runs),
+            "failed": len(self.runs) - len(self.finished),
+            "median_ate_m": self.summarise("ate_rmse_m"),
+            "worst_ate_m": self.summarise("ate_rmse_m", max),
+            "odometry_ate_m": self.summarise("odometry_ate_rmse_m"),
+            "mean_nees": self.summarise("nees_per_dof", statistics.fmean),
+            "loop_recall": self.summarise("loop_recall", statistics.fmean),
+            "false_closures": self.summarise("false_loop_closures", sum),
+            "loop_ms": self.summarise("loop_ms"),
+        }
+
+
+@dataclass(frozen=True)
+class SweepResult:
+    groups: Sequence[Group]
+    compared_metrics: Sequence[str]
+    folder: Path | None = None
+    reused: int = 0
+    """How many runs were found finished in the folder."""
+
+    @property
+    def runs(self) -> list[SweptRun]:
+        return [run for group in self.groups for run in group.runs]
+
+    @property
+    def rows(self) -> list[dict[str, Any]]:
+        """What `results.csv` holds; `pandas.DataFrame(result.rows)` makes a table of it."""
+        return [run.as_row() for run in self.runs]
+
+    @property
+    def summary(self) -> list[dict[str, Any]]:
+        """A row per scenario and variant."""
+        return [group.as_row() for group in self.groups]
+
+    @property
+    def problems(self) -> list[str]:
+        """Each failed run and each missed limit, with the command that repeats it. Empty if all is well."""
+        return [problem for group in self.groups for problem in _problems(group)]
+
+    @cached_property
+    def comparisons(self) -> list[Comparison]:
+        return [comparison for metric in self.compared_metrics for comparison in self.compare(metric)]
+
+    def compare(self, metric: str = "ate_rmse_m") -> list[Comparison]:
+        """Each variant against the one that differs from it only by having a key's first value."""
+        known = {name for run in self.runs if not run.error for name in run.figures}
+        if metric not in known and any(group.finished for group in self.groups):
+            raise InputError(f"{metric} is not a metric; {suggest(metric, known)}")
+        comparisons = []
+        for group, baseline in self._pairs():
+            names = group.variant.scenario, metric, group.variant.label, baseline.variant.label
+            comparisons.append(compare_seeds(names, group.values(metric), baseline.values(metric)))
+        return [comparison for comparison in comparisons if comparison]
+
+    def _pairs(self) -> Iterator[tuple[Group, Group]]:
+        by_values = {(group.variant.scenario, *group.variant.values.values()): group for group in self.groups}
+        for group in self.groups:
+            for key, first in self.groups[0].variant.values.items():
+                baseline = by_values[group.variant.scenario, *(group.variant.values | {key: first}).values()]
+                if baseline is not group:
+                    yield group, baseline
+
+
+def _problems(group: Group) -> Iterator[str]:
+    title = group.variant.title
+    for run in group.runs:
+        if faults := [f"failed: {run.error}"] if run.error else [str(miss) for miss in run.misses]:
+            yield f"{title}, seed {run.seed}: {'; '.join(faults)}\n    {run.command}"
+    for miss in group.misses:
+        values = group.values(miss.metric)
+        figures = ", ".join(f"{seed}: {format_value(value)}" for seed, value in values.items())
+        pick = min if miss.bound == "min" else max
+        worst = pick(group.finished, key=lambda run: values.get(run.seed, 0))
+        yield f"{title}: {miss}\n    by seed: {figures}\n    the worst: {worst.command}"

@@ -1,0 +1,151 @@
+"""Runs scenarios x settings x seeds, keeping each run as it finishes."""
+
+import json
+import logging
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import as_completed
+from pathlib import Path
+from typing import Any
+
+from attention.base.errors import GazeslamError, InputError
+from attention.base.files import choose_output, read_text, write_text
+from gazeslam.experiments import job
+from gazeslam.experiments.fingerprint import pack, surroundings
+from gazeslam.experiments.plan import Variant, parse_seeds, plan_variants
+from gazeslam.experiments.result import Group, SweepResult, SweptRun
+from gazeslam.experiments.workers import open_workers
+from gazeslam.loop.setup import ScenarioLike
+from gazeslam.results.folder import FORMAT_VERSION, slug
+from gazeslam.text import Progress, to_csv, to_json
+
+COMPARED_METRICS = ("ate_rmse_m", "final_error_m")
+MAX_JOBS = 512
+_SUMMARY_FILES = ("results.csv", "comparisons.csv", "report.html")
+_log = logging.getLogger(__name__)
+
+
+def sweep(
+    scenarios: ScenarioLike | Sequence[ScenarioLike],
+    seeds: str | Iterable[int] = range(20),
+    *,
+    vary: Mapping[str, Sequence[Any]] | None = None,
+    settings: Mapping[str, Any] | None = None,
+    frames: int | None = None,
+    metrics: Sequence[str] | None = None,
+    jobs: int | None = None,
+    scheduler: str | None = None,
+    out: Path | str | bool = False,
+    overwrite: bool = False,
+    progress: Progress | None = None,
+) -> SweepResult:
+    """Run every combination of `scenarios`, the values in `vary` and `seeds`.
+
+    With `out` (True: under `sweeps/`), finished runs are kept and the same call resumes; `overwrite` runs
+    them anew. A failed run or a missed budget raises nothing: see the result's `problems`.
+    """
+    if jobs is not None and not 0 <= jobs <= MAX_JOBS:
+        raise InputError(f"jobs is {jobs}; it should lie between 0 and {MAX_JOBS}")
+    seed_list = parse_seeds(seeds)
+    scenarios = [scenarios] if isinstance(scenarios, ScenarioLike) else scenarios
+    variants = plan_variants(scenarios, vary or {}, settings or {}, frames, len(seed_list))
+    planned = {variant.run_name(seed): (variant, seed) for variant in variants for seed in seed_list}
+    folder = _open_folder(out, variants, list(planned), overwrite)
+
+    done = {} if overwrite or not folder else dict(_recall_runs(folder, planned))
+    if reused := len(done):
+        _log.warning("%d of %d runs are already finished in %s", reused, len(planned), folder)
+    progress = progress or (lambda done, total: None)
+    progress(reused, len(planned))
+    try:
+        for run in _perform_runs(
+            [planned[name] for name in planned if name not in done], folder, jobs, scheduler
+        ):
+            done[run.variant.run_name(run.seed)] = run
+            progress(len(done), len(planned))
+    except KeyboardInterrupt:
+        if folder:
+            _log.warning("Stopped. The finished runs are in %s, and the same command resumes.", folder)
+        raise
+
+    groups = [Group(variant, [done[variant.run_name(seed)] for seed in seed_list]) for variant in variants]
+    result = SweepResult(groups, metrics or COMPARED_METRICS, folder, reused)
+    if folder:
+        _write_summaries(folder, result)
+    return result
+
+
+def _open_folder(
+    out: Path | str | bool, variants: list[Variant], names: list[str], overwrite: bool
+) -> Path | None:
+    """Claim the folder. The tables and the report of a different sweep are moved aside, never lost."""
+    if not out:
+        return None
+    scenarios = " ".join(dict.fromkeys(variant.scenario for variant in variants))
+    folder = Path("sweeps", slug(scenarios)) if out is True else Path(out)
+    marker = folder / "sweep.json"
+    if not marker.exists():
+        choose_output(folder, folder, overwrite)
+    elif not overwrite and (folder / "results.csv").exists() and not _earlier_runs(marker) <= set(names):
+        earlier = choose_output(None, folder / "earlier")
+        earlier.mkdir(exist_ok=True)
+        for path in filter(Path.exists, (folder / name for name in _SUMMARY_FILES)):
+            path.replace(earlier / path.name)
+        _log.warning("%s held a sweep with other runs; its tables and report are now in %s", folder, earlier)
+    write_text(marker, to_json({"format_version": FORMAT_VERSION, "runs": names}))
+    return folder
+
+
+def _earlier_runs(marker: Path) -> set[str]:
+    try:
+        return set(json.loads(read_text(marker))["runs"])
+    except (ValueError, KeyError, TypeError):
+        raise InputError(f"{marker} is not a sweep's list of runs; choose another --out") from None
+
+
+def _recall_runs(folder: Path, planned: Mapping[str, tuple[Variant, int]]) -> Iterator[tuple[str, SweptRun]]:
+    for name, (variant, seed) in planned.items():
+        if kept := job.recall(folder / "runs" / name):
+            yield name, SweptRun(variant, seed, *kept)
+
+
+def _perform_runs(
+    pending: list[tuple[Variant, int]], folder: Path | None, jobs: int | None, scheduler: str | None
+) -> Iterator[SweptRun]:
+    if not pending:
+        return
+    setups = {variant.fingerprint: variant.setup for variant, _ in pending}
+    parcels = {key: (pack(setup), surroundings(setup)) for key, setup in setups.items()}
+    with open_workers(jobs, scheduler) as workers:
+        futures = {}
+        for variant, seed in pending:
+            packed, expected = parcels[variant.fingerprint]
+            futures[workers.submit(job.perform, packed, seed, expected)] = variant, seed
+        for future in as_completed(futures):
+            variant, seed = futures.pop(future)
+            try:
+                outcome = future.result()
+            except Exception as error:
+                message = (
+                    str(error) if isinstance(error, GazeslamError) else f"{type(error).__name__}: {error}"
+                )
+                yield SweptRun(variant, seed, error=message)
+                continue
+            if folder:
+                job.keep(folder / "runs" / variant.run_name(seed), variant.setup.with_seed(seed), outcome)
+            yield SweptRun(variant, seed, outcome.metrics, job.Trace.of(outcome.paths))
+
+
+def _write_summaries(folder: Path, result: SweepResult) -> None:
+    from gazeslam.reports.sweep_report import write_sweep_report
+
+    _write_rows(folder / "results.csv", result.rows)
+    _write_rows(folder / "comparisons.csv", [comparison.as_row() for comparison in result.comparisons])
+    write_sweep_report(folder / "report.html", result)
+
+
+def _write_rows(path: Path, rows: Sequence[Mapping[str, Any]]) -> None:
+    if not rows:
+        path.unlink(missing_ok=True)
+        return
+    header = list(dict.fromkeys(name for row in [max(rows, key=len), *rows] for name in row))
+    write_text(path, to_csv(header, ([row.get(name) for name in header] for row in rows)))

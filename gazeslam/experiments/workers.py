@@ -1,0 +1,93 @@
+"""Where a sweep's runs are done. Each place is an `Executor`, so that the sweep has one code path."""
+
+import os
+import queue
+import signal
+from collections.abc import Callable, Iterator
+from concurrent.futures import BrokenExecutor, Executor, Future, ThreadPoolExecutor
+from contextlib import contextmanager, suppress
+from typing import Any
+
+import loky
+
+from attention.base.errors import GazeslamError, InputError
+
+_ONE_THREAD = {
+    "OMP_NUM_THREADS": "1",
+    "OPENBLAS_NUM_THREADS": "1",
+    "MKL_NUM_THREADS": "1",
+    "LP_NUM_THREADS": "0",
+}
+_ATTEMPTS = 2
+_IDLE_S = 20  # after which a worker leaves, so that none outlives a killed sweep for long
+
+
+@contextmanager
+def open_workers(jobs: int | None, scheduler: str | None) -> Iterator[Executor]:
+    """`jobs` processes here, by default one per core; or a Dask scheduler's. Zero means this process."""
+    if scheduler:
+        with _dask_client(scheduler) as client:
+            yield client.get_executor(pure=False)
+        return
+    workers = ThreadPoolExecutor(1) if jobs == 0 else LocalWorkers(jobs or loky.cpu_count())
+    try:
+        yield workers
+    finally:
+        workers.shutdown(cancel_futures=True)
+
+
+class LocalWorkers(ThreadPoolExecutor):
+    """A process per thread, started afresh and never forked. One that dies costs only its own run."""
+
+    def __init__(self, count: int) -> None:
+        super().__init__(count)
+        self._idle: queue.SimpleQueue[loky.ProcessPoolExecutor] = queue.SimpleQueue()
+        self._processes: list[loky.ProcessPoolExecutor] = []
+        self._is_stopping = False
+
+    def submit(self, function: Callable[..., Any], /, *arguments: Any, **keywords: Any) -> Future[Any]:
+        return super().submit(self._in_process, function, *arguments, **keywords)
+
+    def shutdown(self, wait: bool = True, *, cancel_futures: bool = False) -> None:
+        self._is_stopping = True
+        super().shutdown(wait=False, cancel_futures=cancel_futures)
+        for process in self._processes:
+            process.shutdown(kill_workers=True)
+        super().shutdown(wait=wait)
+
+    def _in_process(self, function: Callable[..., Any], *arguments: Any, **keywords: Any) -> Any:
+        for _ in range(_ATTEMPTS):
+            if self._is_stopping:
+                break
+            process = self._take_process()
+            with suppress(BrokenExecutor):
+                future = process.submit(function, *arguments, **keywords)
+                if not isinstance(future.exception(), BrokenExecutor):
+                    self._idle.put(process)
+                    return future.result()
+        raise GazeslamError(
+            f"its worker died {_ATTEMPTS} times: a crash in native code, or too little memory"
+        )
+
+    def _take_process(self) -> loky.ProcessPoolExecutor:
+        with suppress(queue.Empty):
+            return self._idle.get_nowait()
+        process = loky.ProcessPoolExecutor(1, timeout=_IDLE_S, initializer=_start_worker, env=_ONE_THREAD)
+        self._processes.append(process)
+        return process
+
+
+def _start_worker() -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the sweep to handle
+    os.dup2(2, 1)  # stdout carries the sweep's results, whatever a plug-in prints
+
+
+def _dask_client(scheduler: str) -> Any:
+    try:
+        from distributed import Client
+    except ImportError:
+        raise InputError('--scheduler needs Dask: pip install "dask[distributed]"') from None
+    try:
+        return Client(scheduler, timeout=10, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise InputError(f"no Dask scheduler answers at {scheduler}: {error}") from None

@@ -1,0 +1,66 @@
+"""What the loop remembers of each frame: a few hundred bytes, and no image."""
+
+import math
+from array import array
+
+import numpy as np
+
+from attention.base.errors import GazeslamError
+from gazeslam.results.paths import Paths
+from gazeslam.results.sightings import Sightings
+from slam.base.estimates import Estimate
+from slam.base.geometry import Array
+from slam.base.sensors import Frame
+
+_NO_POSE = (np.nan,) * 3
+_NO_PIXEL = (np.nan,) * 2
+_FRAME_COLUMNS = 22
+_SIGHTING_COLUMNS = 6
+
+
+class Log:
+    def __init__(self) -> None:
+        self._frames = array("d")
+        self._sightings = array("d")
+
+    def __len__(self) -> int:
+        return len(self._frames) // _FRAME_COLUMNS
+
+    def add(self, frame: Frame, estimate: Estimate, true_pose: Array | None) -> None:
+        belief = estimate.pose.tolist() + estimate.covariance.ravel().tolist()
+        if len(belief) != 12 or not math.isfinite(sum(belief)):
+            raise GazeslamError("an estimate needs a finite pose (x, y, yaw) and a finite 3x3 covariance")
+        truth = _NO_POSE if true_pose is None else true_pose.tolist()
+        self._frames.extend((frame.time_s, *truth, *frame.odometry_pose.tolist(), *belief))
+        self._frames.extend((float(estimate.lost), *frame.head))
+        for new in estimate.new_landmarks:
+            self._sightings.extend((new.first_time_s, new.landmark_id, *_pixel(new.first_pixel_uv), 1, 0))
+        for match in estimate.matches:
+            row = (frame.time_s, match.landmark_id, *_pixel(match.pixel_uv), 0, float(match.closes_loop))
+            self._sightings.extend(row)
+
+    def paths(self, first_frame: int = 0, max_rows: int | None = None) -> Paths:
+        """From `first_frame` on. Past `max_rows`, frames are left out evenly, but never the last."""
+        rows = self._rows()[first_frame:]
+        count = min(len(rows), max_rows or len(rows))
+        rows = rows[np.linspace(0, len(rows) - 1, count).round().astype(int)]
+        covariance = rows[:, 10:19].reshape(-1, 3, 3)
+        return Paths(rows[:, 0], rows[:, 1:4], rows[:, 4:7], rows[:, 7:10], covariance, rows[:, 19] > 0)
+
+    def head_angles_rad(self) -> Array:
+        """Pan and tilt at each frame, as the encoders reported them."""
+        return self._rows()[:, 20:].copy()
+
+    def sightings(self) -> Sightings:
+        rows = np.array(self._sightings).reshape(-1, _SIGHTING_COLUMNS)
+        frames = np.searchsorted(self._rows()[:, 0], rows[:, 0]).clip(max=len(self) - 1)
+        order = np.argsort(frames, kind="stable")
+        return Sightings.unlabelled(frames[order], rows[order, 1:])
+
+    def _rows(self) -> Array:
+        """A view, which must not outlive the call that takes it, or the log could not grow."""
+        return np.frombuffer(self._frames).reshape(-1, _FRAME_COLUMNS)
+
+
+def _pixel(pixel_uv: tuple[float, float] | None) -> tuple[float, float]:
+    return _NO_PIXEL if pixel_uv is None else pixel_uv

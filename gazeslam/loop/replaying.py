@@ -1,0 +1,46 @@
+"""Runs the estimator on a recording."""
+
+from collections.abc import Mapping
+from contextlib import closing
+from pathlib import Path
+from typing import Any
+
+from gazeslam.loop.outputs import Outputs
+from gazeslam.loop.robot import build_robot
+from gazeslam.loop.runner import Loop
+from gazeslam.loop.session import Session
+from gazeslam.loop.setup import check_frames
+from gazeslam.plugins import note_plugins, split_plugins
+from gazeslam.recordings.opening import open_recording
+from gazeslam.results.result import RunResult
+from gazeslam.text import Progress
+
+
+def replay(
+    recording: Path | str,
+    *,
+    robot: int | None = None,
+    settings: Mapping[str, Any] | None = None,
+    frames: int | None = None,
+    out: Path | str | bool = False,
+    overwrite: bool = False,
+    video: bool = False,
+    show: bool = False,
+    sightings: bool = False,
+    progress: Progress | None = None,
+) -> RunResult:
+    """Replay a recording folder, a bag or a bearing log; `robot` picks one from an MR.CLAM folder.
+
+    The other arguments are those of `run`.
+    """
+    check_frames(frames)
+    overrides, plugins = split_plugins(settings or {})
+    with closing(open_recording(recording, overrides, robot)) as source:
+        used = note_plugins(source.settings, plugins, settings or {}, recording)
+        outputs = Outputs(video=video, show=show, sightings=sightings).placed(
+            out, f"{source.name}-replay", overwrite
+        )
+        loop = Loop(source, build_robot(used, plugins, is_log=not source.has_images))
+        identity = {"scenario": source.name, "recording": str(recording)}
+        session = Session(loop, used, identity, true_landmarks_m=source.true_landmarks)
+        return session.conduct(outputs, frames, progress)

@@ -1,0 +1,94 @@
+"""Takes a loop from its first frame to its scores and its folder, and keeps what there is if it fails."""
+
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass, field
+from typing import Any
+
+from attention.base.errors import GazeslamError, InputError
+from gazeslam.drawing.shapes import Plan
+from gazeslam.loop.outputs import Outputs
+from gazeslam.loop.runner import Loop
+from gazeslam.missions.protocol import Mission
+from gazeslam.results.folder import FORMAT_VERSION
+from gazeslam.results.provenance import versions
+from gazeslam.results.result import Closures, RunResult
+from gazeslam.results.sightings import Sightings
+from gazeslam.scores.budget import require_metrics, run_misses
+from gazeslam.scores.glossary import MEANINGS, figure_names
+from gazeslam.scores.landmarks import landmark_metrics
+from gazeslam.scores.poses import lost_spans, pose_metrics
+from gazeslam.text import Progress
+from slam.base.geometry import Array
+
+
+@dataclass(frozen=True)
+class Session:
+    """A loop, and what the testbed knows besides. The defaults are those of a recording."""
+
+    loop: Loop
+    settings: Any
+    identity: Mapping[str, Any]  # the first entries of the metrics
+    source_metrics: Callable[[], Mapping[str, Any]] = dict
+    label: Callable[[Sightings], Sightings] = lambda sightings: sightings
+    true_landmarks_m: Mapping[int, Array] = field(default_factory=dict)
+    missions: Sequence[Mission] = ()
+    plan: Plan = field(default_factory=Plan)
+
+    def conduct(self, outputs: Outputs, max_frames: int | None, progress: Progress | None) -> RunResult:
+        if not self.missions:  # whose own metrics are known only at the end
+            require_metrics(self.settings.budget, MEANINGS, self.identity["scenario"])
+        with ExitStack() as stack:
+            writer = outputs.open(self, stack)
+            failure = self._drive(max_frames, progress)
+        if failure and not len(self.loop.log):
+            if writer:
+                writer.abandon()
+            raise failure
+        result = self.score(failure)
+        if writer:
+            result = writer.finish(result)
+        if failure:
+            if result.folder and isinstance(failure, GazeslamError):
+                failure.args = (f"{failure}; the results so far are in {result.folder}",)
+            raise failure
+        require_metrics(self.settings.budget, figure_names(result.metrics), self.identity["scenario"])
+        return result
+
+    def _drive(self, max_frames: int | None, progress: Progress | None) -> BaseException | None:
+        try:
+            self.loop.run(max_frames, progress)
+        except KeyboardInterrupt as interrupt:
+            return interrupt
+        except Exception as error:
+            kind = InputError if isinstance(error, InputError) else GazeslamError
+            cause = error if isinstance(error, GazeslamError) else f"{type(error).__name__}: {error}"
+            failure = kind(f"frame {self.loop.frame_number}: {cause}")
+            failure.__cause__ = error
+            return failure
+        return None
+
+    def score(self, failure: BaseException | None = None) -> RunResult:
+        loop, estimator = self.loop, self.loop.robot.estimator
+        saved_map = estimator.export_map()  # first, because it settles the far parts of the map
+        paths, sightings, landmarks = (
+            loop.log.paths(),
+            self.label(loop.log.sightings()),
+            estimator.landmarks(),
+        )
+        metrics = {
+            "format_version": FORMAT_VERSION,
+            **self.identity,
+            "status": "failed" if failure else "cut short" if loop.cut_short else "finished",
+            **({"error": str(failure) or f"frame {loop.frame_number}: interrupted"} if failure else {}),
+            **pose_metrics(paths),
+            **landmark_metrics(paths, sightings, landmarks, self.true_landmarks_m),
+            **{"collisions": None, "goals": 0, "goals_reached": 0, "renderer": None},
+            **self.source_metrics(),
+        }
+        for mission in self.missions:
+            metrics |= mission.metrics()
+        metrics |= loop.times.metrics() | {"lost_spans": lost_spans(paths), "versions": versions()}
+        closures = Closures.among(sightings, paths, landmarks)
+        misses = tuple(run_misses(self.settings.budget, metrics))
+        return RunResult(metrics, paths, self.settings, landmarks, closures, sightings, saved_map, misses)

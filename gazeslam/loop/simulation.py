@@ -1,0 +1,79 @@
+"""Runs a scenario in the simulator."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import closing, contextmanager
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from gazeslam.loop.outputs import Outputs
+from gazeslam.loop.robot import build_plugin, build_robot
+from gazeslam.loop.runner import Loop
+from gazeslam.loop.session import Session
+from gazeslam.loop.setup import ScenarioLike, Setup, prepare
+from gazeslam.loop.simulated import SimulatedSource, plan_of
+from gazeslam.missions.protocol import create_mission
+from gazeslam.results.maps import read_map
+from gazeslam.results.result import RunResult
+from gazeslam.text import Progress
+from slam.gaze.policies import GAZE_POLICIES
+from slam.mapping.saved import SavedMap
+
+
+def run(
+    scenario: ScenarioLike,
+    seed: int | None = None,
+    *,
+    settings: Mapping[str, Any] | None = None,
+    frames: int | None = None,
+    saved_map: Path | str | SavedMap | None = None,
+    out: Path | str | bool = False,
+    overwrite: bool = False,
+    record: bool = False,
+    bag: bool = False,
+    video: bool = False,
+    show: bool = False,
+    sightings: bool = False,
+    progress: Progress | None = None,
+) -> RunResult:
+    """Run a built-in scenario, a TOML file or a `Scenario`, and score it.
+
+    `settings` changes values by dotted key, and takes plug-ins: `{"gaze.policy": MyPolicy()}`. Nothing is
+    written or drawn unless `out` names a folder or is True, which chooses one under `runs/`. A missed budget
+    raises nothing: see the result's `misses`.
+    """
+    setup = prepare(scenario, {**(settings or {}), **({} if seed is None else {"seed": seed})}, frames)
+    if isinstance(saved_map, Path | str):
+        saved_map = read_map(Path(saved_map))
+    outputs = Outputs(record=record, bag=bag, video=video, show=show, sightings=sightings)
+    outputs = outputs.placed(out, f"{setup.scenario.name}-seed{setup.scenario.seed}", overwrite)
+    with open_session(setup, saved_map) as session:
+        return session.conduct(outputs, frames, progress)
+
+
+def simulate(setup: Setup) -> RunResult:
+    with open_session(setup) as session:
+        return session.conduct(Outputs(), setup.max_frames, None)
+
+
+@contextmanager
+def open_session(setup: Setup, saved_map: SavedMap | None = None) -> Iterator[Session]:
+    """Builds the world, the mission and the robot."""
+    scenario = setup.scenario
+    with closing(SimulatedSource(scenario)) as source:
+        mission = create_mission(scenario, source.simulator)
+        missions = [mission] if scenario.mission.kind != "route" else []
+
+        robot = build_robot(scenario, setup.plugins, saved_map or mission.saved_map, mission.find_movers)
+        robot.gaze = (
+            build_plugin(setup.plugins, "gaze.policy", scenario) or GAZE_POLICIES[scenario.gaze.policy]()
+        )
+        robot.planned_route_body_m = source.simulator.route_ahead_body_m
+        robot.behaviour = mission.behaviour
+
+        loop = Loop(source, robot)
+        loop.watchers += [partial(judge.watch, estimator=robot.estimator) for judge in missions]
+        identity = {"scenario": scenario.name, "seed": scenario.seed}
+        yield Session(
+            loop, scenario, identity, source.metrics, source.label, missions=missions, plan=plan_of(scenario)
+        )

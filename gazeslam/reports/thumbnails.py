@@ -1,0 +1,45 @@
+"""Small pictures of each landmark's first view, and of the view that closed a loop with it."""
+
+from collections import deque
+
+import cv2
+
+from slam.base.estimates import Estimate
+from slam.base.geometry import Array
+from slam.base.sensors import Frame
+
+SIDE_PX = 64
+_RECENT_FRAMES = 100  # a trajectory becomes a landmark well within this
+_RECENT_BYTES = 48 * 2**20
+
+
+class Thumbnails:
+    """A watcher. It keeps JPEG files, of one or two kilobytes each."""
+
+    def __init__(self) -> None:
+        self.first_views: dict[int, bytes] = {}
+        self.closing_views: dict[tuple[float, int], bytes] = {}  # by time and landmark
+        self._recent: deque[Frame] = deque(maxlen=_RECENT_FRAMES)
+
+    def __call__(self, frame: Frame, estimate: Estimate) -> None:
+        if frame.image is None:
+            return
+        self._recent.append(frame)
+        if len(self._recent) * frame.image.nbytes > _RECENT_BYTES:
+            self._recent.popleft()
+        for new in estimate.new_landmarks:
+            first = next((old for old in reversed(self._recent) if old.time_s == new.first_time_s), None)
+            if first and first.image is not None and new.first_pixel_uv is not None:
+                self.first_views[new.landmark_id] = _cut_out(first.image, new.first_pixel_uv)
+        for match in estimate.matches:
+            if match.closes_loop and match.pixel_uv is not None:
+                self.closing_views[frame.time_s, match.landmark_id] = _cut_out(frame.image, match.pixel_uv)
+
+
+def _cut_out(image: Array, centre_uv: tuple[float, float]) -> bytes:
+    side_px = max(SIDE_PX, image.shape[0] * SIDE_PX // 240)
+    patch = cv2.getRectSubPix(image, (side_px, side_px), tuple(map(float, centre_uv)))
+    patch = cv2.resize(patch, (SIDE_PX, SIDE_PX), interpolation=cv2.INTER_AREA)
+    return cv2.imencode(
+        ".jpg", patch[..., ::-1] if patch.ndim == 3 else patch, (cv2.IMWRITE_JPEG_QUALITY, 80)
+    )[1].tobytes()

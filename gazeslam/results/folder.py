@@ -1,0 +1,167 @@
+"""The run folder. Paths are streamed into it as the run goes, and `metrics.json` marks them whole."""
+
+import json
+import re
+import shutil
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from attention.base.errors import GazeslamError, InputError
+from attention.base.files import read_text, write_text
+from gazeslam.formats.tables import TIME, Column, read_table
+from gazeslam.formats.trajectory import Trajectory
+from gazeslam.formats.trajectory_files import format_rows, read_trajectory
+from gazeslam.results.paths import Paths
+from gazeslam.results.result import Closures, RunResult
+from gazeslam.text import to_csv
+from slam.base.geometry import Array
+
+FORMAT_VERSION = 1
+_TUM_HEADER = "# timestamp tx ty tz qx qy qz qw\n"
+_COVARIANCE_COLUMNS = ("xx", "xy", "xt", "yy", "yt", "tt")
+_UPPER = np.triu_indices(3)
+_CLOSURE_COLUMNS = ("timestamp", "landmark", "x_m", "y_m", "error_px", "is_false")
+# What an earlier run may have left that would belie a new one. A recording may be the new run's input.
+_FILES = (
+    *("metrics.json", "scenario.toml", "groundtruth.tum", "odometry.tum", "estimate.tum", "covariance.csv"),
+    *("map.npz", "loops.csv", "sightings.csv", "trajectory.png", "report.html", "video.mp4"),
+)
+
+
+def slug(name: str) -> str:
+    """Users' text as a file name that every system accepts."""
+    return re.sub(r"[^\w.]+", "-", name).strip("-.")[:60] or "run"
+
+
+class RunFolder:
+    """Where a run writes. Earlier results in the same place are replaced only by `commit`."""
+
+    def __init__(self, destination: Path) -> None:
+        if destination.is_file():
+            raise InputError(f"{destination} is a file, and a run needs a folder; choose another --out")
+        self.destination = destination
+        is_taken = destination.is_dir() and any(destination.iterdir())
+        self.path = destination / "unfinished-run" if is_taken else destination
+        if is_taken:
+            shutil.rmtree(self.path, ignore_errors=True)
+
+    def commit(self) -> None:
+        if self.path == self.destination:
+            return
+        for name in _FILES:
+            (self.destination / name).unlink(missing_ok=True)
+        for new in sorted(self.path.iterdir(), key=lambda new: new.name == "metrics.json"):
+            if new.is_dir():
+                shutil.rmtree(self.destination / new.name, ignore_errors=True)
+            new.replace(self.destination / new.name)
+        self.path.rmdir()
+        self.path = self.destination
+
+
+def append_paths(folder: Path, paths: Paths) -> None:
+    """Add frames to the three TUM files and `covariance.csv`."""
+    known = paths.has_truth
+    _append(folder / "groundtruth.tum", _TUM_HEADER, _tum_lines(paths.times_s[known], paths.truth[known]))
+    _append(folder / "odometry.tum", _TUM_HEADER, _tum_lines(paths.times_s, paths.odometry))
+    _append(folder / "estimate.tum", _TUM_HEADER, _tum_lines(paths.times_s, paths.estimate))
+    rows = np.column_stack([paths.times_s, paths.covariance[:, *_UPPER]]).tolist()
+    _append(folder / "covariance.csv", f"timestamp,{','.join(_COVARIANCE_COLUMNS)}\n", format_rows(rows, ","))
+
+
+def _tum_lines(times_s: Array, poses: Array) -> str:
+    trajectory = Trajectory.from_planar(times_s, poses)
+    return format_rows(
+        np.column_stack([times_s, trajectory.positions_m, trajectory.quaternions_xyzw]).tolist(), " "
+    )
+
+
+def _append(path: Path, header: str, lines: str) -> None:
+    if not lines:
+        return
+    try:
+        with path.open("a", encoding="utf-8", newline="\n") as file:
+            file.write(lines if file.tell() else header + lines)
+    except OSError as error:
+        raise GazeslamError(f"{path}: cannot write: {error.strerror}") from None
+
+
+def read_metrics(folder: Path) -> dict[str, Any]:
+    path = folder / "metrics.json"
+    if not (folder / "estimate.tum").exists():
+        raise InputError(f"{folder} is not a run folder: it holds no estimate.tum")
+    if not path.exists():
+        return {}  # the run was killed, or is still going
+    try:
+        metrics = json.loads(read_text(path))
+    except ValueError as error:
+        raise InputError(f"{path}: not valid JSON: {error}") from None
+    if not isinstance(metrics, dict) or metrics.get("format_version") != FORMAT_VERSION:
+        raise InputError(f"{path}: not a run's metrics of format version {FORMAT_VERSION}")
+    return metrics
+
+
+def read_paths(folder: Path, metrics: dict[str, Any]) -> Paths:
+    estimate, odometry = read_trajectory(folder / "estimate.tum"), read_trajectory(folder / "odometry.tum")
+    table = read_table(folder / "covariance.csv", [TIME, *map(Column, _COVARIANCE_COLUMNS)])
+    count = min(len(estimate), len(odometry), len(table))  # they differ if the run was killed as it wrote
+    times_s = estimate.times_s[:count]
+    covariance = np.empty((count, 3, 3))
+    covariance[:, *_UPPER] = covariance[:, *_UPPER[::-1]] = table.stack(*_COVARIANCE_COLUMNS)[:count]
+    truth = np.full((count, 3), np.nan)
+    if (folder / "groundtruth.tum").exists():
+        known = read_trajectory(folder / "groundtruth.tum")
+        is_known = np.isin(times_s, known.times_s)
+        truth[is_known] = known.planar_at(times_s[is_known])
+    lost = np.zeros(count, bool)
+    for first, end in metrics.get("lost_spans", ()):
+        lost[first:end] = True
+    return Paths(times_s, truth, odometry.planar[:count], estimate.planar[:count], covariance, lost)
+
+
+def write_closures(folder: Path, closures: Closures) -> None:
+    is_false = np.where(np.isfinite(closures.errors_px), closures.is_false, np.nan)
+    columns = (closures.times_s, closures.landmark_ids, closures.landmarks_m, closures.errors_px, is_false)
+    _write_numbers(folder / "loops.csv", _CLOSURE_COLUMNS, np.column_stack(columns))
+
+
+def read_closures(folder: Path) -> Closures:
+    path, rows = folder / "loops.csv", np.zeros((0, len(_CLOSURE_COLUMNS)))
+    if path.exists() and len(read_text(path).split()) > 1:
+        table = read_table(path, [TIME, *(Column(name, optional=True) for name in _CLOSURE_COLUMNS[1:])])
+        rows = table.stack(TIME.name, *_CLOSURE_COLUMNS[1:])
+    return Closures(rows[:, 0], rows[:, 1].astype(int), rows[:, 2:4], rows[:, 4], rows[:, 5] == 1)
+
+
+def write_sightings(folder: Path, result: RunResult, head_angles_rad: Array) -> None:
+    """The first four columns are those of a bearing log. Angles are from the camera's axis."""
+    sightings, camera = result.sightings, result.settings.camera
+    right, down, _ = camera.rays(sightings.pixels_uv).T
+    has_label = np.isfinite(sightings.errors_px)
+    columns = {
+        "timestamp": result.paths.times_s[sightings.frames],
+        "landmark": sightings.landmark_ids,
+        "azimuth_rad": -np.arctan(right),
+        "elevation_rad": -np.arctan2(down, np.hypot(right, 1)),
+        **dict(zip(("u_px", "v_px"), sightings.pixels_uv.T, strict=True)),
+        **dict(zip(("pan_rad", "tilt_rad"), head_angles_rad[sightings.frames].T, strict=True)),
+        "is_first": sightings.is_first,
+        "closes_loop": sightings.closes_loop,
+        **dict(zip(("true_x_m", "true_y_m", "true_z_m"), sightings.true_points_m.T, strict=True)),
+        "on_mover": np.where(has_label, sightings.on_mover, np.nan),
+        "error_px": sightings.errors_px,
+        "is_wrong": np.where(has_label, sightings.is_wrong, np.nan),
+    }
+    _write_numbers(folder / "sightings.csv", tuple(columns), np.column_stack(list(columns.values())))
+
+
+def _write_numbers(path: Path, header: tuple[str, ...], rows: Array) -> None:
+    """A CSV in which whole numbers have no decimal point and what is unknown is an empty cell."""
+    cells = ([None if x != x else int(x) if x.is_integer() else x for x in row] for row in rows.tolist())
+    write_text(path, to_csv(header, cells))
+
+
+def run_title(metrics: Mapping[str, Any]) -> str:
+    return f"{metrics['scenario']}, seed {metrics['seed']}" if "seed" in metrics else str(metrics["scenario"])

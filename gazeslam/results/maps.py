@@ -1,0 +1,45 @@
+"""`map.npz`: where the landmarks are, and all that the estimator needs to start among them."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from gazeslam.formats.archive import read_archive, write_archive
+from slam.base.estimates import Landmarks
+from slam.base.geometry import Array
+
+if TYPE_CHECKING:
+    from slam.mapping.saved import SavedMap
+
+MAP_VERSION = 1
+
+
+@dataclass(frozen=True)
+class _Positions:
+    """What the map of any estimator holds. A `SavedMap` has these arrays too."""
+
+    id: Array
+    positions_world_m: Array
+
+    def __post_init__(self) -> None:
+        if self.positions_world_m.shape != (self.id.size, 3):
+            raise ValueError("positions_world_m does not have three numbers for each id")
+
+
+def write_map(path: Path, landmarks: Landmarks, saved_map: SavedMap | None) -> None:
+    write_archive(
+        path, "map", MAP_VERSION, saved_map or _Positions(landmarks.ids, landmarks.positions_world_m)
+    )
+
+
+def read_positions_m(path: Path) -> Array:
+    return read_archive(path, "map", MAP_VERSION, _Positions).positions_world_m
+
+
+def read_map(path: Path) -> SavedMap:
+    """From the file, or from the run folder that holds it."""
+    from slam.mapping.saved import SavedMap
+
+    return read_archive(path / "map.npz" if path.is_dir() else path, "map", MAP_VERSION, SavedMap)

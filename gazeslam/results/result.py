@@ -1,0 +1,52 @@
+"""One run, as the Python API returns it."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+
+if TYPE_CHECKING:
+    from gazeslam.results.paths import Paths
+    from gazeslam.results.sightings import Sightings
+    from gazeslam.scores.budget import Miss
+    from slam.base.estimates import Landmarks
+    from slam.base.geometry import Array
+    from slam.mapping.saved import SavedMap
+
+
+class Closures(NamedTuple):
+    """A row per loop closure."""
+
+    times_s: Array
+    landmark_ids: Array
+    landmarks_m: Array  # (n, 2), in the final map; NaN if the landmark was dropped
+    errors_px: Array  # NaN where the truth cannot say
+    is_false: Array
+
+    @classmethod
+    def among(cls, sightings: Sightings, paths: Paths, landmarks: Landmarks) -> Closures:
+        rows = np.flatnonzero(sightings.closes_loop)
+        places_m = dict(zip(landmarks.ids.tolist(), landmarks.positions_world_m[:, :2], strict=True))
+        ids = sightings.landmark_ids[rows]
+        landmarks_m = np.array([places_m.get(id_, (np.nan, np.nan)) for id_ in ids.tolist()]).reshape(-1, 2)
+        times_s = paths.times_s[sightings.frames[rows]]
+        return cls(times_s, ids, landmarks_m, sightings.errors_px[rows], sightings.is_wrong[rows])
+
+
+@dataclass(frozen=True)
+class RunResult:
+    metrics: dict[str, Any]
+    """What `metrics.json` holds."""
+    paths: Paths
+    settings: Any
+    """The resolved scenario, or a recording's settings."""
+    landmarks: Landmarks
+    closures: Closures
+    sightings: Sightings
+    saved_map: SavedMap | None
+    misses: tuple[Miss, ...]
+    """The limits of the `[budget]` that this run missed."""
+    folder: Path | None = None

@@ -1,0 +1,68 @@
+"""Checks metrics against a `[budget]` table."""
+
+import statistics
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
+
+from attention.base.errors import InputError, suggest
+from gazeslam.text import format_value
+from scenarios.budget import Limits
+
+_SUMMARIES = {"median": statistics.median, "mean": statistics.fmean}
+
+
+class Miss(NamedTuple):
+    metric: str
+    value: float | None
+    bound: str  # min or max
+    limit: float
+    summary: str = ""  # mean or median over seeds; empty for one run
+
+    def __str__(self) -> str:
+        figure = f"{self.summary} {self.metric}".strip()
+        wanted = f"at {'least' if self.bound == 'min' else 'most'} {format_value(self.limit)}"
+        found = "could not be measured" if self.value is None else f"is {format_value(self.value)}"
+        return f"{figure} {found}; the budget is {wanted}"
+
+
+def require_metrics(budget: Mapping[str, Limits], names: Iterable[str], where: str) -> None:
+    known = list(names)
+    for metric in budget:
+        if metric not in known:
+            raise InputError(f"{where}: budget.{metric} is not a metric; {suggest(metric, known)}")
+
+
+def run_misses(budget: Mapping[str, Limits], metrics: Mapping[str, Any]) -> list[Miss]:
+    """The limits on single runs that this one misses. A figure that is absent misses its limit."""
+    misses = [
+        miss
+        for metric, limits in budget.items()
+        for miss in _misses(metric, metrics.get(metric), limits.min, limits.max)
+    ]
+    return _that_count(misses, [metrics])
+
+
+def summary_misses(budget: Mapping[str, Limits], runs: Sequence[Mapping[str, Any]]) -> list[Miss]:
+    """The limits on means and medians that these runs miss together."""
+    misses: list[Miss] = []
+    for metric, limits in budget.items():
+        values: list[Any] = [metrics.get(metric) for metrics in runs]
+        for name, summarise in _SUMMARIES.items():
+            value = None if None in values or not values else float(summarise(values))  # type: ignore[operator]
+            bounds = getattr(limits, f"{name}_min"), getattr(limits, f"{name}_max")
+            misses += (miss._replace(summary=name) for miss in _misses(metric, value, *bounds))
+    return _that_count(misses, runs)
+
+
+def _that_count(misses: list[Miss], runs: Sequence[Mapping[str, Any]]) -> list[Miss]:
+    """A run that `--frames` cut short has had no time to reach a minimum, or to give every figure."""
+    if any(metrics.get("status") == "cut short" for metrics in runs):
+        return [miss for miss in misses if miss.bound == "max" and miss.value is not None]
+    return misses
+
+
+def _misses(metric: str, value: float | None, least: float | None, most: float | None) -> Iterator[Miss]:
+    if least is not None and (value is None or not value >= least):
+        yield Miss(metric, value, "min", least)
+    if most is not None and (value is None or not value <= most):
+        yield Miss(metric, value, "max", most)

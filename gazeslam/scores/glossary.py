@@ -1,0 +1,56 @@
+"""What each metric means, in the order in which tables show them."""
+
+from collections.abc import Mapping
+from typing import Any
+
+MEANINGS = {
+    "ate_rmse_m": "position error, RMS, unaligned",
+    "odometry_ate_rmse_m": "the same by dead reckoning",
+    "ate_max_m": "largest position error",
+    "final_error_m": "position error at the end",
+    "heading_rmse_rad": "heading error, RMS",
+    "odometry_heading_rmse_rad": "the same by dead reckoning",
+    "rpe_rmse_m": "position error per metre driven, RMS",
+    "rpe_heading_rmse_rad": "heading error per metre driven, RMS",
+    "nees_per_dof": "near 1 if the covariance is honest",
+    "landmarks": "in the final map",
+    "landmarks_created": "including those dropped since",
+    "landmarks_on_movers": "of those, on things that move",
+    "map_error_m": "landmark position error, median",
+    "matches": "landmarks found again, over all frames",
+    "wrong_matches": "of those, wrong by the truth",
+    "match_error_px": "distance from the true point, median",
+    "loop_closures": "matches after 10 m of travel unseen",
+    "false_loop_closures": "of those, wrong by the truth",
+    "loop_recall": "share of revisited path that was recognised",
+    "collisions": "contacts of the robot's body",
+    "goals": "set by the mission",
+    "goals_reached": "as judged by the truth",
+    "travel_m": "distance driven",
+    "rms_distance_from_start_m": "the size of the route",
+    "frames": "given to the estimator",
+    "scored_frames": "of those, with a truth and not lost",
+    "lost_frames": "in which the robot said that it was lost",
+    "loop_ms": "per frame, physics and rendering included",
+    "estimator_ms": "per frame, the estimator alone",
+    "slowest_estimator_ms": "its slowest frame",
+}
+_DETAILS = (
+    *("ate_max_m", "rpe_heading_rmse_rad", "landmarks_created", "landmarks_on_movers", "match_error_px"),
+    *("rms_distance_from_start_m", "scored_frames", "estimator_ms", "slowest_estimator_ms"),
+)
+_NOT_FIGURES = ("format_version", "seed")
+
+
+def figure_names(metrics: Mapping[str, Any]) -> list[str]:
+    """The metrics that a budget can limit: a mission's own first, then the standard ones."""
+    names = [name for name, value in metrics.items() if isinstance(value, int | float | None)]
+    own = [name for name in names if name not in MEANINGS and name not in _NOT_FIGURES]
+    return own + [name for name in MEANINGS if name in metrics]
+
+
+def explained(metrics: Mapping[str, Any], brief: bool = False) -> list[tuple[str, Any, str]]:
+    """Name, value and meaning of each figure that the run could give."""
+    hidden = [*(_DETAILS if brief else ()), *(() if metrics["goals"] else ("goals", "goals_reached"))]
+    names = [name for name in figure_names(metrics) if metrics[name] is not None and name not in hidden]
+    return [(name, metrics[name], MEANINGS.get(name, "")) for name in names]

@@ -1,0 +1,93 @@
+"""Labels every match right or wrong by the truth.
+
+A landmark is the surface point on the ray through its first pixel. A match is wrong if its own ray misses
+that point by more than `WRONG_RAD`, as seen from the farther of the two views: the coarser view limits how
+well anybody could tell two points apart.
+"""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+
+from gazeslam.results.sightings import Sightings
+from slam.base.camera import Camera
+from slam.base.geometry import Array
+
+WRONG_RAD = 0.013  # 3 px in the default camera
+# A corner often lies on an outline, where half a pixel decides which surface its ray meets. So the rays
+# around it offer their depths too. The point stays on the central ray, so they never widen the tolerance.
+_AROUND_RAD = np.arange(8) * np.pi / 4
+_OFFSETS_UV = np.vstack([(0, 0), 1.5 * np.column_stack([np.cos(_AROUND_RAD), np.sin(_AROUND_RAD)])])
+_CHUNK_ROWS = 50_000
+
+# From a frame's number and pixels (n, 2) to the world points (n, 3) that they show, and whether each moves.
+SurfacePoints = Callable[[int, Array], tuple[Array, Array]]
+
+
+def label_sightings(
+    sightings: Sightings, camera: Camera, world_from_cameras: Array, surface_points: SurfacePoints
+) -> Sightings:
+    """`world_from_cameras` holds the true pose of each frame. Landmarks of a loaded map stay unlabelled."""
+    firsts = np.flatnonzero(sightings.is_first & np.isfinite(sightings.pixels_uv[:, 0]))
+    if not len(firsts):
+        return sightings
+    firsts = firsts[np.argsort(sightings.landmark_ids[firsts])]
+    rows = np.flatnonzero(np.isin(sightings.landmark_ids, sightings.landmark_ids[firsts]))
+    owners = np.searchsorted(sightings.landmark_ids[firsts], sightings.landmark_ids[rows])
+
+    origins_m, directions = _world_rays(sightings, camera, world_from_cameras)
+    ranges_m, moves = _candidate_ranges_m(sightings, firsts, origins_m, surface_points)
+    candidates_m = origins_m[firsts, None] + ranges_m[:, :, None] * directions[firsts, None]
+    misses_rad = np.empty((len(rows), len(_OFFSETS_UV)))
+    for start in range(0, len(rows), _CHUNK_ROWS):
+        part = slice(start, start + _CHUNK_ROWS)
+        offsets_m = candidates_m[owners[part]] - origins_m[rows[part], None]
+        misses_rad[part] = _misses_rad(offsets_m, directions[rows[part]], ranges_m[owners[part]])
+
+    costs = np.zeros(ranges_m.shape)
+    np.add.at(costs, owners, np.minimum(np.nan_to_num(misses_rad, nan=np.inf), 2 * WRONG_RAD))
+    costs[:, 0] -= 1e-6  # the central ray wins a tie
+    best = costs.argmin(axis=1)[owners]
+
+    points_m, errors_rad = sightings.true_points_m.copy(), np.full(len(origins_m), np.nan)
+    on_mover = sightings.on_mover.copy()
+    points_m[rows], on_mover[rows] = candidates_m[owners, best], moves[owners, best]
+    errors_rad[rows] = misses_rad[np.arange(len(rows)), best]
+    return replace(
+        sightings,
+        true_points_m=points_m,
+        on_mover=on_mover,
+        errors_px=errors_rad * camera.intrinsics[0],
+        is_wrong=errors_rad > WRONG_RAD,
+    )
+
+
+def _world_rays(sightings: Sightings, camera: Camera, world_from_cameras: Array) -> tuple[Array, Array]:
+    """Each sighting's true origin and unit direction."""
+    poses = world_from_cameras[sightings.frames, :3]
+    directions = np.einsum("nij,nj->ni", poses[:, :, :3], camera.rays(sightings.pixels_uv))
+    return poses[:, :, 3], directions / np.linalg.norm(directions, axis=1, keepdims=True)
+
+
+def _candidate_ranges_m(
+    sightings: Sightings, firsts: Array, origins_m: Array, surface_points: SurfacePoints
+) -> tuple[Array, Array]:
+    """For each first view and offset, the distance to the surface and whether that surface moves."""
+    shape = (len(firsts), len(_OFFSETS_UV))
+    points_m, moves = np.empty((*shape, 3)), np.empty(shape, bool)
+    frames = sightings.frames[firsts]
+    for frame in np.unique(frames):
+        group = np.flatnonzero(frames == frame)
+        pixels_uv = sightings.pixels_uv[firsts[group], None] + _OFFSETS_UV
+        found_m, found_moves = surface_points(int(frame), pixels_uv.reshape(-1, 2))
+        points_m[group] = found_m.reshape(len(group), -1, 3)
+        moves[group] = found_moves.reshape(len(group), -1)
+    return np.linalg.norm(points_m - origins_m[firsts, None], axis=2), moves
+
+
+def _misses_rad(offsets_m: Array, directions: Array, first_ranges_m: Array) -> Array:
+    """The angle between each ray and its candidates (n, k, 3), shrunk if the first view was farther."""
+    ranges_m = np.linalg.norm(offsets_m, axis=2)
+    cosines = np.einsum("nkj,nj->nk", offsets_m, directions) / ranges_m
+    return np.arccos(np.clip(cosines, -1, 1)) * np.minimum(ranges_m / first_ranges_m, 1)
