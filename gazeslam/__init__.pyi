@@ -42,5 +42,7 @@ from .saliency.fixations.tuning import tune as tune
 from .saliency.maps import saliency_map as saliency_map
 from .saliency.maps import salient_regions as salient_regions
 from .saliency.maps import write_saliency_maps as write_saliency_maps
+from .routes.learning import learn_route as learn_route
+from .routes.locating import locate_on_route as locate_on_route
 
 __version__: str

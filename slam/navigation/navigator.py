@@ -19,7 +19,7 @@ from slam.navigation.trail import Places
 ARRIVAL_M = 0.025
 LOOKAHEAD_M = 0.5
 REPLAN_S = 1.0
-WAIT_FOR_A_WAY_S = 8.0  # whoever stands in the doorway may walk on
+WAIT_FOR_A_WAY_S = 15.0  # whoever stands in the doorway may walk on
 SWEEPING = Wheels(0.0, 0.15)  # meanwhile, the beams pass over what lies between them
 STUCK_M, STUCK_S = 0.3, 25.0
 # Something where the floor has been free all round is taken to be a passer-by.

@@ -46,11 +46,13 @@ class RouteLocaliser:
         view = look_at(image, self._attention)
         # Near-identical frames are one piece of evidence, however many of them the camera delivers.
         change = 1.0 if self._last_view is None else change_between(view, self._last_view)
-        if change >= STILL:
-            if self._last_view is not None:
-                self._predict(change, travel_m - self._last_travel_m)
+        change *= change >= STILL
+        if self._last_view is not None:
+            self._predict(change, travel_m - self._last_travel_m)
+        self._last_travel_m = travel_m
+        if change:
             self._update(self._route.votes(view), change * len(view.regions) / REGIONS)
-            self._last_view, self._last_travel_m = view, travel_m
+            self._last_view = view
         best = int(self._belief.argmax())
         confidence = self._belief[max(best - NEARBY_KEY_FRAMES, 0) : best + NEARBY_KEY_FRAMES + 1].sum()
         name = self._route.frame_names[self._route.nearest_frame(view, best)]
@@ -59,11 +61,11 @@ class RouteLocaliser:
     def _predict(self, change: float, step_m: float) -> None:
         if np.isfinite(step_m + self._route.travel_m[0]):
             places = self._route.travel_m
-            steps = {share * step_m: chance for share, chance in ODOMETRY_STEPS.items()}
+            steps = [(share * step_m, chance) for share, chance in ODOMETRY_STEPS.items()]
         else:
             places = np.arange(self._route.key_frames, dtype=float)
-            steps = {change * step: chance for step, chance in STEPS.items()}
-        moved = sum(chance * _shifted(self._belief, places, step) for step, chance in steps.items())
+            steps = [(change * step, chance) for step, chance in STEPS.items()]
+        moved = sum(chance * _shifted(self._belief, places, step) for step, chance in steps)
         past_the_ends = max(self._belief.sum() - np.sum(moved), 0.0)  # perhaps into another lap
         anywhere = change * (JUMP * np.sum(moved) + REJOIN * self._off_route) + past_the_ends / 2
         self._belief = moved * (1 - change * (JUMP + LEAVE)) + anywhere / len(places)

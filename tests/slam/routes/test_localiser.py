@@ -80,4 +80,4 @@ def test_it_notices_leaving_the_route_for_a_corridor_that_looks_alike(attention,
 
 def test_seeing_one_frame_again_is_no_new_evidence(route, attention, images):
     _, confidence = locate(route, attention, [images[58]] * 5)
-    assert len(set(confidence)) == 1
+    assert np.ptp(confidence) < 1e-9

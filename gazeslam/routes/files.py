@@ -1,0 +1,68 @@
+"""Route files, and the frames and odometry of one pass."""
+
+import json
+import math
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+
+from attention.attend import Attention
+from attention.base.errors import InputError
+from attention.images import iter_frames, list_images
+from attention.settings import AttentionSettings
+from gazeslam.formats.archive import read_archive, write_archive
+from gazeslam.formats.trajectory_files import read_trajectory
+from gazeslam.text import Progress
+from scenarios.validation import validate
+from slam.base.geometry import Array, wrap_rad
+from slam.routes.route import Route
+
+VERSION = 1
+TRAVEL_M_PER_RAD = 1.0  # turning on the spot passes key frames too
+
+
+def write_route(path: Path, route: Route) -> None:
+    write_archive(path, "route", VERSION, route)
+
+
+def read_route(path: Path) -> tuple[Route, Attention]:
+    """The route, and the attention that it was learned with."""
+    route = read_archive(path, "route", VERSION, Route)
+    try:
+        settings = dict(json.loads(str(route.attention_json)))
+    except (ValueError, TypeError):
+        raise InputError(f"{path}: a damaged route file: its attention settings are unreadable") from None
+    return route, Attention(validate(AttentionSettings, settings, path))
+
+
+def iter_pass(
+    frames: Path, odometry: Path | None, progress: Progress | None
+) -> Iterator[tuple[str, Array, float]]:
+    """Each frame's name, its image, and the travel so far, which is NaN without odometry."""
+    total = len(list_images(frames)) if frames.is_dir() else None
+    travel_m = None if odometry is None else _travel_m(read_trajectory(odometry).planar)
+
+    def require_a_pose_each(frame_count: int | str) -> None:
+        if travel_m is not None and frame_count != len(travel_m):
+            raise InputError(
+                f"{odometry}: has {len(travel_m)} poses, but {frames} has {frame_count} frames; give one for each"
+            )
+
+    if total is not None:
+        require_a_pose_each(total)
+    done = 0
+    for done, (name, image) in enumerate(iter_frames(frames), 1):
+        if travel_m is not None and done > len(travel_m):
+            require_a_pose_each("more")
+        yield name, image, math.nan if travel_m is None else float(travel_m[done - 1])
+        if progress:
+            progress(done, total)
+    require_a_pose_each(done)
+
+
+def _travel_m(poses: Array) -> Array:
+    east_m, north_m, turn_rad = np.diff(poses, axis=0).T
+    return np.append(
+        0.0, (np.hypot(east_m, north_m) + TRAVEL_M_PER_RAD * np.abs(wrap_rad(turn_rad))).cumsum()
+    )

@@ -1,0 +1,50 @@
+"""`gazeslam route learn`."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from attention.attend import Attention
+from attention.base.errors import InputError
+from attention.base.files import choose_output
+from attention.base.settings import Settings
+from attention.settings import AttentionSettings
+from gazeslam.routes.files import iter_pass, write_route
+from gazeslam.text import Progress
+from scenarios.validation import validate
+from slam.routes.learner import RouteLearner
+from slam.routes.views import REGION_SPACING
+
+
+class RouteSettings(Settings):
+    attention: AttentionSettings = AttentionSettings()
+
+
+def learn_route(
+    frames: Path | str,
+    out: Path | str | None = None,
+    *,
+    odometry: Path | str | None = None,
+    settings: Mapping[str, Any] | None = None,
+    overwrite: bool = False,
+    progress: Progress | None = None,
+) -> dict[str, Any]:
+    """Learn a route from a folder of frames or a video, and save it, by default as `route.npz`.
+
+    `odometry` is a trajectory file with a pose for each frame. `settings` takes the `attention.` keys.
+    Returns the file as `route`, and the counts of `frames`, `key_frames` and `landmarks`.
+    """
+    path = choose_output(None if out is None else Path(out), Path("route.npz"), overwrite)
+    chosen = validate(RouteSettings, {"attention": {"region_spacing": REGION_SPACING}}, "settings", settings)
+    learner = RouteLearner(Attention(chosen.attention))
+    count = 0
+    for name, image, travel_m in iter_pass(
+        Path(frames), None if odometry is None else Path(odometry), progress
+    ):
+        learner.add(name, image, travel_m)
+        count += 1
+    route = learner.finish()
+    if route is None:
+        raise InputError(f"{frames}: every frame is blank, so there is no landmark to learn")
+    write_route(path, route)
+    return {"route": path, "frames": count, "key_frames": route.key_frames, "landmarks": route.landmarks}
