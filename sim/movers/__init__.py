@@ -1,0 +1,1 @@
+"""People and carts: their bodies, their gait, and where they go."""
