@@ -29,20 +29,22 @@ from .public import Estimate as Estimate
 from .public import Frame as Frame
 from .public import GazeslamError as GazeslamError
 from .public import HeadAngles as HeadAngles
+from .public import HeadDatasheet as HeadDatasheet
 from .public import InputError as InputError
 from .public import Landmarks as Landmarks
 from .public import Match as Match
 from .public import NewLandmark as NewLandmark
+from .public import OdometryDatasheet as OdometryDatasheet
 from .public import between as between
 from .public import compose as compose
 from .public import wrap_rad as wrap_rad
 from .results.result import RunResult as RunResult
+from .routes.learning import learn_route as learn_route
+from .routes.locating import locate_on_route as locate_on_route
 from .saliency.fixations.scoring import score_fixations as score_fixations
 from .saliency.fixations.tuning import tune as tune
 from .saliency.maps import saliency_map as saliency_map
 from .saliency.maps import salient_regions as salient_regions
 from .saliency.maps import write_saliency_maps as write_saliency_maps
-from .routes.learning import learn_route as learn_route
-from .routes.locating import locate_on_route as locate_on_route
 
 __version__: str

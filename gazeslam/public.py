@@ -4,6 +4,8 @@ from attention.base.errors import GazeslamError as GazeslamError
 from attention.base.errors import InputError as InputError
 from slam.base.camera import Camera as Camera
 from slam.base.camera import HeadAngles as HeadAngles
+from slam.base.datasheets import HeadDatasheet as HeadDatasheet
+from slam.base.datasheets import OdometryDatasheet as OdometryDatasheet
 from slam.base.estimates import Estimate as Estimate
 from slam.base.estimates import Landmarks as Landmarks
 from slam.base.estimates import Match as Match

@@ -4,6 +4,7 @@ import csv
 import io
 import json
 import math
+import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
@@ -47,5 +48,7 @@ def to_csv(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> str:
 
 
 def _defuse(cell: Any) -> Any:
-    is_formula = isinstance(cell, str) and cell.lstrip().startswith(("=", "+", "-", "@"))
+    is_formula = (
+        isinstance(cell, str) and re.match(r"\s*[-+=@]", cell) and not re.fullmatch(r"-[\d.e-]+", cell)
+    )
     return f"'{cell}" if is_formula else cell

@@ -2,18 +2,24 @@
 
 import importlib
 import pkgutil
-from typing import Annotated, Any
+from typing import Annotated, Any, ClassVar
 
 from pydantic import BeforeValidator, SerializeAsAny
 
 from attention.base.errors import suggest
 from attention.base.settings import Settings
 from scenarios import missions
+from sim.fields import Point
 
 
 class MissionSettings(Settings):
     kind: str = "route"
     """What the robot is there to do. `route` follows the waypoints, steered from the truth."""
+    needs_ranges: ClassVar[bool] = False
+
+    def places(self) -> dict[str, Point]:
+        """Points that the robot must be able to reach, by the key that gives each."""
+        return {}
 
 
 def mission_kinds() -> list[str]:

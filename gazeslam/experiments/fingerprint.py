@@ -1,6 +1,8 @@
 """A digest of all that decides a run's result, so that a sweep never reuses one that it should not."""
 
+import ast
 import hashlib
+import importlib.util
 import inspect
 import sys
 import sysconfig
@@ -68,23 +70,32 @@ def _plugin_parts(plugin: Plugin) -> Iterator[bytes]:
 def _own_modules(part: Any) -> list[ModuleType]:
     """The user's module that defines `part`, and those of the user's that it imports, however indirectly."""
     found: dict[str, ModuleType] = {}
-    pending = [part]
+    pending = [getattr(part, "__module__", "")]
     while pending:
-        item = pending.pop()
-        name = item.__name__ if inspect.ismodule(item) else getattr(item, "__module__", None)
-        module = sys.modules.get(name) if isinstance(name, str) else None
-        if module and module.__name__ not in found and _is_users(module):
-            found[module.__name__] = module
-            pending += vars(module).values()
+        module = sys.modules.get(name := pending.pop())
+        if module and name not in found and _is_users(module):
+            found[name] = module
+            pending += _imported_names(module)
     return [found[name] for name in sorted(found)]
+
+
+def _imported_names(module: ModuleType) -> Iterator[str]:
+    for node in ast.walk(ast.parse(Path(str(module.__file__)).read_bytes())):
+        if isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom) and (module.__package__ or not node.level):
+            base = importlib.util.resolve_name("." * node.level + (node.module or ""), module.__package__)
+            yield from (base, *(f"{base}.{alias.name}" for alias in node.names))
 
 
 def _is_users(module: ModuleType) -> bool:
     file = Path(getattr(module, "__file__", None) or "")
     is_installed = "site-packages" in file.parts or "dist-packages" in file.parts
     is_standard = file.is_relative_to(sysconfig.get_path("stdlib"))
-    return file.suffix == ".py" and not (
-        is_installed or is_standard or module.__name__.split(".")[0] in PACKAGES
+    return (
+        file.suffix == ".py"
+        and file.is_file()
+        and not (is_installed or is_standard or module.__name__.split(".")[0] in PACKAGES)
     )
 
 

@@ -81,12 +81,12 @@ def _label(setup: Setup, key: str, values: Sequence[Any], choice: int) -> str:
     return setup.plugins[key].spec + (f"#{choice + 1}" if has_twin else "")
 
 
-def parse_seeds(seeds: str | int | Iterable[int]) -> list[int]:
+def parse_seeds(seeds: str | Iterable[int]) -> list[int]:
     """From `"0-19"`, `"1,4,7-9"` or whole numbers. Both ends of a range count."""
     if isinstance(seeds, str):
         seeds = itertools.chain.from_iterable(map(_seed_range, seeds.split(",")))
     try:
-        numbers = itertools.islice([seeds] if isinstance(seeds, int) else seeds, MAX_RUNS + 1)
+        numbers = itertools.islice(seeds, MAX_RUNS + 1)
         listed = [operator.index(seed) for seed in numbers]
     except TypeError:
         raise InputError(f"seeds are whole numbers, as in range(20) or '0-19'; got {seeds!r}") from None
