@@ -23,3 +23,7 @@ class SimulationSettings(Settings):
     """The robot has range sensors only if this table is there."""
     events: tuple[Event, ...] = Field((), max_length=1000)
     """Such as {kind = "blind", at_s = 20, duration_s = 5}. Kinds: light, blind, slip, bump, carry, obstacle."""
+
+    @property
+    def world_seed(self) -> int:
+        return self.seed if self.world.seed is None else self.world.seed

@@ -50,6 +50,8 @@ class WorldSettings(Settings):
     """Of the ceiling."""
     generator: Literal["apartment"] | None = None
     """Lets the seed draw the walls, the doorways and, unless one is given, the route."""
+    seed: int | None = Field(None, ge=0, lt=2**63)
+    """Fixes the building and its decoration, whatever the run's seed."""
     style: StyleName = "office"
     """How the seed furnishes the building."""
     furnishing: float = Field(1.0, ge=0, le=3)

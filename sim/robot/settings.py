@@ -26,3 +26,5 @@ class RouteSettings(Settings):
     """Stops, spins and reversing at waypoints, such as {at = [4, 1], stop_s = 2, spin_rad = 6.283}."""
     start: Pose | None = None
     """[x, y, yaw_rad] at the start, for a robot that steers itself or begins beside its route."""
+    start_m: float = Field(0.0, ge=0)
+    """The robot starts this far along the route."""

@@ -97,11 +97,18 @@ class MeshBuilder:
         x, y, z = centre
         self.face((x, y - width_m / 2, z - height_m / 2), (0, width_m, 0), (0, 0, height_m), material, crop)
 
-    def box(self, centre: Vector, size: Vector, material: Material, front: Material | None = None) -> None:
+    def box(
+        self,
+        centre: Vector,
+        size: Vector,
+        material: Material,
+        front: Material | None = None,
+        front_crop: Crop | None = None,
+    ) -> None:
         """`front` is the side that faces +x."""
         dx, dy, dz = size
         x, y, z = centre[0] - dx / 2, centre[1] - dy / 2, centre[2] - dz / 2
-        self.face((x + dx, y, z), (0, dy, 0), (0, 0, dz), front or material)
+        self.face((x + dx, y, z), (0, dy, 0), (0, 0, dz), front or material, front_crop)
         self.face((x, y + dy, z), (0, -dy, 0), (0, 0, dz), material)
         self.face((x + dx, y + dy, z), (-dx, 0, 0), (0, 0, dz), material)
         self.face((x, y, z), (dx, 0, 0), (0, 0, dz), material)

@@ -1,0 +1,176 @@
+"""Where the seed puts things. Every piece leaves a passage before it, and the route and doorways stay clear."""
+
+import math
+from collections import Counter
+from itertools import accumulate
+from typing import NamedTuple
+
+import numpy as np
+from numpy.random import Generator
+
+from sim.building.layout import Layout
+from sim.building.rooms import Rooms
+from sim.building.settings import Twin
+from sim.building.solids import Solid, wall_solid
+from sim.building.styles import STYLES
+from sim.building.walls import WallFace
+from sim.decor.catalogue import KINDS
+from slam.base.geometry import Array
+
+_LANE_MARGIN_M = 0.33  # beside the robot's base
+_PASSAGE_M = 0.75  # more than the base's width
+_DOORWAY_APRON_M = 1.1
+_TRIES = 4
+
+
+class Piece(NamedTuple):
+    kind: str
+    x_m: float  # the middle of its back edge
+    y_m: float
+    yaw_rad: float
+    width_m: float
+    serial: int  # counts the pieces of its kind, and seeds its looks
+
+    def floor(self, start_m: float, end_m: float, margin_m: float = 0.0) -> Solid:
+        """The floor from `start_m` to `end_m` before its back edge."""
+        middle_m = (start_m + end_m) / 2
+        x, y = self.x_m + middle_m * math.cos(self.yaw_rad), self.y_m + middle_m * math.sin(self.yaw_rad)
+        return Solid(x, y, self.yaw_rad, end_m - start_m, self.width_m + 2 * margin_m)
+
+    @property
+    def solid(self) -> Solid | None:
+        return self.floor(0, depth_m) if (depth_m := KINDS[self.kind].depth_m) else None
+
+
+class Furnisher:
+    def __init__(self, layout: Layout, rooms: Rooms, radius_m: float, random: Generator) -> None:
+        self._world, self._rooms, self._grid, self._random = layout.world, rooms, rooms.grid, random
+        self._style, self._radius_m = STYLES[layout.world.style], radius_m
+        self._passage_m = _PASSAGE_M + 2 * radius_m
+        self._taken = rooms.walls.copy()
+        aprons = [wall_solid(doorway)._replace(width_m=2 * _DOORWAY_APRON_M) for doorway in layout.doorways]
+        self._kept_free = self._grid.layer(aprons)
+        self._lanes = self._grid.layer()
+        self._wall_hidden = self._grid.layer()
+        self._serials: Counter[str] = Counter()
+        self._pieces: list[Piece] = []
+
+    def keep_clear(self, path_m: Array) -> None:
+        self._grid.trace(self._lanes, path_m, self._radius_m + _LANE_MARGIN_M)
+
+    def occupy(self, solid: Solid) -> None:
+        self._grid.fill(self._taken, solid)
+        self._grid.fill(self._wall_hidden, solid)
+
+    def furnish(self) -> list[Piece]:
+        world, style = self._world, self._style
+        for wanted in world.furniture:
+            self._add(
+                self._piece(wanted.kind, np.array(wanted.at), wanted.yaw_rad, KINDS[wanted.kind].widths_m[0])
+            )
+        self._kept_free |= self._lanes
+        if world.furnishing:
+            faces = [face for face in self._rooms.faces if not face.is_end_cap]
+            for face in faces:
+                self._line(face, style.standing, style.standing_gap_m / world.furnishing, hanging=False)
+            self._scatter_islands()
+            for face in faces:
+                self._line(face, style.hanging, style.hanging_gap_m / world.furnishing, hanging=True)
+        self._add_lamps()
+        for twin in world.twins:
+            self._copy(twin)
+        return self._pieces
+
+    def _line(self, face: WallFace, kinds: dict[str, float], gap_m: float, hanging: bool) -> None:
+        """Walks along a wall, leaving gaps of half to one and a half times `gap_m` between pieces."""
+        if not self._rooms.is_outer(face):
+            kinds = {kind: weight for kind, weight in kinds.items() if kind != "window"}
+        yaw_rad, free_m = math.atan2(face.outward[1], face.outward[0]), 0.12 + self._random.random() * gap_m
+        while free_m < face.length_m:
+            for _ in range(_TRIES):
+                kind = self._draw(kinds)
+                width_m = self._random.uniform(*KINDS[kind].widths_m)
+                piece = self._piece(kind, face.start + (free_m + width_m / 2) * face.along, yaw_rad, width_m)
+                if free_m + width_m < face.length_m - 0.12 and (
+                    self._can_hang if hanging else self._can_stand
+                )(piece):
+                    self._add(piece)
+                    free_m += width_m + 0.1 + gap_m * self._random.uniform(0.2, 1.8)
+                    break
+            else:
+                free_m += 0.3
+
+    def _can_hang(self, piece: Piece) -> bool:
+        return not self._grid.touches(self._wall_hidden, piece.floor(0.05, 0.15))
+
+    def _can_stand(self, piece: Piece) -> bool:
+        grid, depth_m = self._grid, KINDS[piece.kind].depth_m
+        if not depth_m:
+            return not grid.touches(self._taken, piece.floor(0.08, 0.8))
+        return not (
+            grid.touches(self._kept_free, piece.floor(0, depth_m))
+            or grid.touches(self._taken, piece.floor(0.08, depth_m + self._passage_m))
+        )
+
+    def _scatter_islands(self) -> None:
+        grid, style = self._grid, self._style
+        count = style.islands_per_m2 * self._world.furnishing * np.prod(grid.high_m - grid.low_m)
+        spots = self._random.uniform(grid.low_m, grid.high_m, (int(4 * count) if style.islands else 0, 2))
+        for spot in spots[self._rooms.at(spots) > 0]:
+            kind = self._draw(style.islands)
+            width_m, depth_m = self._random.uniform(*KINDS[kind].widths_m), KINDS[kind].depth_m
+            piece = self._piece(kind, spot, self._random.integers(4) * math.pi / 2, width_m)
+            surround = piece.floor(-self._passage_m, depth_m + self._passage_m, self._passage_m)
+            if not grid.touches(self._kept_free, piece.floor(0, depth_m)) and not grid.touches(
+                self._taken, surround
+            ):
+                self._add(piece)
+
+    def _add_lamps(self) -> None:
+        """On a regular grid, each moved where it must be to clear the walls."""
+        grid, spacing_m = self._grid, self._style.lamp_spacing_m
+        xs, ys = (
+            np.arange(low + 1.3, high, spacing_m) for low, high in zip(grid.low_m, grid.high_m, strict=True)
+        )
+        for spot in np.stack(np.meshgrid(xs, ys), axis=-1).reshape(-1, 2):
+            for shift in ((0, 0), (0.9, 0), (0, 0.9), (-0.9, 0), (0, -0.9), (0.9, 0.9), (-0.9, -0.9)):
+                lamp = self._piece("lamp", spot + shift, 0.0, 0.6)
+                if self._rooms.at(spot + shift) and not grid.touches(
+                    self._rooms.walls, lamp.floor(-0.4, 0.4, 0.1)
+                ):
+                    self._pieces.append(lamp)
+                    break
+
+    def _copy(self, twin: Twin) -> None:
+        left, right = sorted(twin.box[::2])
+        bottom, top = sorted(twin.box[1::2])
+        east, north = twin.offset
+
+        def inside(x_m: float, y_m: float) -> bool:
+            return left <= x_m <= right and bottom <= y_m <= top
+
+        copies = [
+            p._replace(x_m=p.x_m + east, y_m=p.y_m + north) for p in self._pieces if inside(p.x_m, p.y_m)
+        ]
+        self._pieces = [piece for piece in self._pieces if not inside(piece.x_m - east, piece.y_m - north)]
+        self._pieces += [p for p in copies if not (p.solid and self._grid.touches(self._lanes, p.solid))]
+
+    def _draw(self, kinds: dict[str, float]) -> str:
+        mark = self._random.random() * sum(kinds.values())
+        return next(
+            kind for kind, total in zip(kinds, accumulate(kinds.values()), strict=True) if total >= mark
+        )
+
+    def _piece(self, kind: str, at_m: Array, yaw_rad: float, width_m: float) -> Piece:
+        return Piece(kind, float(at_m[0]), float(at_m[1]), float(yaw_rad), width_m, self._serials[kind])
+
+    def _add(self, piece: Piece) -> None:
+        grid, kind = self._grid, KINDS[piece.kind]
+        self._pieces.append(piece)
+        self._serials[piece.kind] += 1
+        if kind.depth_m:
+            grid.fill(self._taken, piece.floor(0, kind.depth_m))
+        if kind.depth_m or piece.kind == "door":
+            grid.fill(self._kept_free, piece.floor(kind.depth_m, kind.depth_m + self._passage_m, -0.06))
+        if kind.hides_wall:
+            grid.fill(self._wall_hidden, piece.floor(0, max(kind.depth_m, 0.15)))

@@ -1,0 +1,123 @@
+"""From a floor plan to meshes."""
+
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from sim.building.plan import FloorPlan
+from sim.building.styles import STYLES
+from sim.building.walls import HALF_THICKNESS_M, WallFace
+from sim.decor.catalogue import KINDS
+from sim.decor.paint import pick
+from sim.decor.palette import Palette
+from sim.decor.workshop import Workshop
+from sim.scene.mesh import Material, Mesh, MeshBuilder
+from sim.streams import stream
+from slam.base.geometry import Array
+
+_CELL_M = 1.3  # light is baked at about this spacing
+_SKIRTING_M = 0.09
+_DOOR_HEIGHT_M = 2.08
+_TRIM_M = 0.07
+_TRIMS = ((0.93, 0.93, 0.9), (0.45, 0.32, 0.22), (0.42, 0.44, 0.47))
+
+
+class Finishes(NamedTuple):
+    floor: Material
+    wall: Material
+    ceiling: Material
+
+
+def furniture_mesh(plan: FloorPlan, palette: Palette, seed: int) -> Mesh:
+    mesh, world = MeshBuilder(), plan.layout.world
+    for piece in plan.pieces:
+        kind, random = KINDS[piece.kind], stream(seed, f"{piece.kind} number {piece.serial}")
+        mesh.place(piece.x_m, piece.y_m, piece.yaw_rad)
+        repeats = STYLES[world.style].repeats
+        kind.build(
+            Workshop(
+                mesh, palette, random, piece.width_m, kind.depth_m, world.height_m, piece.serial, repeats
+            )
+        )
+    return mesh.finish()
+
+
+def shell_mesh(plan: FloorPlan, palette: Palette, seed: int) -> Mesh:
+    """Floors, ceilings, walls and door frames."""
+    mesh, height_m = MeshBuilder(), plan.layout.world.height_m
+    finishes = _choose_finishes(plan, palette, seed)
+    trim = palette.plain(pick(stream(seed, "trim"), _TRIMS))
+    _add_floors(mesh, plan, finishes)
+    for face in plan.rooms.faces:
+        wall = trim if face.is_end_cap else finishes[plan.rooms.before(face)].wall
+        _add_wall(mesh, face, 0.0, _SKIRTING_M, trim)
+        _add_wall(mesh, face, _SKIRTING_M, height_m, wall)
+    for left, right in plan.layout.doorways:
+        for start, end in ((left, right), (right, left)):
+            outward = WallFace(start, end).outward * HALF_THICKNESS_M
+            face = WallFace(start + outward, end + outward)
+            _add_wall(mesh, face, _DOOR_HEIGHT_M, height_m, finishes[plan.rooms.before(face)].wall)
+            _add_door_frame(mesh, face, trim)
+    return mesh.finish()
+
+
+def _choose_finishes(plan: FloorPlan, palette: Palette, seed: int) -> list[Finishes]:
+    world, finishes = plan.layout.world, []
+    style, random = STYLES[world.style], stream(seed, "finishes")
+    for _ in range(plan.rooms.count):
+        floor = palette.surface(*pick(random, style.floors), "floor", random.random())
+        wall = palette.surface(*pick(random, style.walls), "wall", random.random())
+        finishes.append(Finishes(floor, wall, palette.surface(style.ceiling, role="ceiling")))
+    if not _is_square(plan.walls).all():  # floors change only along x and y
+        finishes = [room._replace(floor=finishes[0].floor) for room in finishes]
+    for twin in world.twins:
+        centre = np.reshape(twin.box, (2, 2)).mean(axis=0)
+        finishes[plan.rooms.at(centre + twin.offset)] = finishes[plan.rooms.at(centre)]
+    return finishes
+
+
+def _is_square(walls: Array) -> Array:
+    return abs(walls[:, 1] - walls[:, 0]).min(axis=1) < 0.01
+
+
+def _add_floors(mesh: MeshBuilder, plan: FloorPlan, finishes: list[Finishes]) -> None:
+    """Cells on one grid, so that no crack opens between them, with lines along the square walls."""
+    height_m = plan.layout.world.height_m
+    xs, ys = (_grid_lines(plan, axis) for axis in (0, 1))
+    shares = np.array([(x, y) for x in (0.5, 0.02, 0.98) for y in (0.5, 0.02, 0.98)])
+    for west, east in pairwise(xs):
+        for south, north in pairwise(ys):
+            wide_m, deep_m = east - west, north - south
+            rooms = plan.rooms.at(shares * (wide_m, deep_m) + (west, south))
+            if rooms.any():
+                floor, _, ceiling = finishes[rooms[rooms > 0][0]]
+                mesh.face((west, south, 0), (wide_m, 0, 0), (0, deep_m, 0), floor, outlined=False)
+                mesh.face((west, north, height_m), (wide_m, 0, 0), (0, -deep_m, 0), ceiling, outlined=False)
+
+
+def _grid_lines(plan: FloorPlan, axis: int) -> list[float]:
+    across = abs(plan.walls[:, 1, axis] - plan.walls[:, 0, axis]) < 0.01
+    marks = [plan.rooms.grid.low_m[axis]]
+    for mark in (*np.unique(plan.walls[across, 0, axis]), plan.rooms.grid.high_m[axis]):
+        if mark - marks[-1] > 0.25:
+            marks += np.linspace(marks[-1], mark, int(np.ceil((mark - marks[-1]) / _CELL_M)) + 1)[1:].tolist()
+    return marks
+
+
+def _add_wall(mesh: MeshBuilder, face: WallFace, bottom_m: float, top_m: float, material: Material) -> None:
+    (x, y), (across_x, across_y) = face.start.tolist(), (face.end - face.start).tolist()
+    mesh.face((x, y, bottom_m), (across_x, across_y, 0), (0, 0, top_m - bottom_m), material, cell_m=_CELL_M)
+
+
+def _add_door_frame(mesh: MeshBuilder, opening: WallFace, trim: Material) -> None:
+    """On one side of the wall, with half of the lintel's underside."""
+    middle, half_m = (opening.start + opening.end) / 2, opening.length_m / 2
+    mesh.place(middle[0], middle[1], np.arctan2(opening.outward[1], opening.outward[0]))
+    for side in (-1, 1):
+        mesh.box(
+            (0.008, side * (half_m + _TRIM_M / 2), _DOOR_HEIGHT_M / 2), (0.016, _TRIM_M, _DOOR_HEIGHT_M), trim
+        )
+    mesh.box((0.008, 0, _DOOR_HEIGHT_M + _TRIM_M / 2), (0.016, 2 * (half_m + _TRIM_M), _TRIM_M), trim)
+    mesh.face((0, -half_m, _DOOR_HEIGHT_M), (-HALF_THICKNESS_M, 0, 0), (0, 2 * half_m, 0), trim)
+    mesh.place()

@@ -1,0 +1,38 @@
+"""Which room each part of the floor belongs to."""
+
+import cv2
+import numpy as np
+
+from sim.building.grid import Grid
+from sim.building.layout import Layout
+from sim.building.solids import wall_solid
+from sim.building.walls import WallFace, wall_faces
+from slam.base.geometry import Array
+
+_MARGIN_M = 2.5  # of floor outside the walls, for a building that is not closed
+
+
+class Rooms:
+    """Rooms are numbered from 1. Walls, and places that the robot cannot reach, have 0."""
+
+    def __init__(self, layout: Layout, starts_m: Array) -> None:
+        corners = layout.walls.reshape(-1, 2)
+        self.grid = grid = Grid(corners.min(axis=0) - _MARGIN_M, corners.max(axis=0) + _MARGIN_M)
+        self.walls = grid.layer(map(wall_solid, layout.walls))
+        areas = cv2.connectedComponents(1 - self.walls, connectivity=4, ltype=cv2.CV_16U)[1]
+        self.reachable = np.isin(areas, grid.at(areas, starts_m))
+        shut = self.walls | grid.layer(map(wall_solid, layout.doorways))
+        count, self._numbers = cv2.connectedComponents(1 - shut, connectivity=4, ltype=cv2.CV_16U)
+        self._outdoors = self._numbers == self._numbers[0, 0]
+        self._numbers *= self.reachable
+        self.count = count
+        self.faces = [face for face in wall_faces(layout.walls) if face.is_end_cap or self.before(face)]
+
+    def at(self, points_m: Array) -> Array:
+        return self.grid.at(self._numbers, points_m)
+
+    def before(self, face: WallFace) -> int:
+        return int(self.at((face.start + face.end) / 2 + 0.12 * face.outward))
+
+    def is_outer(self, face: WallFace) -> bool:
+        return bool(self.grid.at(self._outdoors, (face.start + face.end) / 2 - 0.25 * face.outward))

@@ -1,0 +1,1 @@
+"""Furniture, textures and pictures, all generated."""

@@ -1,0 +1,92 @@
+"""One building's materials, painted or read from the user's folders when first needed."""
+
+import re
+from pathlib import Path
+
+import cv2
+from numpy.random import Generator
+
+from attention.images import list_images, read_image
+from sim.building.settings import WorldSettings
+from sim.decor.fronts import FRONTS
+from sim.decor.paint import SIDE_PX
+from sim.decor.pictures import any_picture, framed
+from sim.decor.surfaces import SURFACES
+from sim.scene.mesh import Colour, Material
+from sim.streams import stream
+from slam.base.geometry import Array
+
+WHITE: Colour = (1.0, 1.0, 1.0)
+MAX_PICTURES = 80  # a larger building shows some twice
+_MAX_USER_TEXTURES = 10  # for each role
+_USER_TILE_M = 1.2
+
+# A user's texture serves the roles that its file name suggests, or all of them if it suggests none.
+_ROLE_WORDS = {
+    "floor": "floor|carpet|tile|parquet|wood|marble|concrete|lino|tread|grass|fabric",
+    "wall": "wall|plaster|brick|paint|concrete|rock|stone",
+    "ceiling": "ceiling",
+    "wood": "wood|oak|metal",
+    "fabric": "fabric|cloth|leather",
+}
+
+
+class Palette:
+    def __init__(self, world: WorldSettings, seed: int) -> None:
+        self._seed = seed
+        self._images: dict[object, Array] = {}
+        self._materials: dict[object, Material] = {}
+        self._user_pictures = self._shuffled_images(world.pictures)
+        self._user_textures = self._shuffled_images(world.textures)
+
+    def plain(self, tint: Colour) -> Material:
+        return self._material(None, tint)
+
+    def surface(
+        self, name: str, tint: Colour = WHITE, role: str | None = None, choice: float = 0.0
+    ) -> Material:
+        """A generated surface, unless the user has textures for `role`, among which `choice` (0 to 1) picks."""
+        paths = [path for path in self._user_textures if role and _suits(path, role)][:_MAX_USER_TEXTURES]
+        if paths:
+            path = paths[int(choice * len(paths))]
+            if path not in self._images:
+                self._images[path] = cv2.resize(
+                    read_image(path), (SIDE_PX, SIDE_PX), interpolation=cv2.INTER_AREA
+                )
+            mean = cv2.mean(self._images[path])[:3]
+            is_pale = min(mean) > 150 and max(mean) - min(mean) < 20
+            return self._material(self._images[path], tint if is_pale else WHITE, _USER_TILE_M)
+        if name not in self._images:
+            self._images[name] = SURFACES[name].paint(stream(self._seed, name))
+        return self._material(self._images[name], tint, SURFACES[name].tile_m)
+
+    def front(self, name: str, random: Generator, tint: Colour = WHITE) -> Material:
+        front = FRONTS[name]
+        key = f"{name} {int(random.random() * front.variants)}"
+        if key not in self._images:
+            self._images[key] = front.paint(stream(self._seed, key))
+        return self._material(self._images[key], tint, glows=front.glows)
+
+    def picture(self, number: int) -> Material:
+        """Framed. Successive numbers give different pictures, for as long as there are any."""
+        number %= min(len(self._user_pictures) or MAX_PICTURES, MAX_PICTURES)
+        key = f"picture {number}"
+        if key not in self._images:
+            random = stream(self._seed, key)
+            picture = read_image(self._user_pictures[number]) if self._user_pictures else any_picture(random)
+            self._images[key] = framed(picture, random)
+        return self._material(self._images[key], WHITE)
+
+    def _material(
+        self, image: Array | None, tint: Colour, tile_m: float | None = None, glows: bool = False
+    ) -> Material:
+        return self._materials.setdefault((id(image), tint), Material(image, tint, tile_m, glows))
+
+    def _shuffled_images(self, folder: Path | None) -> list[Path]:
+        paths = list_images(folder) if folder else []
+        return [paths[index] for index in stream(self._seed, "user images").permutation(len(paths))]
+
+
+def _suits(path: Path, role: str) -> bool:
+    roles = {role for role, words in _ROLE_WORDS.items() if re.search(words, path.stem.lower())}
+    return role == "ceiling" if "ceiling" in roles else role in (roles or {"floor", "wall", "wood", "fabric"})

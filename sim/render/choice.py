@@ -1,0 +1,36 @@
+"""Which renderer serves."""
+
+import logging
+from functools import cache
+
+from attention.base.errors import GazeslamError
+from sim.render.view import Renderer
+from sim.scene.scene import Scene
+
+_GL_PACKAGES = "on Debian or Ubuntu, install libegl1 libegl-mesa0 libgl1 libgl1-mesa-dri"
+
+
+def open_renderer(name: str, scene: Scene) -> Renderer:
+    if name != "pybullet":
+        from sim.render import gl
+
+        try:
+            context = gl.create_context()
+        except Exception as error:  # glcontext raises nothing narrower
+            if name == "gl":
+                raise GazeslamError(
+                    f"camera.renderer is 'gl', but OpenGL 3.3 is missing ({error}); {_GL_PACKAGES}"
+                ) from None
+            _warn_once()
+        else:
+            return gl.GlRenderer(scene, context)
+    from sim.render.tiny import TinyRenderer
+
+    return TinyRenderer(scene)
+
+
+@cache
+def _warn_once() -> None:
+    logging.getLogger(__name__).warning(
+        "OpenGL 3.3 is missing, so PyBullet's much slower renderer is used; %s", _GL_PACKAGES
+    )
