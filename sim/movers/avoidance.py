@@ -20,7 +20,7 @@ _MOVER_COST, _ROBOT_COST, _WALL_COST = 8.0, 25.0, 40.0
 def choose_velocities(
     bodies: Array, wanted: Array, top_speeds: Array, clearance_m: Array, chosen: Array
 ) -> None:
-    """`bodies` has rows of x, y (from the grid's origin), radius, vx, vy. A row beyond `chosen` is the robot."""
+    """`bodies` has rows of x, y (on the grid), radius, vx, vy. A row beyond `chosen` is the robot."""
     for me in range(len(chosen)):
         x, y, radius, now_x, now_y = bodies[me]
         heading_rad, least = math.atan2(wanted[me, 1], wanted[me, 0]), np.inf
