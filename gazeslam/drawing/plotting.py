@@ -55,11 +55,11 @@ def _read_view(folder: Path, with_plan: bool) -> RunView:
 
 
 def _read_plan(folder: Path) -> Plan:
-    from gazeslam.loop.simulated import plan_of
     from scenarios.loader import load_scenario
+    from sim.building.plan import plan_building
 
     try:
-        return plan_of(load_scenario(folder / "scenario.toml"))
+        return Plan.of(plan_building(load_scenario(folder / "scenario.toml")))
     except InputError as error:
         _log.warning("Drawing without a floor plan: %s", error)
         return Plan()

@@ -1,11 +1,15 @@
 """The geometry that figures and video frames share."""
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
+from sim.building.solids import wall_solid
 from slam.base.geometry import Array
+
+if TYPE_CHECKING:
+    from sim.building.plan import FloorPlan
 
 _CIRCLE = np.column_stack([f(np.linspace(0, 2 * np.pi, 24, endpoint=False)) for f in (np.cos, np.sin)])
 
@@ -15,6 +19,12 @@ class Plan(NamedTuple):
 
     walls: Sequence[Array] = ()
     furniture: Sequence[Array] = ()
+
+    @classmethod
+    def of(cls, plan: "FloorPlan") -> "Plan":
+        return cls(
+            [wall_solid(wall).corners() for wall in plan.walls], [solid.corners() for solid in plan.furniture]
+        )
 
 
 def ellipse_outlines(centres: Array, covariances: Array) -> Array:

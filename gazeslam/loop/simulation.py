@@ -6,12 +6,13 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from gazeslam.drawing.shapes import Plan
 from gazeslam.loop.outputs import Outputs
 from gazeslam.loop.robot import build_plugin, build_robot
 from gazeslam.loop.runner import Loop
 from gazeslam.loop.session import Session
 from gazeslam.loop.setup import ScenarioLike, Setup, prepare
-from gazeslam.loop.simulated import SimulatedSource, plan_of
+from gazeslam.loop.simulated import SimulatedSource
 from gazeslam.missions.protocol import create_mission
 from gazeslam.results.maps import read_map
 from gazeslam.results.result import RunResult
@@ -75,5 +76,11 @@ def open_session(setup: Setup, saved_map: SavedMap | None = None) -> Iterator[Se
         loop.watchers += [partial(judge.watch, estimator=robot.estimator) for judge in missions]
         identity = {"scenario": scenario.name, "seed": scenario.seed}
         yield Session(
-            loop, scenario, identity, source.metrics, source.label, missions=missions, plan=plan_of(scenario)
+            loop,
+            scenario,
+            identity,
+            source.metrics,
+            source.label,
+            missions=missions,
+            plan=Plan.of(source.simulator.plan),
         )

@@ -1,0 +1,67 @@
+"""The simulator as a source of frames, and as the judge of what they showed."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from gazeslam.results.sightings import Sightings
+from gazeslam.scores.labels import label_sightings
+from scenarios.schema import Scenario
+from sim.simulator import Simulator
+from slam.base.geometry import Array
+from slam.base.sensors import Command, Frame
+
+
+class SimulatedSource:
+    def __init__(self, scenario: Scenario) -> None:
+        is_ideal = scenario.slam.sightings == "ideal"
+        self.simulator = Simulator(scenario, ideal_sightings=scenario.slam.landmarks_per_frame * is_ideal)
+        self._camera = scenario.camera
+        self._times_s: list[float] = []
+        self._world_from_cameras: list[Array] = []
+
+    @property
+    def frame_count(self) -> int | None:
+        return (
+            self.simulator.frame_count if self.simulator.frame_count > 1 else None
+        )  # a mission has no route
+
+    @property
+    def stage_s(self) -> Mapping[str, float]:
+        return self.simulator.stage_s
+
+    def first_frame(self) -> Frame:
+        self._note_camera()
+        return self.simulator.first_frame()
+
+    def step(self, command: Command) -> Frame | None:
+        frame = self.simulator.step(command)
+        self._note_camera()
+        return frame
+
+    def true_pose(self) -> Array:
+        return self.simulator.truth.pose
+
+    def close(self) -> None:
+        self.simulator.close()
+
+    def metrics(self) -> dict[str, Any]:
+        return {
+            "collisions": self.simulator.truth.collisions,
+            "renderer": self.simulator.renderer_name,
+            "renderer_driver": self.simulator.renderer_driver,
+        }
+
+    def label(self, sightings: Sightings) -> Sightings:
+        return label_sightings(
+            sightings, self._camera, np.array(self._world_from_cameras), self._surface_points
+        )
+
+    def _note_camera(self) -> None:
+        self._times_s.append(self.simulator.truth.time_s)
+        self._world_from_cameras.append(self.simulator.truth.world_from_camera)
+
+    def _surface_points(self, frame: int, pixels_uv: Array) -> tuple[Array, Array]:
+        points_m, mover_ids = self.simulator.surface_points(self._times_s[frame], pixels_uv)
+        return points_m, mover_ids > 0
