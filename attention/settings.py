@@ -39,71 +39,73 @@ class FourCueSettings(FixationSettings):
     red_green_weight: Weight = 1.0
     yellow_blue_weight: Weight = 1.0
     corner_weight: Weight = 3.0
-    fixation_exponent: Exponent = 2.0
-    fixation_blur: Blur = 0.02
-    centre_weight: CentreWeight = 0.8
-    centre_sigma: CentreSigma = 0.25
+    fixation_exponent: Exponent = 1.909
+    fixation_blur: Blur = 0.024
+    centre_weight: CentreWeight = 0.7
+    centre_sigma: CentreSigma = 0.236
 
 
 class VocusSettings(FixationSettings):
-    intensity_weight: Weight = 1.0
-    orientation_weight: Weight = 1.0
-    colour_weight: Weight = 1.0
-    fixation_exponent: Exponent = 2.0
-    fixation_blur: Blur = 0.02
-    centre_weight: CentreWeight = 0.8
-    centre_sigma: CentreSigma = 0.25
+    intensity_weight: Weight = 0.6
+    orientation_weight: Weight = 2.437
+    colour_weight: Weight = 1.781
+    fixation_exponent: Exponent = 0.976
+    fixation_blur: Blur = 0.024
+    centre_weight: CentreWeight = 0.7
+    centre_sigma: CentreSigma = 0.221
 
 
 class StatisticalSettings(FixationSettings):
     centre_reach_cells: int = Field(0, ge=0, le=4)
     """How far the centre window reaches beyond its middle cell. A cell is 4 px at 320x240."""
-    near_surround_cells: int = Field(2, ge=1, le=8)
+    near_surround_cells: int = Field(1, ge=1, le=8)
     """How much farther the first surround window reaches."""
     far_surround_cells: int = Field(15, ge=4, le=40)
     """And the second."""
-    saturation_midpoint: float = Field(0.05, ge=0, le=1)
+    saturation_midpoint: float = Field(0.214, ge=0, le=1)
     """The saturation at which chroma and luminance count alike."""
     saturation_slope: float = Field(2.0, ge=0, le=20)
-    chroma_gain: float = Field(3.0, ge=0.5, le=8)
+    chroma_gain: float = Field(6.699, ge=0.5, le=8)
     """Of chroma against luminance, in the global map."""
-    local_exponent: float = Field(3.0, ge=0.5, le=5)
-    global_exponent: float = Field(1.0, ge=0.2, le=5)
-    fixation_exponent: Exponent = 1.0
+    local_exponent: float = Field(3.641, ge=0.5, le=5)
+    global_exponent: float = Field(0.5, ge=0.2, le=5)
+    fixation_exponent: Exponent = 1.504
     fixation_blur: Blur = 0.025
-    centre_weight: CentreWeight = 0.9
-    centre_sigma: CentreSigma = 0.25
+    centre_weight: CentreWeight = 0.7
+    centre_sigma: CentreSigma = 0.228
 
 
 class SpectralSettings(FixationSettings):
-    chroma_gain: float = Field(3.0, ge=0.5, le=8)
+    chroma_weight: Weight = 0.384
+    noise_amplitude: float = Field(1.704, ge=0.1, le=4)
+    """In grey levels. Weaker frequencies are not raised to the level of the rest."""
     whitening: float = Field(1.0, ge=0.3, le=1.3)
     """The power of its amplitude by which each frequency is divided; 1 keeps the phase alone."""
-    fixation_exponent: Exponent = 1.0
-    fixation_blur: Blur = 0.025
-    centre_weight: CentreWeight = 0.9
-    centre_sigma: CentreSigma = 0.25
+    fixation_exponent: Exponent = 0.838
+    fixation_blur: Blur = 0.034
+    centre_weight: CentreWeight = 0.7
+    centre_sigma: CentreSigma = 0.24
 
 
 class BlendSettings(FixationSettings):
-    enclosure: Power = 0.5
-    dark_enclosure: Power = 0.3
-    skin_enclosure: Power = 0.5
-    colour_rarity: Power = 0.3
-    colour_contrast: Power = 0.3
-    intensity_contrast: Power = 0.1
-    fine_corners: Power = 0.4
-    nearby_corners: Power = 0.6
-    coarse_corners: Power = 0.4
-    surrounding_corners: Power = -0.3
-    edges: Power = -0.4
-    straightness: Power = -0.5
-    grain: Power = -0.5
-    highlights: Power = 0.3
-    fixation_exponent: Exponent = 1.0
-    fixation_blur: Blur = 0.015
-    centre_weight: CentreWeight = 0.8
-    centre_sigma: CentreSigma = 0.25
+    enclosure: Power = 0.448
+    dark_enclosure: Power = 0.339
+    skin_enclosure: Power = 0.411
+    colour_rarity: Power = 1.274
+    colour_contrast: Power = 0.17
+    intensity_contrast: Power = 0.109
+    fine_corners: Power = 0.352
+    nearby_corners: Power = 1.49
+    coarse_corners: Power = 0.633
+    surrounding_corners: Power = -0.947
+    edges: Power = -1.192
+    straightness: Power = -0.355
+    grain: Power = -0.527
+    highlights: Power = 0.363
+    fixation_exponent: Exponent = 1.253
+    fixation_blur: Blur = 0.018
+    centre_weight: CentreWeight = 0.363
+    centre_sigma: CentreSigma = 0.433
 
 
 class AttentionSettings(Settings):

@@ -4,8 +4,12 @@ import cv2
 import numpy as np
 
 from attention.base.jit import compiled
+from attention.maps.pyramid import positive
 
 _OPPONENTS_FROM_RGB = np.array([[1 / 3, 1 / 3, 1 / 3], [1, -1, 0], [0.5, 0.5, -1]], np.float32)
+_POLES_FROM_OPPONENTS = np.array(  # the last column is an offset
+    [[1, 0, 0, 0], [-1, 0, 0, 255], [0, 1, 0, 0], [0, -1, 0, 0], [0, 0, 1, 0], [0, 0, -1, 0]], np.float32
+)
 _HARRIS_K = 0.08
 _COLOUR_NOISE = 2.5  # grey levels; keeps whitening from amplifying a channel that is empty
 
@@ -13,6 +17,11 @@ _COLOUR_NOISE = 2.5  # grey levels; keeps whitening from amplifying a channel th
 def opponent_colours(rgb: np.ndarray) -> np.ndarray:
     """A lightly smoothed stack of intensity, red minus green, and yellow minus blue."""
     return cv2.GaussianBlur(cv2.transform(rgb.astype(np.float32), _OPPONENTS_FROM_RGB), (3, 3), 0)
+
+
+def colour_features(rgb: np.ndarray) -> np.ndarray:
+    """A stack of bright, dark, red, green, yellow and blue. Apart, one red among many greens is unique."""
+    return positive(cv2.transform(opponent_colours(rgb), _POLES_FROM_OPPONENTS))
 
 
 def luma_chroma(rgb: np.ndarray) -> np.ndarray:

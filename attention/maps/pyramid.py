@@ -51,6 +51,10 @@ def weighted_sum(stack: np.ndarray, weights: np.ndarray) -> np.ndarray:
     return (stack.reshape(-1, stack.shape[2]) @ weights).reshape(stack.shape[:2] + weights.shape[1:])
 
 
+def positive(values: np.ndarray) -> np.ndarray:
+    return cv2.threshold(values, 0, 0, cv2.THRESH_TOZERO)[1]
+
+
 def halve(image: np.ndarray) -> np.ndarray:
     return resize(image, (image.shape[1] // 2, image.shape[0] // 2))
 

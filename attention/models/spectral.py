@@ -1,4 +1,4 @@
-"""A frequency-domain model in colour, after Guo, Ma and Zhang's phase spectrum and Hou's image signature.
+"""A frequency-domain model in colour, after Guo, Ma and Zhang's phase spectrum.
 
 Whatever repeats gathers in a few strong frequencies. Flattening the spectrum leaves what does not.
 """
@@ -6,28 +6,39 @@ Whatever repeats gathers in a few strong frequencies. Flattening the spectrum le
 import cv2
 import numpy as np
 
-from attention.maps.cues import luma_chroma
+from attention.maps.cues import colour_features
 from attention.maps.pyramid import blur, working_image
 from attention.models.protocol import TunableModel
 from attention.settings import SpectralSettings
 
-_NOISE_AMPLITUDE = 2.0  # grey levels; weaker frequencies are not raised to the level of the rest
+_MARGIN_CELLS = 10
 
 
 class Spectral(TunableModel):
     def __init__(self, settings: SpectralSettings) -> None:
-        self._gains = np.array([1, settings.chroma_gain, settings.chroma_gain], np.float32)[:, None, None]
+        self._weights = np.array([1] + 4 * [settings.chroma_weight], np.float32)
+        self._noise_power = settings.noise_amplitude**2
         self._whitening = settings.whitening
 
     @staticmethod
     def features(image: np.ndarray) -> np.ndarray:
-        """The cosine spectra of Y, Cr and Cb, without their means."""
-        colours = luma_chroma(working_image(image, 80 * 60))
-        return np.array([cv2.dct(channel - channel.mean()) for channel in cv2.split(colours)])
+        """Spectra of darkness, red, green, yellow and blue: (5, height, width, real and imaginary)."""
+        colours = colour_features(working_image(image, 80 * 60))
+        # The transform joins opposite borders; a margin keeps that false edge out of the picture.
+        padded = cv2.copyMakeBorder(colours, *[_MARGIN_CELLS] * 4, cv2.BORDER_REPLICATE)
+        return np.array(
+            [
+                cv2.dft(channel - channel.mean(), flags=cv2.DFT_COMPLEX_OUTPUT)
+                for channel in cv2.split(padded)[1:]
+            ]
+        )
 
     def combine(self, features: np.ndarray) -> np.ndarray:
-        spectra = features * self._gains
-        # One amplitude for the three channels, as a quaternion transform has, keeps their proportions.
-        power = np.square(spectra).sum(axis=0) + _NOISE_AMPLITUDE**2
+        spectra = features.view(np.complex64)[..., 0] / features[0, ..., 0].size ** 0.5
+        power = spectra.real**2 + spectra.imag**2 + self._noise_power
         spectra *= power ** (-self._whitening / 2)
-        return blur(np.square([cv2.idct(spectrum) for spectrum in spectra]).sum(axis=0), 1.2)
+        flattened = [
+            cv2.idft(spectrum[..., None].view(np.float32), flags=cv2.DFT_REAL_OUTPUT) for spectrum in spectra
+        ]
+        energy = np.tensordot(self._weights / power.size, np.square(flattened), 1)
+        return blur(energy[_MARGIN_CELLS:-_MARGIN_CELLS, _MARGIN_CELLS:-_MARGIN_CELLS], 1.2)

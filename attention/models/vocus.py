@@ -4,17 +4,15 @@ import cv2
 import numpy as np
 
 from attention.images import to_grey
-from attention.maps.cues import opponent_colours, structure_tensor
+from attention.maps.cues import colour_features, structure_tensor
 from attention.maps.peaks import uniqueness_weight
-from attention.maps.pyramid import centre_surround, halve, weighted_sum, working_image
+from attention.maps.pyramid import centre_surround, halve, positive, weighted_sum, working_image
 from attention.models.protocol import DescribedMap, TunableModel
 from attention.settings import VocusSettings
 
-# On-off and off-on intensity; edges at 90, 0, 45 and 135 degrees; red, green, yellow and blue.
+# On-off and off-on intensity; red, green, yellow and blue; edges at 90, 0, 45 and 135 degrees.
 _FAMILIES = (slice(0, 2), slice(2, 6), slice(6, 10))
 _ORIENTATIONS_FROM_TENSOR = np.array([[1, -1, 0], [-1, 1, 0], [0, 0, 2], [0, 0, -2]], np.float32) / 4
-_INTENSITIES_FROM_OPPONENTS = np.array([[1, 0, 0], [-1, 0, 0]], np.float32)
-_COLOURS_FROM_OPPONENTS = np.array([[0, 1, 0], [0, -1, 0], [0, 0, 1], [0, 0, -1]], np.float32)
 _NOISE_CONTRAST = 1.0  # grey levels; an empty map then has a ratio of 1, which neither excites nor inhibits
 
 
@@ -22,21 +20,17 @@ class Vocus(TunableModel):
     def __init__(self, settings: VocusSettings) -> None:
         self._family_weights = (
             settings.intensity_weight,
-            settings.orientation_weight,
             settings.colour_weight,
+            settings.orientation_weight,
         )
 
     @staticmethod
     def features(image: np.ndarray) -> np.ndarray:
         small = working_image(image, 160 * 120)
-        opponents = opponent_colours(halve(small))
         energies = cv2.transform(structure_tensor(to_grey(small)), _ORIENTATIONS_FROM_TENSOR)
-        families = [
-            cv2.transform(opponents, _INTENSITIES_FROM_OPPONENTS),
-            np.sqrt(_positive(energies)),
-            _positive(cv2.transform(opponents, _COLOURS_FROM_OPPONENTS)),
-        ]
-        return centre_surround(cv2.merge(families), _positive)
+        return centre_surround(
+            cv2.merge([colour_features(halve(small)), np.sqrt(positive(energies))]), positive
+        )
 
     def combine(self, features: np.ndarray) -> DescribedMap:
         conspicuity = conspicuity_maps(features)
@@ -53,7 +47,7 @@ class Vocus(TunableModel):
 
 
 def conspicuity_maps(features: np.ndarray) -> np.ndarray:
-    """Intensity, orientation and colour. Each peaks as high as its strongest feature, however many it has."""
+    """Intensity, colour and orientation. Each peaks as high as its strongest feature, however many it has."""
     maps = cv2.split(features)
     highest = [float(feature.max()) for feature in maps]
     weights = np.zeros((len(maps), len(_FAMILIES)), np.float32)
@@ -78,7 +72,3 @@ def means_inside_and_outside(stack: np.ndarray, boxes: np.ndarray) -> tuple[np.n
     inside = masks.reshape(-1, len(cells)) @ cells
     outside = np.ones(len(cells), np.float32) @ cells - inside
     return inside / areas + _NOISE_CONTRAST, outside / np.maximum(len(cells) - areas, 1) + _NOISE_CONTRAST
-
-
-def _positive(values: np.ndarray) -> np.ndarray:
-    return cv2.threshold(values, 0, 0, cv2.THRESH_TOZERO)[1]
