@@ -7,7 +7,7 @@ from concurrent.futures import as_completed
 from pathlib import Path
 from typing import Any
 
-from attention.base.errors import GazeslamError, InputError
+from attention.base.errors import GazeslamError, InputError, suggest
 from attention.base.files import choose_output, read_text, write_text
 from gazeslam.experiments import job
 from gazeslam.experiments.fingerprint import pack, surroundings
@@ -16,6 +16,8 @@ from gazeslam.experiments.result import Group, SweepResult, SweptRun
 from gazeslam.experiments.workers import open_workers
 from gazeslam.loop.setup import ScenarioLike
 from gazeslam.results.folder import FORMAT_VERSION, slug
+from gazeslam.scores.budget import require_metrics
+from gazeslam.scores.glossary import MEANINGS
 from gazeslam.text import Progress, to_csv, to_json
 
 COMPARED_METRICS = ("ate_rmse_m", "final_error_m")
@@ -48,6 +50,7 @@ def sweep(
     seed_list = parse_seeds(seeds)
     scenarios = [scenarios] if isinstance(scenarios, ScenarioLike) else scenarios
     variants = plan_variants(scenarios, vary or {}, settings or {}, frames, len(seed_list))
+    _check_metrics(variants, metrics or ())
     planned = {variant.run_name(seed): (variant, seed) for variant in variants for seed in seed_list}
     folder = _open_folder(out, variants, list(planned), overwrite)
 
@@ -72,6 +75,16 @@ def sweep(
     if folder:
         _write_summaries(folder, result)
     return result
+
+
+def _check_metrics(variants: list[Variant], compared: Sequence[str]) -> None:
+    """A mistyped name is refused now, unless it could be a mission's own metric."""
+    plain = [variant for variant in variants if variant.setup.scenario.mission.kind == "route"]
+    for variant in plain:
+        require_metrics(variant.setup.scenario.budget, MEANINGS, variant.scenario)
+    for metric in compared if len(plain) == len(variants) else ():
+        if metric not in MEANINGS and not metric.startswith("stage_ms."):
+            raise InputError(f"{metric} is not a metric; {suggest(metric, MEANINGS)}")
 
 
 def _open_folder(

@@ -110,16 +110,11 @@ def build_robot(
     if own := build_plugin(plugins, "slam.estimator", settings, attention=attention, settings=settings.slam):
         return Robot(settings, PlainEstimator(own), attention)
     if is_log or settings.slam.sightings == "ideal":
-        from slam.bearings.estimator import LogEstimator
+        from slam.bearings.estimator import BearingEstimator
 
-        return Robot(
-            settings,
-            PlainEstimator(
-                LogEstimator(
-                    settings.camera, settings.odometry, settings.head, settings.slam, settings.bearings
-                )
-            ),
-        )
+        sensors = settings.camera, settings.odometry, settings.head
+        own = BearingEstimator(*sensors, settings.slam, getattr(settings, "bearings", None))
+        return Robot(settings, PlainEstimator(own))
     estimator = Estimator(
         settings.camera,
         settings.odometry,

@@ -16,6 +16,7 @@ from gazeslam.results.result import Closures, RunResult
 from gazeslam.results.sightings import Sightings
 from gazeslam.scores.budget import require_metrics, run_misses
 from gazeslam.scores.glossary import MEANINGS, figure_names
+from gazeslam.scores.labels import mark_closures
 from gazeslam.scores.landmarks import landmark_metrics
 from gazeslam.scores.poses import lost_spans, pose_metrics
 from gazeslam.text import Progress
@@ -71,11 +72,8 @@ class Session:
     def score(self, failure: BaseException | None = None) -> RunResult:
         loop, estimator = self.loop, self.loop.robot.estimator
         saved_map = estimator.export_map()  # first, because it settles the far parts of the map
-        paths, sightings, landmarks = (
-            loop.log.paths(),
-            self.label(loop.log.sightings()),
-            estimator.landmarks(),
-        )
+        paths, landmarks = loop.log.paths(), estimator.landmarks()
+        sightings = self.label(mark_closures(loop.log.sightings(), paths.odometry))
         metrics = {
             "format_version": FORMAT_VERSION,
             **self.identity,

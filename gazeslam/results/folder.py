@@ -114,7 +114,7 @@ def read_paths(folder: Path, metrics: dict[str, Any]) -> Paths:
     if (folder / "groundtruth.tum").exists():
         known = read_trajectory(folder / "groundtruth.tum")
         is_known = np.isin(times_s, known.times_s)
-        truth[is_known] = known.planar_at(times_s[is_known])
+        truth[is_known] = known.planar[np.searchsorted(known.times_s, times_s[is_known])]
     lost = np.zeros(count, bool)
     for first, end in metrics.get("lost_spans", ()):
         lost[first:end] = True

@@ -63,17 +63,17 @@ class Paths:
     @cached_property
     def carried(self) -> Array:
         """True at each frame that the truth reached by a jump which the odometry did not report."""
-        true_steps_m, steps_m = _step_lengths_m(self.truth), _step_lengths_m(self.odometry)
+        true_steps_m, steps_m = step_lengths_m(self.truth), step_lengths_m(self.odometry)
         intervals_s = np.diff(self.times_s, prepend=self.times_s[:1])
         return true_steps_m - steps_m > np.maximum(CARRY_SPEED_M_PER_S * intervals_s, 0.3)
 
     @cached_property
     def travel_m(self) -> Array:
         """Distance driven so far: by the truth, and by the odometry where there is none."""
-        true_steps_m = _step_lengths_m(self.truth)
+        true_steps_m = step_lengths_m(self.truth)
         is_known = np.isfinite(true_steps_m) & ~self.carried
-        return np.cumsum(np.where(is_known, true_steps_m, _step_lengths_m(self.odometry)))
+        return np.cumsum(np.where(is_known, true_steps_m, step_lengths_m(self.odometry)))
 
 
-def _step_lengths_m(poses: Array) -> Array:
+def step_lengths_m(poses: Array) -> Array:
     return np.hypot(*np.diff(poses[:, :2], axis=0, prepend=poses[:1, :2]).T)

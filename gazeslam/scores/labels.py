@@ -10,8 +10,10 @@ from dataclasses import replace
 
 import numpy as np
 
+from gazeslam.results.paths import step_lengths_m
 from gazeslam.results.sightings import Sightings
 from slam.base.camera import Camera
+from slam.base.estimates import LOOP_TRAVEL_M
 from slam.base.geometry import Array
 
 WRONG_RAD = 0.013  # 3 px in the default camera
@@ -23,6 +25,16 @@ _CHUNK_ROWS = 50_000
 
 # From a frame's number and pixels (n, 2) to the world points (n, 3) that they show, and whether each moves.
 SurfacePoints = Callable[[int, Array], tuple[Array, Array]]
+
+
+def mark_closures(sightings: Sightings, odometry: Array) -> Sightings:
+    """A match after a long gap closes a loop whether or not the estimator said so."""
+    travel_m = np.cumsum(step_lengths_m(odometry))[sightings.frames]
+    order = np.argsort(sightings.landmark_ids, kind="stable")
+    follows = (np.diff(sightings.landmark_ids[order]) == 0) & ~sightings.is_first[order[1:]]
+    closes_loop = sightings.closes_loop.copy()
+    closes_loop[order[1:]] |= follows & (np.diff(travel_m[order]) > LOOP_TRAVEL_M + 1e-6)
+    return replace(sightings, closes_loop=closes_loop)
 
 
 def label_sightings(

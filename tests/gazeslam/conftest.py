@@ -1,8 +1,10 @@
 import json
+from pathlib import Path
 from typing import NamedTuple
 
 import pytest
 
+import gazeslam
 from gazeslam.cli import main
 
 
@@ -30,3 +32,16 @@ def cli(capfd, caplog, tmp_path, monkeypatch):
         return Done(exit_.value.code, out, caplog.text + err)
 
     return run
+
+
+@pytest.fixture(scope="session")
+def example():
+    """A function from a file of `scripts/examples`, or `file.py:Name`, to its full name."""
+    return lambda name: str(Path(__file__).parents[2] / "scripts" / "examples" / name)
+
+
+@pytest.fixture(scope="session")
+def room_run(tmp_path_factory):
+    """One whole run of `room` with every file, under a name that a page or a spreadsheet could misread."""
+    folder = tmp_path_factory.mktemp("room") / "run"
+    return gazeslam.run("room", 1, settings={"name": "<b>=1+1 $x$"}, out=folder, sightings=True)

@@ -5,7 +5,7 @@ import pytest
 
 from gazeslam.results.paths import Paths
 from gazeslam.results.sightings import Sightings
-from gazeslam.scores.labels import label_sightings
+from gazeslam.scores.labels import label_sightings, mark_closures
 from gazeslam.scores.landmarks import landmark_metrics, loop_recall
 from slam.base.camera import Camera
 from slam.base.estimates import Landmarks
@@ -59,6 +59,13 @@ def closures_at(frames):
     rows = np.zeros((len(frames), 5))
     rows[:, 0], rows[:, 4] = frames, 1
     return Sightings.unlabelled(np.array(frames, int), rows)
+
+
+def test_a_match_after_ten_metres_unseen_is_a_closure_even_if_unannounced():
+    rows = np.zeros((5, 5))
+    rows[:, 0] = 1, 2, 1, 2, 1
+    marked = mark_closures(Sightings.unlabelled(np.array([0, 0, 60, 70, 120]), rows), circuit(1).odometry)
+    assert marked.closes_loop.tolist() == [False, False, False, True, False]
 
 
 def test_loop_recall_is_the_share_of_the_second_lap_that_was_recognised():
