@@ -100,8 +100,8 @@ class GlRenderer:
         with self._context:
             self._release_target()
             for drawing in self._passes.values():
-                drawing.release()
                 drawing.program.release()
+                drawing.release()
             for owned in (self._textures, self._positions, self._surfaces, self._colours, self._indices):
                 owned.release()
         self._context.release()
