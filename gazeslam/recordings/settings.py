@@ -48,8 +48,15 @@ class SpeedResponse(Settings):
 
     lag_s: float = Field(0.0, ge=-5, le=5)
     speed_gain: float = Field(1.0, gt=0, le=10)
-    speed_loss_m_per_rad: float = Field(0.0, ge=0, le=1)
-    """Travel lost for each radian turned."""
+    speed_offset_m_per_s: float = Field(0.0, ge=-1, le=1)
+    """What the log says when the robot stands still."""
+    turn_gain: float = Field(1.0, gt=0, le=10)
+    turn_offset_rad_per_s: float = Field(0.0, ge=-1, le=1)
+    """What the log says for no turn. An exact zero stays zero."""
+    widest_turn_m: float | None = Field(None, gt=0)
+    """Of a drive that makes every wider turn at this radius."""
+    pivot_radius_m: float = Field(0.0, ge=0, le=5)
+    """Of a drive that slows in tight turns: the radius asked for at which it no longer advances."""
 
 
 class Topics(Settings):

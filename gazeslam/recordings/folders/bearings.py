@@ -20,6 +20,26 @@ _OPTIONAL = (Column("elevation_rad", optional=True), Column("sigma_rad", optiona
 _FRAME_PERIOD_S = 0.1
 _SAME_INSTANT_S = 0.003  # some loggers stamp each bearing of one image separately
 
+# What is assumed of a real robot, for each key that its bearing log's settings leave out.
+WHEELED_ROBOT = {
+    "odometry": {
+        "scale_sigma": 0.02,
+        "turn_scale_sigma": 0.03,
+        "drift_sigma_rad_per_m": 0.02,
+        "crab_sigma_rad": 0.05,
+        "distance_noise_m_per_sqrt_m": 0.02,
+        "heading_noise_rad_per_sqrt_m": 0.02,
+        "turn_noise_rad_per_sqrt_rad": 0.05,
+    },
+    "bearings": {
+        "timing_sigma_s": 0.1,
+        "start_sigma_m": 0.01,
+        "start_sigma_rad": 0.02,
+        "slip_m_per_sqrt_rad": 0.015,
+        "creep_m_per_s": 0.03,
+    },
+}
+
 TimedBearing = tuple[float, Bearing]
 
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from attention.base.errors import InputError
 from gazeslam.formats.tables import TIME, Column, read_table
-from gazeslam.recordings.folders.bearings import TimedBearing, bearing_frames
+from gazeslam.recordings.folders.bearings import WHEELED_ROBOT, TimedBearing, bearing_frames
 from gazeslam.recordings.folders.layout import find_file, need_file, read_truth
 from gazeslam.recordings.folders.odometry import read_odometry
 from gazeslam.recordings.recording import Recording
@@ -17,8 +17,15 @@ _LAST_ROBOT = 5  # subjects past this one are fixed landmarks
 
 # The iRobot Create and its camera, measured against the truth of robots 1 and 2 in data set 6.
 IROBOT_CREATE = {
-    "speeds": {"lag_s": 0.23, "speed_gain": 1.03, "speed_loss_m_per_rad": 0.08},
-    "camera": {"time_offset_s": -0.035},
+    **WHEELED_ROBOT,
+    "speeds": {
+        "lag_s": 0.21,
+        "speed_gain": 1.04,
+        "turn_gain": 0.96,
+        "turn_offset_rad_per_s": 0.005,
+        "widest_turn_m": 2.0,
+        "pivot_radius_m": 0.145,
+    },
 }
 
 

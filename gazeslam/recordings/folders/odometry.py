@@ -33,13 +33,23 @@ def read_odometry(path: Path, response: SpeedResponse, truth: Series | None) -> 
 def _integrate(table: Table, response: SpeedResponse, start_pose: Array) -> Series:
     log_s = table.times_s()
     times_s = np.concatenate([log_s[:1], np.maximum(log_s + response.lag_s, log_s[0])])
-    speeds, turn_rates = (np.concatenate([[0.0], table[column.name][:-1]]) for column in (SPEED, TURN_RATE))
-    turns_rad = turn_rates * np.diff(times_s)
-    travel_m = response.speed_gain * speeds * np.diff(times_s)
-    lost_m = np.minimum(response.speed_loss_m_per_rad * np.abs(turns_rad), np.abs(travel_m))
-    chords_m = (travel_m - np.sign(travel_m) * lost_m) * np.sinc(turns_rad / (2 * np.pi))
+    rates = _respond(table[SPEED.name], table[TURN_RATE.name], response)
+    travel_m, turns_rad = (np.concatenate([[0.0], rate[:-1]]) * np.diff(times_s) for rate in rates)
+    chords_m = travel_m * np.sinc(turns_rad / (2 * np.pi))
     directions_rad = start_pose[2] + np.cumsum(turns_rad) - turns_rad / 2
     steps = np.column_stack([chords_m * np.cos(directions_rad), chords_m * np.sin(directions_rad), turns_rad])
     poses = np.cumsum(np.vstack([start_pose, steps]), axis=0)
     poses[:, 2] = wrap_rad(poses[:, 2])
     return Series(times_s, poses, first_angle=2)
+
+
+def _respond(speeds: Array, turn_rates: Array, response: SpeedResponse) -> tuple[Array, Array]:
+    """The robot's speed and turn rate for those in its log."""
+    speeds = speeds - response.speed_offset_m_per_s
+    turn_rates = np.where(turn_rates == 0, 0.0, turn_rates - response.turn_offset_rad_per_s)
+    if response.widest_turn_m:
+        turn_rates = np.sign(turn_rates) * np.maximum(
+            np.abs(turn_rates), np.abs(speeds) / response.widest_turn_m
+        )
+    tightness = response.pivot_radius_m * turn_rates / np.maximum(np.abs(speeds), 1e-9)
+    return response.speed_gain * speeds * np.maximum(1 - tightness**2, 0), response.turn_gain * turn_rates

@@ -4,7 +4,13 @@ from pathlib import Path
 
 from attention.base.errors import InputError
 from attention.images import VIDEO_SUFFIXES
-from gazeslam.recordings.folders.bearings import LandmarkNames, bearing_frames, read_bearings, read_landmarks
+from gazeslam.recordings.folders.bearings import (
+    WHEELED_ROBOT,
+    LandmarkNames,
+    bearing_frames,
+    read_bearings,
+    read_landmarks,
+)
 from gazeslam.recordings.folders.layout import (
     ODOMETRY_FILES,
     TRUTH_FILES,
@@ -17,9 +23,6 @@ from gazeslam.recordings.folders.odometry import read_odometry
 from gazeslam.recordings.folders.pictures import image_size, listed_images, video_images
 from gazeslam.recordings.recording import Recording
 from gazeslam.recordings.settings import StatedSettings
-
-# What is assumed of a real robot whose bearing log comes with no datasheet.
-WHEELED_ROBOT = {"odometry": {}}
 
 
 def open_folder(folder: Path, stated: StatedSettings, chosen: Path | None = None) -> Recording:

@@ -1,0 +1,142 @@
+"""The most likely poses and landmarks of a whole history, by sparse Gauss-Newton.
+
+The unknowns are the filter's own errors (see `slam.filter.poses`), cut down to the plane: three for each node,
+then azimuth and inverse distance for each landmark, then turn scale, drift and crab angle.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy import sparse
+from scipy.sparse.linalg import splu
+
+from slam.base.geometry import Array, wrap_rad
+from slam.bearings.history import History
+from slam.filter.measurement import linearise_bearings
+
+PLANAR_AXES = np.array([0, 1, 5])  # of a pose's six errors
+# Landmarks lie a few metres off, give or take everything from one metre to the horizon.
+PRIOR_INVERSE_DISTANCE, PRIOR_INVERSE_DISTANCE_SIGMA = 0.3, 0.25
+
+_LEAST_INVERSE_DISTANCE = 0.01
+_OUTLIER_SIGMAS = 3.0  # the scale of a Cauchy loss
+_MAX_ITERATIONS = 6
+_MAX_TURN_RAD = 0.15  # of any pose in one iteration
+_CONVERGED = 0.01  # metres or radians
+_FIXED_SIGMA = 1e-6
+_SIGHTING_AXES = np.array([*PLANAR_AXES, *PLANAR_AXES + 6, 12, 14])
+
+
+class _Equations(NamedTuple):
+    """Rows in sigmas: `slopes` (m, k) times the unknowns in `columns` (m, k) should equal `residuals`."""
+
+    columns: Array
+    slopes: Array
+    residuals: Array
+
+
+class Adjustment:
+    """Solves on construction, starting from the history's poses and landmarks and from `biases`."""
+
+    def __init__(self, history: History, biases: Array, bias_sigmas: Array) -> None:
+        self.poses, self.polars, self.biases = (
+            np.array(history.poses),
+            np.array(history.polars),
+            biases.copy(),
+        )
+        self._bias_sigmas = np.maximum(bias_sigmas, _FIXED_SIGMA)
+        self._mounts, self._anchors = np.array(history.mounts), np.array(history.anchors)
+        self._steps = np.array(history.steps).reshape(-1, 3)
+        self._whiteners = np.array(history.step_whiteners).reshape(-1, 3, 3)
+        self._by_bias = np.array(history.steps_by_bias).reshape(-1, 3, 2)
+        nodes, landmarks, self._azimuths_rad, self._sigmas_rad = np.array(history.sightings).T
+        self._observers, self._seen = nodes.astype(np.int64), landmarks.astype(np.int64)
+
+        self.pose_unknowns = np.arange(self.poses.size).reshape(-1, 3)
+        self.landmark_unknowns = self.poses.size + np.arange(2 * len(self.polars)).reshape(-1, 2)
+        self.bias_unknowns = self.poses.size + self.landmark_unknowns.size + np.arange(3)
+        for _ in range(_MAX_ITERATIONS):
+            if self._improve() < _CONVERGED:
+                break
+
+    @property
+    def world_from_cameras(self) -> Array:
+        bodies = np.tile(np.eye(4), (len(self.poses), 1, 1))
+        cos, sin = np.cos(self.poses[:, 2]), np.sin(self.poses[:, 2])
+        bodies[:, 0, 0], bodies[:, 0, 1], bodies[:, 1, 0], bodies[:, 1, 1] = cos, -sin, sin, cos
+        bodies[:, :2, 3] = self.poses[:, :2]
+        return bodies @ self._mounts
+
+    def covariance(self, unknowns: Array) -> Array:
+        """The joint covariance of some unknowns, with all the others marginalised out."""
+        picks = np.zeros((self._factors.shape[0], len(unknowns)), order="F")
+        picks[unknowns, np.arange(len(unknowns))] = 1.0
+        return self._factors.solve(picks)[unknowns]
+
+    def _improve(self) -> float:
+        """One iteration. Returns the largest change of a pose."""
+        parts = (self._odometry_equations(), self._sighting_equations(), self._prior_equations())
+        widths = np.concatenate([np.full(len(part.slopes), part.slopes.shape[1]) for part in parts])
+        columns, slopes, residuals = (
+            np.concatenate([a.ravel() for a in arrays]) for arrays in zip(*parts, strict=True)
+        )
+        jacobian = sparse.csr_array((slopes, columns, np.concatenate([[0], np.cumsum(widths)])))
+        self._factors = splu(
+            (jacobian.T @ jacobian).tocsc(), diag_pivot_thresh=0, options={"SymmetricMode": True}
+        )
+        change = self._factors.solve(jacobian.T @ residuals)
+        change *= _MAX_TURN_RAD / max(_MAX_TURN_RAD, np.abs(change[self.pose_unknowns[:, 2]]).max())
+
+        shift_x, shift_y, turn_rad = change[self.pose_unknowns].T
+        places = self.poses[:, 0] + 1j * self.poses[:, 1]
+        moved = np.exp(1j * turn_rad) * places + np.exp(0.5j * turn_rad) * (shift_x + 1j * shift_y)
+        self.poses = np.column_stack([moved.real, moved.imag, self.poses[:, 2] + turn_rad])
+        self.polars[:, ::2] += change[self.landmark_unknowns]
+        self.polars[:, 2] = np.maximum(self.polars[:, 2], _LEAST_INVERSE_DISTANCE)
+        self.biases += change[self.bias_unknowns]
+        return float(max(np.abs(moved - places).max(), np.abs(turn_rad).max()))
+
+    def _odometry_equations(self) -> _Equations:
+        """Each step, in the frame of the node where it ends. Complex numbers stand for points of the plane."""
+        places, headings_rad = self.poses[:, 0] + 1j * self.poses[:, 1], self.poses[:, 2]
+        to_end = np.exp(-1j * headings_rad[1:])
+        chords = (self._steps[:, 0] + 1j * self._steps[:, 1]) * np.exp(
+            1j * (headings_rad[:-1] + self.biases[2])
+        )
+        misses = (chords - np.diff(places)) * to_end
+        residuals = np.column_stack(
+            [misses.real, misses.imag, wrap_rad(self._steps[:, 2] - np.diff(headings_rad))]
+        )
+        residuals += self._by_bias @ self.biases[:2]
+
+        by_end = np.column_stack([to_end, 1j * to_end, 1j * places[1:] * to_end])
+        by_start = -by_end - np.outer(1j * misses, (0, 0, 1))
+        moves = np.column_stack([by_start, by_end, np.zeros((len(misses), 2)), -1j * chords * to_end])
+        slopes = np.stack([moves.real, moves.imag, np.zeros(moves.shape)], axis=1)
+        slopes[:, 2, 2], slopes[:, 2, 5], slopes[:, :, 6:8] = -1, 1, -self._by_bias
+        biases = np.tile(self.bias_unknowns, (len(misses), 1))
+        columns = np.hstack([self.pose_unknowns[:-1], self.pose_unknowns[1:], biases]).repeat(3, axis=0)
+        whitened = np.einsum("nij,nj->ni", self._whiteners, residuals)
+        return _Equations(columns, (self._whiteners @ slopes).reshape(-1, 9), whitened)
+
+    def _sighting_equations(self) -> _Equations:
+        anchors = self._anchors[self._seen]
+        expected_rad, jacobians = linearise_bearings(
+            self.world_from_cameras, self._observers, anchors, self.polars[self._seen]
+        )
+        residuals_rad = wrap_rad(self._azimuths_rad - expected_rad[:, 0])
+        sigmas_rad = np.hypot(self._sigmas_rad, residuals_rad / _OUTLIER_SIGMAS)
+        unknowns = (
+            self.pose_unknowns[self._observers],
+            self.pose_unknowns[anchors],
+            self.landmark_unknowns[self._seen],
+        )
+        slopes = jacobians[:, 0, _SIGHTING_AXES] / sigmas_rad[:, None]
+        return _Equations(np.hstack(unknowns), slopes, residuals_rad / sigmas_rad)
+
+    def _prior_equations(self) -> _Equations:
+        unknowns = np.concatenate([self.pose_unknowns[0], self.landmark_unknowns[:, 1], self.bias_unknowns])
+        residuals = np.concatenate([np.zeros(3), PRIOR_INVERSE_DISTANCE - self.polars[:, 2], -self.biases])
+        landmark_sigmas = np.full(len(self.polars), PRIOR_INVERSE_DISTANCE_SIGMA)
+        sigmas = np.concatenate([np.full(3, _FIXED_SIGMA), landmark_sigmas, self._bias_sigmas])
+        return _Equations(unknowns[:, None], 1 / sigmas[:, None], residuals / sigmas)

@@ -1,0 +1,126 @@
+"""SLAM from odometry and identified bearings: a real robot's log, or the simulator's ideal sightings."""
+
+import math
+
+import numpy as np
+
+from slam.base.camera import Camera
+from slam.base.datasheets import HeadDatasheet, OdometryDatasheet
+from slam.base.estimates import Estimate, Landmarks, NewLandmark
+from slam.base.geometry import between
+from slam.base.sensors import Frame
+from slam.base.stopwatch import Stopwatch
+from slam.bearings.front_end import BearingFrontEnd, Outcome
+from slam.bearings.log_noise import LogNoise
+from slam.bearings.relinearising import Relineariser
+from slam.bearings.settings import BearingSettings
+from slam.bearings.tracks import Seen, Track
+from slam.filter.ekf import Ekf
+from slam.filter.motion import Terrain, step_variances
+from slam.filter.state import FARTHEST_M
+from slam.gaze.view import KnownLandmarks
+from slam.settings import SlamSettings
+
+_MAX_REJECTIONS = 5  # in a row; then the landmark began with a misreading, or has moved
+_GAZE_REACH_M = 6.0
+_NOTHING = Outcome(Seen([], np.zeros((0, 2)), np.zeros(0)), (), False)
+
+
+class BearingEstimator:
+    """The camera estimator's filter behind another front end. Landmarks keep the sensor's identities."""
+
+    def __init__(
+        self,
+        camera: Camera,
+        odometry: OdometryDatasheet,
+        head: HeadDatasheet,
+        settings: SlamSettings,
+        bearings: BearingSettings | None = None,
+    ) -> None:
+        self._camera, self._odometry, self._terrain = camera, odometry, Terrain()
+        self._stopwatch = Stopwatch()
+        self._ekf = Ekf(np.zeros(3), camera, odometry, head.encoder_sigma_rad, self._terrain)
+        self._noise = LogNoise(bearings or BearingSettings())
+        self._front_end = BearingFrontEnd(self._ekf, settings, self._noise)
+        self._relineariser: Relineariser | None = None
+        self._last_frame: Frame | None = None
+        self._origin_m = np.zeros(3)  # a log may be in map coordinates, too large for the filter's levers
+        self._travel_m = 0.0
+        self._in_view: list[Track] = []
+
+    @property
+    def stage_s(self) -> dict[str, float]:
+        return self._stopwatch.stage_s
+
+    def step(self, frame: Frame) -> Estimate:
+        self._stopwatch.start()
+        self._predict(frame)
+        predicted_pose = self._ekf.pose
+        seen, matches, in_doubt = self._front_end.step(frame, self._travel_m) if frame.bearings else _NOTHING
+        self._in_view = seen.tracks
+        self._stopwatch.lap("filter")
+
+        # With elevations every sighting has a spare angle to steer by, and the filter does well alone.
+        if self._relineariser and (self._relineariser.is_full or not np.isnan(seen.bearings_rad[:, 1]).all()):
+            self._relineariser = None
+        if self._relineariser:
+            mount = self._camera.body_from_camera(frame.head)
+            self._relineariser.step(frame.time_s, predicted_pose, mount, seen, in_doubt)
+            self._stopwatch.lap("relinearising")
+        else:
+            for track in seen.tracks:
+                if track.is_mapped and track.rejections >= _MAX_REJECTIONS:
+                    self._front_end.tracks.remove(track)
+
+        begun = (track for track in seen.tracks if track.first_time_s == frame.time_s)
+        new_landmarks = tuple(NewLandmark(track.landmark_id, frame.time_s, None) for track in begun)
+        return Estimate(
+            self._ekf.pose + self._origin_m, self._ekf.pose_covariance, False, matches, new_landmarks
+        )
+
+    def landmarks(self) -> Landmarks:
+        tracks = self._placed_tracks()
+        rows = np.array([track.row for track in tracks], np.int64)
+        variances = self._ekf.expect(rows).inverse_distance_variances if tracks else np.zeros(0)
+        sigmas_m = np.sqrt(variances) / np.maximum(self._ekf.landmarks.polar[rows, 2], 1 / FARTHEST_M) ** 2
+        ids = np.array([track.landmark_id for track in tracks], np.int64)
+        return Landmarks(ids, self._ekf.positions_world_m(rows) + self._origin_m, sigmas_m)
+
+    def known_landmarks(self) -> KnownLandmarks:
+        """Those nearby, for gaze. An identity is read from any side, so no viewpoint is novel."""
+        tracks = self._placed_tracks()
+        points_m = self._ekf.positions_world_m(np.array([track.row for track in tracks], np.int64))
+        offsets_m = (points_m - self._ekf.world_from_camera[:3, 3]) @ self._ekf.world_from_body[:3, :3]
+        is_near = np.linalg.norm(offsets_m, axis=1) < _GAZE_REACH_M
+        near, in_view = [tracks[index] for index in np.flatnonzero(is_near)], set(self._in_view)
+        return KnownLandmarks(
+            offsets_m[is_near],
+            np.array([track in in_view for track in near], bool),
+            np.array([self._travel_m - track.last_travel_m for track in near]),
+            np.array([track.sightings for track in near], int),
+            np.zeros(len(near), int),
+            np.zeros(len(near)),
+        )
+
+    def _placed_tracks(self) -> list[Track]:
+        return [track for track in self._front_end.tracks.by_id.values() if track.has_distance]
+
+    def _predict(self, frame: Frame) -> None:
+        last, self._last_frame = self._last_frame, frame
+        if last is None:
+            self._origin_m[:2] = frame.odometry_pose[:2]
+            self._ekf.start_at(frame.odometry_pose - self._origin_m)
+            self._ekf.predict(np.zeros(3), frame.head)
+            mount = self._camera.body_from_camera(frame.head)
+            self._relineariser = Relineariser(self._ekf, self._odometry, mount, frame.time_s)
+            return
+        step = between(last.odometry_pose, frame.odometry_pose)
+        self._travel_m += math.hypot(step[0], step[1])
+        self._ekf.predict(step, frame.head)
+        variances = self._noise.step_variances(step, frame.time_s - last.time_s)
+        if variances.any():
+            self._ekf.widen(variances)
+        if self._relineariser:
+            self._relineariser.history.move(
+                step, variances + step_variances(step, self._odometry, self._terrain)
+            )
