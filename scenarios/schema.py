@@ -8,7 +8,9 @@ from attention.settings import AttentionSettings
 from scenarios.budget import Budget
 from scenarios.mission import AnyMission, MissionSettings
 from sim.building.layout import lay_out
+from sim.fields import Point
 from sim.settings import SimulationSettings
+from slam.base.datasheets import RangeRingDatasheet
 from slam.settings import GazeSettings, SlamSettings
 
 FORMAT_VERSION = 1
@@ -29,7 +31,12 @@ class Scenario(SimulationSettings):
     plugins: dict[str, str] = Field(default_factory=dict)
     """Names the plug-ins that a run used. It never loads them: they are named again with --set."""
 
+    def places(self) -> dict[str, Point]:
+        return super().places() | self.mission.places()
+
     @model_validator(mode="after")
     def _can_be_built(self) -> Self:
+        if self.mission.needs_ranges and self.ranges is None:
+            self.__dict__["ranges"] = RangeRingDatasheet()  # the model is frozen, but not yet in use
         lay_out(self)
         return self

@@ -147,6 +147,8 @@ def _explain(model: type[BaseModel], fault: ErrorDetails) -> str:
         kinds = [name for table in tables for name in _kinds(table)]
         state = repr(context["tag"]) if "tag" in context else "missing"
         return f"{key}.kind is {state}; {suggest(context.get('tag', ''), kinds)}"
+    if kind == "literal_error" and ":" in str(fault["input"]):
+        return f"{found}; a scenario file never runs code. Name the plug-in with --set {key}=..."
     if kind == "literal_error":
         return f"{found}; choose one of: {context['expected'].replace(' or ', ', ').replace(chr(39), '')}"
     if kind == "value_error":

@@ -4,7 +4,9 @@ from pydantic import Field
 
 from attention.base.settings import Settings
 from sim.building.settings import WorldSettings
-from sim.events import Event
+from sim.events import Carry, Event
+from sim.fields import Point
+from sim.movers.settings import MoversSettings
 from sim.robot.settings import RouteSettings
 from sim.sensors.settings import SimulatedCamera
 from slam.base.datasheets import DriveDatasheet, HeadDatasheet, OdometryDatasheet, RangeRingDatasheet
@@ -20,9 +22,15 @@ class SimulationSettings(Settings):
     head: HeadDatasheet = Field(default_factory=HeadDatasheet)
     drive: DriveDatasheet = Field(default_factory=DriveDatasheet)
     ranges: RangeRingDatasheet | None = None
-    """The robot has range sensors only if this table is there."""
+    """The robot has range sensors if this table is there, or if its mission needs them."""
+    movers: MoversSettings = Field(default_factory=MoversSettings)
     events: tuple[Event, ...] = Field((), max_length=1000)
     """Such as {kind = "blind", at_s = 20, duration_s = 5}. Kinds: light, blind, slip, bump, carry, obstacle."""
+
+    def places(self) -> dict[str, Point]:
+        """Points off the route that the robot must be able to reach, by the key that gives each."""
+        places = {f"events[{i}].to": e.to[:2] for i, e in enumerate(self.events) if isinstance(e, Carry)}
+        return places | ({"route.start": self.route.start[:2]} if self.route.start else {})
 
     @property
     def world_seed(self) -> int:

@@ -1,23 +1,32 @@
 """A robot in a building: commands in; frames and, for scoring only, the truth out."""
 
+import math
 from dataclasses import dataclass
 from time import perf_counter
 from typing import Self
 
 import numpy as np
 
-from sim.render.view import Lens
+from attention.base.errors import GazeslamError
+from sim.building.packages import Package, list_packages
+from sim.events import Blindness, Bump, Carry, Event, LightChange, Obstacle, Slip
+from sim.render.view import Renderer
 from sim.robot.physics import Physics
 from sim.robot.steering import RouteFollower, limit_wheels, move_head
 from sim.scene.rays import cast_rays
-from sim.sensors.imager import Imager
+from sim.sensors.camera import CameraRig
 from sim.sensors.odometry import Odometer
+from sim.sensors.ranges import measure_ranges
+from sim.sensors.sightings import IdealSightings
 from sim.settings import SimulationSettings
 from sim.streams import stream
-from sim.world import World
+from sim.world import World, obstacle_solid
 from slam.base.camera import HeadAngles
-from slam.base.geometry import Array, flatten
-from slam.base.sensors import Command, Frame, Wheels
+from slam.base.geometry import Array, compose, flatten
+from slam.base.sensors import CloseUp, Command, Frame, Wheels
+
+_SAME_CONTACT_S = 0.5  # touches closer together than this are one collision
+_SLACK_S = 1e-6
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,32 +35,45 @@ class Truth:
     pose: Array  # (x_m, y_m, yaw_rad)
     world_from_camera: Array  # when the image was taken
     head: HeadAngles
-    collisions: int  # separate contacts so far
+    collisions: int  # so far
 
 
 class Simulator:
+    """With `ideal_sightings`, frames carry up to that many bearings in place of an image."""
+
     def __init__(
         self, settings: SimulationSettings, *, ideal_sightings: int = 0, images: bool = True
     ) -> None:
-        self.settings, self._frame_s = settings, 1 / settings.camera.rate_hz
-        self._world = World(settings, images and not ideal_sightings)
-        self.plan, self.route = self._world.plan, self._world.plan.route
-        renderer = self._world.renderer
-        self.renderer_name, self.renderer_driver = (
-            (renderer.name, renderer.driver) if renderer else ("none", "none")
-        )
+        self.settings, self._frame_s, seed = settings, 1 / settings.camera.rate_hz, settings.seed
+        self._world = world = World(settings, rendered=images and not ideal_sightings)
+        self.plan, self.route, self.scene, self.crowd = world.plan, world.plan.route, world.scene, world.crowd
+        self.solids = world.solids  # grows as obstacles appear
+        self.renderer_name = world.renderer.name if world.renderer else "none"
+        self.renderer_driver = world.renderer.driver if world.renderer else "none"
+        self._physics = Physics(self.solids, settings.drive.radius_m, self._frame_s, self.plan.start_pose)
+        self._follower = RouteFollower(self.route, self._frame_s, self.route.frame_at(settings.route.start_m))
+        self.frame_count = len(self.route.poses) - self._follower.frame  # if nothing holds the robot up
+
+        self._rig = CameraRig(settings.camera, seed)
+        self.lens = self._rig.lens  # the true one, calibration errors included
+        self._odometer = Odometer(settings.odometry, self.plan.start_pose, stream(seed, "odometry"))
+        self._head_random, self._range_random = stream(seed, "head encoders"), stream(seed, "ranges")
+        self._sightings = None
+        if ideal_sightings:
+            self._sightings = IdealSightings(
+                self.scene, self.lens, ideal_sightings, stream(seed, "sightings")
+            )
+
         self.stage_s = {"physics": 0.0, "render": 0.0}
-        self._physics = Physics(
-            self.plan.solids, settings.drive.radius_m, self._frame_s, self.plan.start_pose
-        )
-        self._follower = RouteFollower(self.route, self._frame_s)
-        self.frame_count = len(self.route.poses)
-        self._odometer = Odometer(settings.odometry, self.plan.start_pose, stream(settings.seed, "odometry"))
-        self._imager = Imager(settings.camera, stream(settings.seed, "image noise"))
-        self._encoders = stream(settings.seed, "head encoders")
-        self._lens = Lens(settings.camera.width, settings.camera.height, *settings.camera.intrinsics)
-        self._wheels, self._head, self._cameras = Wheels(), HeadAngles(), []
-        self._first = self._sense()
+        self._wheels, self._head = Wheels(), HeadAngles()
+        self._views: list[tuple[Array, Array]] = []  # the camera's pose and the parts' at each frame
+        self._pending = sorted(settings.events, key=lambda event: event.at_s)
+        self._staged: list[Event] = []
+        self._time_s, self._collisions, self._slip = 0.0, 0, (0.0, 0.0)
+        self._touched_s = self._blind_until_s = self._carried_until_s = self._slips_until_s = -math.inf
+        self._is_open = True
+        self._first_frame = self._sense(self._settle(perf_counter()), ())
+        self.stage_s = dict.fromkeys(self.stage_s, 0.0)  # the first frame pays for compilation
 
     def __enter__(self) -> Self:
         return self
@@ -60,52 +82,145 @@ class Simulator:
         self.close()
 
     def close(self) -> None:
-        self._world.close()
-        self._physics.close()
+        if self._is_open:
+            self._is_open = False
+            self._world.close()
+            self._physics.close()
 
     def first_frame(self) -> Frame:
-        return self._first
+        return self._first_frame
 
     def step(self, command: Command) -> Frame | None:
-        if command.wheels is None and self._follower.finished:
+        """The next frame; None once the route is done, unless the command drives the wheels itself."""
+        if command.wheels is None and self.route_is_done:
             return None
-        start = perf_counter()
-        wanted = command.wheels or self._follower.steer(self.truth.pose)
-        self._wheels = limit_wheels(wanted, self._wheels, self.settings.drive, self._frame_s)
+        close_ups = self._take_close_ups(command) if command.close_ups else ()
+        started_s = perf_counter()
+        if self._lasts(self._carried_until_s):
+            self._wheels = Wheels()
+        else:
+            wanted = command.wheels or self._follower.steer(self.truth.pose)
+            self._wheels = limit_wheels(wanted, self._wheels, self.settings.drive, self._frame_s)
         self._head = move_head(command.head, self._head, self.settings.head, self._frame_s)
-        self._odometer.add(self._physics.drive(self._wheels, (0.0, 0.0)))
-        self.stage_s["physics"] += perf_counter() - start
-        return self._sense()
+        slip = self._slip if self._lasts(self._slips_until_s) else (0.0, 0.0)
+        self._odometer.add(self._physics.drive(self._wheels, slip))
+        self._time_s = len(self._views) / self.settings.camera.rate_hz
+        return self._sense(self._settle(started_s), close_ups)
+
+    def stage(self, event: Event) -> None:
+        """Makes an event happen at the next frame. An obstacle must be among the scenario's events."""
+        self._pending = [other for other in self._pending if other != event]
+        self._staged.append(event)
+
+    @property
+    def route_is_done(self) -> bool:
+        return self._follower.finished
 
     def route_ahead_body_m(self) -> Array:
+        """The next 4 m of the route, a point (x, y) every 0.25 m."""
         return self._follower.ahead_body_m(self.truth.pose)
 
     def surface_points(self, time_s: float, pixels_uv: Array) -> tuple[Array, Array]:
-        camera = self._cameras[round(time_s / self._frame_s)]
-        directions = self._lens.rays(np.reshape(pixels_uv, (-1, 2))) @ camera[:3, :3].T
-        reach, quads = cast_rays(self._world.scene, camera[:3, 3], directions)
-        points = camera[:3, 3] + np.where(quads < 0, np.nan, reach)[:, None] * directions
-        return points, self._world.scene.mover_ids[quads] * (quads >= 0)
+        """What pixels of a past frame showed: world points (NaN for none) and mover ids (0 for none)."""
+        camera, world_from_parts = self._views[round(time_s / self._frame_s)]
+        directions = self.lens.rays(np.reshape(pixels_uv, (-1, 2))) @ camera[:3, :3].T
+        self.scene.pose_parts(world_from_parts)
+        reach, quads = cast_rays(self.scene, camera[:3, 3], directions)
+        self.scene.pose_parts(self._views[-1][1])
+        points_m = camera[:3, 3] + np.where(quads < 0, np.nan, reach)[:, None] * directions
+        return points_m, self.scene.mover_ids[quads] * (quads >= 0)
 
-    def _sense(self) -> Frame:
-        start = perf_counter()
-        body = self._physics.world_from_body()
-        camera = body @ self.settings.camera.body_from_camera(self._head)
-        self.truth = Truth(
-            len(self._cameras) / self.settings.camera.rate_hz, flatten(body), camera, self._head, 0
-        )
-        self._cameras.append(camera)
-        image = None
-        if self._world.renderer:
-            clean = self._world.renderer.render(self._lens, camera)
-            self._imager.adapt(clean)
-            before = self._cameras[max(len(self._cameras) - 2, 0)]
-            blur = (
-                camera[:3, 2]
-                @ before[:3, :2]
-                * (self._lens.fx * self.settings.camera.exposure_s / self._frame_s)
+    def sighted_points(self, landmark_ids: Array) -> Array:
+        """The true positions (n, 3) behind ideal sightings."""
+        assert self._sightings is not None
+        return self._sightings.points_m[landmark_ids]
+
+    def mover_ids(self) -> Array:
+        """The mover seen at each pixel of the current frame, or 0."""
+        return self._renderer().mover_ids(self.lens, self.truth.world_from_camera)
+
+    def packages(self) -> list[Package]:
+        """The things to search for. Some are not in the building."""
+        return list_packages(self.plan.pieces, self.settings.world.packages, self._world.palette)
+
+    def _lasts(self, until_s: float) -> bool:
+        return self._time_s < until_s - _SLACK_S
+
+    def _renderer(self) -> Renderer:
+        if self._world.renderer is None:
+            raise GazeslamError("this run needs images; set slam.sightings = 'camera'")
+        return self._world.renderer
+
+    def _settle(self, started_s: float) -> Truth:
+        """Lets this frame's events and movers act, and reads the outcome."""
+        self._start_due_events()
+        world_from_body = self._physics.world_from_body()
+        pose = flatten(world_from_body)
+        if self._time_s:
+            self._world.move_crowd(self._frame_s, pose, self._wheels.speed_m_per_s)
+        if self._physics.is_touching() or (self.crowd and self._touches_mover(pose)):
+            self._collisions += self._time_s - self._touched_s > max(_SAME_CONTACT_S, 1.5 * self._frame_s)
+            self._touched_s = self._time_s
+        self._rig.move(world_from_body, self._head)
+        self._views.append((self._rig.world_from_camera, self.scene.world_from_parts))
+        self.stage_s["physics"] += perf_counter() - started_s
+        return Truth(self._time_s, pose, self._rig.world_from_camera, self._head, self._collisions)
+
+    def _touches_mover(self, pose: Array) -> bool:
+        x, y, radii_m = self._world.discs().T
+        return bool((np.hypot(x - pose[0], y - pose[1]) < radii_m + self.settings.drive.radius_m).any())
+
+    def _start_due_events(self) -> None:
+        due = self._staged + [event for event in self._pending if not self._lasts(event.at_s)]
+        if due:
+            self._pending = [event for event in self._pending if event not in due]
+            self._staged = [event for event in due if not self._start(event)]
+
+    def _start(self, event: Event) -> bool:
+        """False if the event has to wait."""
+        pose = flatten(self._physics.world_from_body())
+        match event:
+            case LightChange():
+                self._world.set_light(event)
+            case Blindness():
+                self._blind_until_s = max(self._blind_until_s, self._time_s + event.duration_s)
+            case Slip():
+                self._slip, self._slips_until_s = (event.left, event.right), self._time_s + event.duration_s
+            case Bump():
+                self._physics.put_at(compose(pose, np.array(event.shift)))
+            case Carry():
+                self._physics.put_at(np.array(event.to))
+                self._follower.resume_near(np.array(event.to))
+                self._wheels, self._carried_until_s = Wheels(), self._time_s + event.duration_s
+                self._blind_until_s = max(self._blind_until_s, self._carried_until_s)
+            case Obstacle():
+                if obstacle_solid(event).distances_m(pose[None, :2])[0] < self.settings.drive.radius_m + 0.1:
+                    return False
+                self._world.raise_obstacle(event)
+                self._physics.add_solids([obstacle_solid(event)])
+        return True
+
+    def _sense(self, truth: Truth, close_ups: tuple[CloseUp, ...]) -> Frame:
+        self.truth, settings, started_s = truth, self.settings, perf_counter()
+        is_blind, renderer = self._lasts(self._blind_until_s), self._world.renderer
+        image = self._rig.photograph(renderer, is_blind) if renderer else None
+        bearings = self._sightings.sight(truth.world_from_camera) if self._sightings and not is_blind else ()
+        pan_error, tilt_error = (
+            self._head_random.standard_normal(2) * settings.head.encoder_sigma_rad
+        ).tolist()
+        head = HeadAngles(self._head.pan_rad + pan_error, self._head.tilt_rad + tilt_error)
+        ranges_m = None
+        if settings.ranges:
+            ranges_m = measure_ranges(
+                settings.ranges, self._physics, truth.pose, self._world.discs(), self._range_random
             )
-            image = self._imager.expose(clean, tuple(blur))
-        head = self._encoders.normal(self._head, self.settings.head.encoder_sigma_rad).tolist()
-        self.stage_s["render"] += perf_counter() - start
-        return Frame(self.truth.time_s, self._odometer.pose, image, HeadAngles(*head))
+        self.stage_s["render"] += perf_counter() - started_s
+        return Frame(truth.time_s, self._odometer.pose, image, head, bearings, ranges_m, close_ups)
+
+    def _take_close_ups(self, command: Command) -> tuple[CloseUp, ...]:
+        started_s, is_blind = perf_counter(), self._lasts(self._blind_until_s)
+        close_ups = [
+            self._rig.close_up(self._renderer(), box, self._time_s, is_blind) for box in command.close_ups
+        ]
+        self.stage_s["render"] += perf_counter() - started_s
+        return tuple(close_ups)

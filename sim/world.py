@@ -1,32 +1,46 @@
 """The building while it runs: its scene, its light and the things that come and go."""
 
+from typing import TYPE_CHECKING
+
 import numpy as np
 
-from sim.building.model import furniture_mesh, shell_mesh
+from sim.building.model import furniture_mesh, obstacle_mesh, shell_mesh
 from sim.building.plan import plan_building
+from sim.building.solids import Solid
 from sim.decor.palette import Palette
-from sim.events import LightChange
+from sim.events import LightChange, Obstacle
 from sim.render.choice import open_renderer
-from sim.render.view import Renderer
 from sim.scene.lighting import shade_corners
-from sim.scene.scene import Scene
+from sim.scene.scene import Part, Scene
 from sim.settings import SimulationSettings
 from sim.streams import stream
+from slam.base.geometry import Array, lift
+
+if TYPE_CHECKING:
+    from sim.movers.crowd import Crowd
+
+_OUT_OF_SIGHT_M = -1000.0  # where an obstacle waits
 
 
 class World:
     def __init__(self, settings: SimulationSettings, rendered: bool) -> None:
         seed = settings.world_seed
         self.plan = plan = plan_building(settings)
-        palette = Palette(plan.layout.world, seed)
+        self.solids = plan.solids
+        self.palette = palette = Palette(plan.layout.world, seed)
+        self.crowd = self._gather_crowd(settings) if settings.movers.count else None
+        self._obstacles = [event for event in settings.events if isinstance(event, Obstacle)]
+        self._world_from_obstacles = np.tile(np.eye(4, dtype=np.float32), (len(self._obstacles), 1, 1))
+        self._world_from_obstacles[:, 2, 3] = _OUT_OF_SIGHT_M
+        parts = [Part(0, obstacle_mesh(obstacle, palette, seed)) for obstacle in self._obstacles]
+        parts += self.crowd.parts if self.crowd else []
         self.scene = Scene(
-            shell_mesh(plan, palette, seed), furniture_mesh(plan, palette, seed), [], plan.walls
+            shell_mesh(plan, palette, seed), furniture_mesh(plan, palette, seed), parts, plan.walls
         )
+        self._pose_parts()
         self._lamps_xy_m = np.array([(p.x_m, p.y_m) for p in plan.pieces if p.kind == "lamp"]).reshape(-1, 2)
         self._lamp_ranks = stream(seed, "lamps").random(len(self._lamps_xy_m))
-        self.renderer: Renderer | None = (
-            open_renderer(settings.camera.renderer, self.scene) if rendered else None
-        )
+        self.renderer = open_renderer(settings.camera.renderer, self.scene) if rendered else None
         self.set_light(LightChange())
 
     def set_light(self, light: LightChange) -> None:
@@ -34,6 +48,37 @@ class World:
             lit, level = self._lamp_ranks >= light.lamps_off, light.level * np.array(light.colour)
             self.renderer.relight(shade_corners(self.scene, self._lamps_xy_m, lit, level))
 
+    def raise_obstacle(self, obstacle: Obstacle) -> None:
+        """`obstacle` is one of the scenario's events."""
+        self._world_from_obstacles[self._obstacles.index(obstacle)] = lift(
+            np.array([*obstacle.at, obstacle.yaw_rad])
+        )
+        self.solids.append(obstacle_solid(obstacle))
+        self._pose_parts()
+
+    def move_crowd(self, frame_s: float, robot_pose: Array, robot_speed_m_per_s: float) -> None:
+        if self.crowd:
+            self.crowd.step(frame_s, robot_pose, robot_speed_m_per_s)
+            self._pose_parts()
+
+    def discs(self) -> Array:
+        """Each mover's footprint: x, y and radius."""
+        return self.crowd.discs() if self.crowd else np.zeros((0, 3))
+
     def close(self) -> None:
         if self.renderer:
             self.renderer.close()
+
+    def _gather_crowd(self, settings: SimulationSettings) -> "Crowd":
+        from sim.movers.crowd import Crowd  # slow to import, and seldom needed
+
+        random = stream(settings.seed, "movers")
+        return Crowd(settings.movers, self.plan.route, self.solids, settings.drive.radius_m, random)
+
+    def _pose_parts(self) -> None:
+        movers = [self.crowd.world_from_parts()] if self.crowd else []
+        self.scene.pose_parts(np.concatenate([self._world_from_obstacles, *movers]))
+
+
+def obstacle_solid(obstacle: Obstacle) -> Solid:
+    return Solid(*obstacle.at, obstacle.yaw_rad, *obstacle.size_m[:2])

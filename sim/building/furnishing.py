@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.random import Generator
 
+from attention.base.errors import InputError
 from sim.building.layout import Layout
 from sim.building.rooms import Rooms
 from sim.building.settings import Twin
@@ -21,6 +22,8 @@ _LANE_MARGIN_M = 0.33  # beside the robot's base
 _PASSAGE_M = 0.75  # more than the base's width
 _DOORWAY_APRON_M = 1.1
 _TRIES = 4
+_DECOY_PACKAGES = 2
+_PACKAGE_RANGE_M = (1.0, 2.8)  # from the wall to the route
 
 
 class Piece(NamedTuple):
@@ -62,15 +65,17 @@ class Furnisher:
         self._grid.fill(self._taken, solid)
         self._grid.fill(self._wall_hidden, solid)
 
-    def furnish(self) -> list[Piece]:
+    def furnish(self, route_m: Array) -> list[Piece]:
         world, style = self._world, self._style
         for wanted in world.furniture:
             self._add(
                 self._piece(wanted.kind, np.array(wanted.at), wanted.yaw_rad, KINDS[wanted.kind].widths_m[0])
             )
         self._kept_free |= self._lanes
+        faces = [face for face in self._rooms.faces if not face.is_end_cap]
+        if world.packages:
+            self._add_packages(faces, route_m[::5])
         if world.furnishing:
-            faces = [face for face in self._rooms.faces if not face.is_end_cap]
             for face in faces:
                 self._line(face, style.standing, style.standing_gap_m / world.furnishing, hanging=False)
             self._scatter_islands()
@@ -81,11 +86,38 @@ class Furnisher:
             self._copy(twin)
         return self._pieces
 
+    def _add_packages(self, faces: list[WallFace], route_m: Array) -> None:
+        """Against walls, well apart, each facing a nearby stretch of the route."""
+        spots = [(face, along_m) for face in faces for along_m in np.arange(0.6, face.length_m - 0.6, 0.25)]
+        taken_m = np.zeros((0, 2))
+        for index in self._random.permutation(len(spots)):
+            face, along_m = spots[index]
+            at_m = face.start + along_m * face.along
+            ahead_m, aside_m = (route_m - at_m) @ face.outward, abs((route_m - at_m) @ face.along)
+            before_m = ahead_m[
+                (aside_m < 0.3) & (ahead_m > _PACKAGE_RANGE_M[0]) & (ahead_m < _PACKAGE_RANGE_M[1])
+            ]
+            if not len(before_m) or (np.hypot(*(taken_m - at_m).T) < 1.5).any():
+                continue
+            piece = self._piece("package", at_m, face.facing_rad, KINDS["package"].widths_m[0])
+            if self._can_stand(piece) and not self._grid.touches(
+                self._taken, piece.floor(0.08, before_m.min())
+            ):
+                self._add(piece)
+                self._grid.fill(self._kept_free, piece.floor(0, before_m.min(), 0.3))
+                taken_m = np.vstack([taken_m, at_m])
+                if len(taken_m) == self._world.packages + _DECOY_PACKAGES:
+                    return
+        if len(taken_m) < self._world.packages:
+            raise InputError(
+                f"world.packages is {self._world.packages}; walls near the route have room for {len(taken_m)}"
+            )
+
     def _line(self, face: WallFace, kinds: dict[str, float], gap_m: float, hanging: bool) -> None:
         """Walks along a wall, leaving gaps of half to one and a half times `gap_m` between pieces."""
         if not self._rooms.is_outer(face):
             kinds = {kind: weight for kind, weight in kinds.items() if kind != "window"}
-        yaw_rad, free_m = math.atan2(face.outward[1], face.outward[0]), 0.12 + self._random.random() * gap_m
+        yaw_rad, free_m = face.facing_rad, 0.12 + self._random.random() * gap_m
         while free_m < face.length_m:
             for _ in range(_TRIES):
                 kind = self._draw(kinds)

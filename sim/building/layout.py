@@ -8,7 +8,6 @@ import numpy as np
 
 from sim.building.settings import WorldSettings
 from sim.building.walls import HALF_THICKNESS_M, crossings, cut_doorways, join_walls, nearest_on_segments
-from sim.events import Carry
 from sim.fields import Point
 from sim.robot.settings import RouteSettings
 from sim.settings import SimulationSettings
@@ -98,9 +97,7 @@ def _check_places(layout: Layout, settings: SimulationSettings) -> None:
     places: dict[str, Point] = {
         f"route.waypoints[{i}]": point for i, point in enumerate(layout.route.waypoints)
     }
-    if layout.route.start:
-        places["route.start"] = layout.route.start[:2]
-    places |= {f"events[{i}].to": e.to[:2] for i, e in enumerate(settings.events) if isinstance(e, Carry)}
+    places |= settings.places()
     corners = layout.walls.reshape(-1, 2)
     low, high = corners.min(axis=0), corners.max(axis=0)
     clearance_m = settings.drive.radius_m + HALF_THICKNESS_M + 0.03

@@ -12,6 +12,7 @@ from sim.decor.catalogue import KINDS
 from sim.decor.paint import pick
 from sim.decor.palette import Palette
 from sim.decor.workshop import Workshop
+from sim.events import Obstacle
 from sim.scene.mesh import Material, Mesh, MeshBuilder
 from sim.streams import stream
 from slam.base.geometry import Array
@@ -40,6 +41,16 @@ def furniture_mesh(plan: FloorPlan, palette: Palette, seed: int) -> Mesh:
                 mesh, palette, random, piece.width_m, kind.depth_m, world.height_m, piece.serial, repeats
             )
         )
+    return mesh.finish()
+
+
+def obstacle_mesh(obstacle: Obstacle, palette: Palette, seed: int) -> Mesh:
+    mesh, height_m = MeshBuilder(), obstacle.size_m[2]
+    mesh.box(
+        (0, 0, height_m / 2),
+        obstacle.size_m,
+        palette.front("cartons", stream(seed, f"obstacle {obstacle.at}")),
+    )
     return mesh.finish()
 
 
@@ -113,7 +124,7 @@ def _add_wall(mesh: MeshBuilder, face: WallFace, bottom_m: float, top_m: float, 
 def _add_door_frame(mesh: MeshBuilder, opening: WallFace, trim: Material) -> None:
     """On one side of the wall, with half of the lintel's underside."""
     middle, half_m = (opening.start + opening.end) / 2, opening.length_m / 2
-    mesh.place(middle[0], middle[1], np.arctan2(opening.outward[1], opening.outward[0]))
+    mesh.place(middle[0], middle[1], opening.facing_rad)
     for side in (-1, 1):
         mesh.box(
             (0.008, side * (half_m + _TRIM_M / 2), _DOOR_HEIGHT_M / 2), (0.016, _TRIM_M, _DOOR_HEIGHT_M), trim

@@ -11,7 +11,6 @@ from sim.building.grid import CELL_M
 from sim.building.layout import Layout, lay_out
 from sim.building.rooms import Rooms
 from sim.building.solids import Solid, wall_solid
-from sim.events import Carry
 from sim.robot.route import Route, plan_route
 from sim.settings import SimulationSettings
 from sim.streams import stream
@@ -56,12 +55,11 @@ def plan_building(settings: SimulationSettings) -> FloorPlan:
     layout = lay_out(settings)
     route = plan_route(layout.route, layout.walls, settings.drive, settings.camera.rate_hz)
     start_pose = np.array(layout.route.start) if layout.route.start else route.pose_at(layout.route.start_m)
-    landings = [event.to[:2] for event in settings.events if isinstance(event, Carry)]
-    spots = np.array([route.poses[0, :2], *([start_pose[:2]] if layout.route.start else []), *landings])
+    spots = np.array([route.poses[0, :2], *settings.places().values()])
     rooms = Rooms(layout, spots)
     furnisher = Furnisher(layout, rooms, settings.drive.radius_m, stream(settings.world_seed, "furnishing"))
     furnisher.keep_clear(route.poses[:, :2])
     for spot in (*spots, *layout.world.keep_clear):
         furnisher.keep_clear(np.array([spot]))
-    pieces = furnisher.furnish()
+    pieces = furnisher.furnish(route.poses[:, :2])
     return FloorPlan(layout, rooms, route, start_pose, pieces, [p.solid for p in pieces if p.solid])

@@ -58,6 +58,8 @@ class WorldSettings(Settings):
     """Scales how much furniture and decoration the style brings. 0 leaves the rooms empty."""
     keep_clear: tuple[Point, ...] = ()
     """Points, besides the route, near which the seed puts no furniture."""
+    packages: int = Field(0, ge=0, le=20)
+    """Printed packages near the route, to be searched for. Two unlisted ones come with them."""
     pictures: UserPath | None = None
     """A folder of your images, to hang on the walls."""
     textures: UserPath | None = None

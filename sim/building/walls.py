@@ -36,6 +36,10 @@ class WallFace(NamedTuple):
         x, y = self.along
         return np.array([y, -x])
 
+    @property
+    def facing_rad(self) -> float:
+        return math.atan2(self.start[0] - self.end[0], self.end[1] - self.start[1])
+
 
 def nearest_on_segments(points: Array, segments: Array) -> tuple[Array, Array]:
     """For each point and segment: the distance, and how far along the segment (0 to 1) the nearest point is."""

@@ -48,6 +48,7 @@ KINDS = {
     "desk": Kind(furniture.desk, (1.3, 1.6), 0.82, hides_wall=False),
     "extinguisher": Kind(furniture.extinguisher, (0.2, 0.2), 0.16),
     "lockers": Kind(furniture.lockers, (0.8, 1.6), 0.42),
+    "package": Kind(furniture.package, (0.46, 0.46), 0.34),
     "plant": Kind(furniture.plant, (0.5, 0.5), 0.5),
     "rack": Kind(furniture.rack, (2.4, 2.4), 0.7),
     "radiator": Kind(furniture.radiator, (0.8, 1.2), 0.11, hides_wall=False),

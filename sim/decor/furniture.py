@@ -4,8 +4,10 @@ import math
 
 from sim.decor.paint import pick
 from sim.decor.workshop import DARK, STEEL, Workshop
-from sim.scene.mesh import Material
+from sim.scene.mesh import Material, Vector
 
+PACKAGE_SIZE_M = (0.3, 0.4)
+_STAND_HEIGHTS_M = (0.75, 0.4, 1.0, 0.0, 0.6)
 _GREENS = ((0.16, 0.42, 0.16), (0.22, 0.52, 0.2), (0.12, 0.33, 0.17))
 _POTS = ((0.7, 0.36, 0.22), (0.9, 0.9, 0.86), DARK)
 
@@ -159,6 +161,22 @@ def extinguisher(shop: Workshop) -> None:
     shop.mesh.cylinder((0.08, 0, 1.02), 0.075, 0.06, red, 0.025)
     shop.mesh.box((0.08, 0.02, 1.11), (0.03, 0.13, 0.06), shop.plain(DARK))
     shop.mesh.panel((0.16, 0, 0.82), 0.07, 0.14, shop.plain((0.92, 0.92, 0.88)))
+
+
+def package(shop: Workshop) -> None:
+    """A printed box, on the floor or on a stand."""
+    (front_m, _, middle_m), (width_m, height_m) = package_centre_m(shop.serial), PACKAGE_SIZE_M
+    if (stand_m := middle_m - height_m / 2) > 0.01:
+        shop.mesh.box((shop.depth_m / 2, 0, stand_m / 2), (shop.depth_m, shop.width_m, stand_m), shop.wood())
+    printed = shop.palette.package(shop.serial)
+    shop.mesh.box(
+        (front_m - 0.08, 0, middle_m), (0.16, width_m, height_m), shop.plain(shop.accent()), printed
+    )
+
+
+def package_centre_m(serial: int) -> Vector:
+    """The middle of its printed front."""
+    return 0.3, 0.0, _STAND_HEIGHTS_M[serial % len(_STAND_HEIGHTS_M)] + PACKAGE_SIZE_M[1] / 2
 
 
 def _row_of_fronts(shop: Workshop, front: Material, body: Material, height_m: float, unit_m: float) -> None:

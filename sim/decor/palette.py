@@ -10,7 +10,7 @@ from attention.images import list_images, read_image
 from sim.building.settings import WorldSettings
 from sim.decor.fronts import FRONTS
 from sim.decor.paint import SIDE_PX
-from sim.decor.pictures import any_picture, framed
+from sim.decor.pictures import any_picture, framed, package_print
 from sim.decor.surfaces import SURFACES
 from sim.scene.mesh import Colour, Material
 from sim.streams import stream
@@ -75,6 +75,12 @@ class Palette:
             random = stream(self._seed, key)
             picture = read_image(self._user_pictures[number]) if self._user_pictures else any_picture(random)
             self._images[key] = framed(picture, random)
+        return self._material(self._images[key], WHITE)
+
+    def package(self, number: int) -> Material:
+        key = f"package {number}"
+        if key not in self._images:
+            self._images[key] = package_print(stream(self._seed, key))
         return self._material(self._images[key], WHITE)
 
     def _material(

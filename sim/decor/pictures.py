@@ -25,6 +25,28 @@ def framed(picture: Array, random: Generator) -> Array:
     return picture
 
 
+def package_print(random: Generator) -> Array:
+    """The front of a cereal box or the like. All have the same layout."""
+    hue = random.random()
+    image = canvas(hsv(hue, random.uniform(0.7, 0.95), random.uniform(0.7, 0.95)), 192, 256)
+    paint.write(image, paint.word(random).upper(), 96, 28, 172, 40, pick(random, (PAPER, INK)))
+    paint.write(image, f"{paint.word(random)} {paint.word(random)}", 96, 60, 150, 18, INK)
+    image[76:206, 14:178] = pick(random, (_abstract, _still_life, landscape))(random, 164, 130)
+    angles, reach = np.arange(18) * np.pi / 9, np.resize((34, 24), 18)
+    badge = np.array([random.uniform(36, 156), random.uniform(110, 195)])
+    polygon(
+        image,
+        badge + np.column_stack([reach * np.cos(angles), reach * np.sin(angles)]),
+        hsv(hue + 0.5, 0.8, 1),
+    )
+    paint.write(image, str(random.integers(10, 100)), badge[0], badge[1], 36, 28, INK)
+    block(image, 14, 214, 164, 34, PAPER)
+    paint.write(
+        image, f"{paint.word(random)} {random.integers(100, 1000)} g", 96, 231, 150, 24, hsv(hue, 0.9, 0.45)
+    )
+    return image
+
+
 def _sky(random: Generator, width: int, height: int) -> Array:
     low = hsv(pick(random, (0.08, 0.13, 0.55)), random.uniform(0.1, 0.6), 0.97)
     ends = np.array([[hsv(random.uniform(0.55, 0.68), 0.55, 0.8)], [low], [low]], np.uint8)

@@ -16,7 +16,7 @@ _CASTER_RADIUS_M = 0.03
 _BASE_MASS_KG = 20.0
 _MAX_TORQUE_NM = 12.0
 _WHEELS = (0, 1)  # left, right
-_FLOOR, _FIXED, _ROLLING, _HULL = 1, 2, 4, 8  # collision groups
+_RAYS, _FLOOR, _FIXED, _ROLLING, _HULL = 1, 2, 4, 8, 16  # collision groups
 _SOLIDS_PER_BODY = 500
 
 
@@ -53,7 +53,7 @@ class Physics:
         indices = [8 * number + index for number in range(len(solids)) for index in sides]
         shape = bullet.createCollisionShape(bullet.GEOM_MESH, vertices=vertices, indices=indices)
         body = bullet.createMultiBody(0, shape, useMaximalCoordinates=True)
-        bullet.setCollisionFilterGroupMask(body, -1, _FIXED, _HULL)
+        bullet.setCollisionFilterGroupMask(body, -1, _FIXED, _HULL | _RAYS)
 
     def put_at(self, pose: Array) -> None:
         """Moves the robot there, at rest. Its encoders notice nothing."""
@@ -93,6 +93,13 @@ class Physics:
         axle_m, turn = self._bullet.getBasePositionAndOrientation(self._robot)
         rotation = np.array(self._bullet.getMatrixFromQuaternion(turn)).reshape(3, 3)
         return rigid(rotation, axle_m - _WHEEL_RADIUS_M * rotation[:, 2])
+
+    def cast_level_rays(self, origin_m: Array, directions: Array, reach_m: float) -> Array:
+        """The distance to the first solid along each unit direction (n, 2); inf if beyond `reach_m`."""
+        starts = [(*origin_m.tolist(), 0.2)] * len(directions)
+        ends = [(x, y, 0.2) for x, y in (origin_m + reach_m * directions).tolist()]
+        hits = self._bullet.rayTestBatch(starts, ends, collisionFilterMask=_FIXED)
+        return np.array([reach_m * hit[2] if hit[0] >= 0 else np.inf for hit in hits])
 
     def is_touching(self) -> bool:
         contacts = self._bullet.getContactPoints(self._robot, linkIndexA=-1)

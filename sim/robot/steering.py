@@ -20,10 +20,10 @@ _PATIENCE_S = 10.0
 class RouteFollower:
     """Tracks the route's timed poses from the true pose, after Kanayama et al."""
 
-    def __init__(self, route: Route, frame_s: float) -> None:
+    def __init__(self, route: Route, frame_s: float, frame: int) -> None:
         self._route, self._frame_s = route, frame_s
         self._waited_s = 0.0
-        self.frame = 0
+        self.frame = frame
 
     @property
     def finished(self) -> bool:
@@ -48,10 +48,10 @@ class RouteFollower:
         )
 
     def resume_near(self, pose: Array) -> None:
-        """Goes on from the first place still to come that is as near as any, heading included."""
-        rest = self._route.poses[self.frame :]
-        gaps = np.hypot(*(rest[:, :2] - pose[:2]).T) + 0.5 * (1 - np.cos(rest[:, 2] - pose[2]))
-        self.frame += int(np.argmax(gaps <= gaps.min() + 0.03))
+        """Goes on from the nearest place, heading included; of equally near ones, from the next to come."""
+        poses = np.roll(self._route.poses, -self.frame, axis=0)
+        gaps = np.hypot(*(poses[:, :2] - pose[:2]).T) + 0.5 * (1 - np.cos(poses[:, 2] - pose[2]))
+        self.frame = (self.frame + int(np.argmax(gaps <= gaps.min() + 0.03))) % len(poses)
 
     def ahead_body_m(self, pose: Array) -> Array:
         return to_body(pose, self._route.points_at(self._route.travel_m[self.frame] + _AHEAD_M))

@@ -7,23 +7,42 @@ from sim.scene.scene import Scene
 from slam.base.geometry import Array
 
 
-def cast_rays(scene: Scene, origin_m: Array, directions: Array) -> tuple[Array, Array]:
+def cast_rays(
+    scene: Scene, origin_m: Array, directions: Array, clusters: Array | None = None
+) -> tuple[Array, Array]:
     """For each ray, the multiple of its direction at which it meets a front face (else inf) and that quad."""
     reach = np.full(len(directions), np.inf)
     quads = np.full(len(directions), -1)
     origin_m, directions = np.array(origin_m, float), np.ascontiguousarray(directions, float)
-    _cast(scene.corners_m, scene.cluster_starts, scene.cluster_bounds, origin_m, directions, reach, quads)
+    clusters = np.arange(len(scene.cluster_bounds)) if clusters is None else clusters
+    _cast(
+        scene.corners_m,
+        scene.cluster_starts,
+        scene.cluster_bounds,
+        clusters,
+        origin_m,
+        directions,
+        reach,
+        quads,
+    )
     return reach, quads
 
 
 @compiled
 def _cast(
-    corners: Array, starts: Array, bounds: Array, origin: Array, directions: Array, reach: Array, quads: Array
+    corners: Array,
+    starts: Array,
+    bounds: Array,
+    clusters: Array,
+    origin: Array,
+    directions: Array,
+    reach: Array,
+    quads: Array,
 ) -> None:
     ox, oy, oz = origin[0], origin[1], origin[2]
     for ray in range(len(directions)):
         dx, dy, dz = directions[ray, 0], directions[ray, 1], directions[ray, 2]
-        for cluster in range(len(bounds)):
+        for cluster in clusters:
             enter, leave = 0.0, reach[ray]
             for axis in range(3):
                 rate = 1 / (directions[ray, axis] + 1e-15)
