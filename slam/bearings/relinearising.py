@@ -92,7 +92,7 @@ class Relineariser:
         )
         frames, at_nodes = list(nodes), list(nodes.values())
         blocks = np.concatenate(
-            [ekf.poses.blocks[frames].ravel(), ekf.landmarks.block[rows], ekf._bias_blocks]
+            [ekf.poses.blocks[frames].ravel(), ekf.landmarks.block[rows], ekf.bias_blocks]
         )
         ekf.fetch(blocks)
 

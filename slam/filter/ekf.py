@@ -38,10 +38,10 @@ class Ekf:
         self.poses, self.landmarks = PoseTable(), LandmarkTable()
         self.biases = np.zeros(6)
         self.covariance = Covariance()
-        self._bias_blocks = self.covariance.add(bias_covariance(odometry, self._terrain))
+        self.bias_blocks = self.covariance.add(bias_covariance(odometry, self._terrain))
         self.add_pose(lift(start_pose))
         self.add_pose(lift(start_pose))
-        self._moving_blocks = np.concatenate([self.poses.blocks[BODY], self._bias_blocks])
+        self._moving_blocks = np.concatenate([self.poses.blocks[BODY], self.bias_blocks])
         self._recent_blocks = self._moving_blocks
         self._settled_states = 0
 
@@ -188,7 +188,7 @@ class Ekf:
     def _correct(self) -> None:
         corrections = self.covariance.take_corrections()
         apply_corrections(self.poses, self.landmarks, corrections)
-        self.biases += corrections[self._bias_blocks].ravel()
+        self.biases += corrections[self.bias_blocks].ravel()
 
 
 def _measured(sightings: Sightings) -> tuple[Array, Array, Array]:
