@@ -42,5 +42,5 @@ def replay(
         )
         loop = Loop(source, build_robot(used, plugins, is_log=not source.has_images))
         identity = {"scenario": source.name, "recording": str(recording)}
-        session = Session(loop, used, identity, true_landmarks_m=source.true_landmarks)
+        session = Session(loop, used, identity, true_landmarks_m=lambda ids: source.true_landmarks)
         return session.conduct(outputs, frames, progress)

@@ -32,7 +32,7 @@ class Session:
     identity: Mapping[str, Any]  # the first entries of the metrics
     source_metrics: Callable[[], Mapping[str, Any]] = dict
     label: Callable[[Sightings], Sightings] = lambda sightings: sightings
-    true_landmarks_m: Mapping[int, Array] = field(default_factory=dict)
+    true_landmarks_m: Callable[[Array], Mapping[int, Array]] = lambda ids: {}
     missions: Sequence[Mission] = ()
     plan: Plan = field(default_factory=Plan)
 
@@ -80,7 +80,7 @@ class Session:
             "status": "failed" if failure else "cut short" if loop.cut_short else "finished",
             **({"error": str(failure) or f"frame {loop.frame_number}: interrupted"} if failure else {}),
             **pose_metrics(paths),
-            **landmark_metrics(paths, sightings, landmarks, self.true_landmarks_m),
+            **landmark_metrics(paths, sightings, landmarks, self.true_landmarks_m(landmarks.ids)),
             **{"collisions": None, "goals": 0, "goals_reached": 0, "renderer": None},
             **self.source_metrics(),
         }

@@ -15,7 +15,7 @@ from slam.base.sensors import Command, Frame
 
 class SimulatedSource:
     def __init__(self, scenario: Scenario) -> None:
-        is_ideal = scenario.slam.sightings == "ideal"
+        self._is_ideal = is_ideal = scenario.slam.sightings == "ideal"
         self.simulator = Simulator(scenario, ideal_sightings=scenario.slam.landmarks_per_frame * is_ideal)
         self._camera = scenario.camera
         self._times_s: list[float] = []
@@ -56,6 +56,12 @@ class SimulatedSource:
     def label(self, sightings: Sightings) -> Sightings:
         return label_sightings(
             sightings, self._camera, np.array(self._world_from_cameras), self._surface_points
+        )
+
+    def true_landmarks_m(self, ids: Array) -> dict[int, Array]:
+        """Where the landmarks of ideal sightings are. Those of the camera are known by their labels."""
+        return (
+            dict(zip(ids.tolist(), self.simulator.sighted_points(ids), strict=True)) if self._is_ideal else {}
         )
 
     def _note_camera(self) -> None:

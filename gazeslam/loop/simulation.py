@@ -81,6 +81,7 @@ def open_session(setup: Setup, saved_map: SavedMap | None = None) -> Iterator[Se
             identity,
             source.metrics,
             source.label,
+            source.true_landmarks_m,
             missions=missions,
             plan=Plan.of(source.simulator.plan),
         )
