@@ -1,5 +1,7 @@
 """SIFT at chosen places only, so that its cost follows the places and not the image."""
 
+from typing import NamedTuple
+
 import cv2
 import numpy as np
 
@@ -60,3 +62,17 @@ def _orientation_votes(dx: np.ndarray, dy: np.ndarray) -> np.ndarray:
 
 def _unit(rows: np.ndarray) -> np.ndarray:
     return rows / (np.linalg.norm(rows, axis=1, keepdims=True) + np.float32(1e-6))
+
+
+class Features(NamedTuple):
+    points_uv: np.ndarray
+    descriptors: np.ndarray  # of unit length, so that a dot product is their likeness
+
+
+def detect_features(grey: np.ndarray, limit: int = 0) -> Features:
+    """Full SIFT, with scale and orientation, of a region or a small picture. A `limit` of 0 keeps all."""
+    keypoints, descriptors = cv2.SIFT_create(limit, contrastThreshold=0.03).detectAndCompute(grey, None)
+    if not keypoints:
+        return Features(np.empty((0, 2), np.float32), np.empty((0, 128), np.float32))
+    # Arandjelovic and Zisserman's square root keeps a few large bins from deciding a match.
+    return Features(cv2.KeyPoint_convert(keypoints), _unit(np.sqrt(descriptors)))

@@ -29,6 +29,12 @@ def resize(image: np.ndarray, size: tuple[int, int]) -> np.ndarray:
     return image if size_of(image) == size else cv2.resize(image, size, interpolation=cv2.INTER_LINEAR)
 
 
+def shrink(image: np.ndarray, pixels: float) -> np.ndarray:
+    """The image, reduced if it has more than this many pixels."""
+    scale = min(sqrt(pixels / (image.shape[0] * image.shape[1])), 1)
+    return resize(image, (max(round(image.shape[1] * scale), 1), max(round(image.shape[0] * scale), 1)))
+
+
 def working_image(image: np.ndarray, pixels: int) -> np.ndarray:
     """The image in RGB with about this many pixels, so that a model sees every size alike.
 

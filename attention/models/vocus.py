@@ -13,7 +13,7 @@ from attention.settings import VocusSettings
 # On-off and off-on intensity; red, green, yellow and blue; edges at 90, 0, 45 and 135 degrees.
 _FAMILIES = (slice(0, 2), slice(2, 6), slice(6, 10))
 _ORIENTATIONS_FROM_TENSOR = np.array([[1, -1, 0], [-1, 1, 0], [0, 0, 2], [0, 0, -2]], np.float32) / 4
-_NOISE_CONTRAST = 1.0  # grey levels; an empty map then has a ratio of 1, which neither excites nor inhibits
+NOISE_CONTRAST = 1.0  # grey levels; an empty map then has a ratio of 1, which neither excites nor inhibits
 
 
 class Vocus(TunableModel):
@@ -71,4 +71,4 @@ def means_inside_and_outside(stack: np.ndarray, boxes: np.ndarray) -> tuple[np.n
     areas = np.prod(boxes[:, 2:] - boxes[:, :2], axis=1, keepdims=True, dtype=np.float32)
     inside = masks.reshape(-1, len(cells)) @ cells
     outside = np.ones(len(cells), np.float32) @ cells - inside
-    return inside / areas + _NOISE_CONTRAST, outside / np.maximum(len(cells) - areas, 1) + _NOISE_CONTRAST
+    return inside / areas + NOISE_CONTRAST, outside / np.maximum(len(cells) - areas, 1) + NOISE_CONTRAST

@@ -1,0 +1,1 @@
+"""Looking for known objects: top-down attention says where, SIFT says what."""
