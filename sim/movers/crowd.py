@@ -52,7 +52,7 @@ class Crowd:
         self._floor = Floor(solids, route.poses[:, :2])
         spots_m = self._spots_m()
         self.positions_m = self._start_positions_m(spots_m)
-        self._places_m = rng.choice(spots_m, _PLACES)
+        self._places_m = _spread_out(rng.choice(spots_m, 3 * _PLACES), _PLACES)
         self._costs = self._floor.costs_to(self._places_m)
         self._goals = rng.integers(_PLACES, size=count)
         self.velocities_m_per_s = np.zeros((count, 2))
@@ -179,3 +179,11 @@ class Crowd:
         self._yaws_rad += np.clip(wrap_rad(np.arctan2(north, east) - self._yaws_rad), -limits_rad, limits_rad)
         # Cadence and stride each grow as the root of the speed: a full cycle is 1.25 m at 1 m/s.
         self._phases_rad += math.tau * np.sqrt(speeds) / 1.25 * dt_s
+
+
+def _spread_out(points_m: Array, count: int) -> Array:
+    """Some of the points, each the farthest from those chosen before it."""
+    chosen = [points_m[0]]
+    while len(chosen) < count:
+        chosen.append(points_m[KDTree(chosen).query(points_m)[0].argmax()])
+    return np.array(chosen)
