@@ -109,9 +109,8 @@ class Adjustment:
         )
         residuals += self._by_bias @ self.biases[:2]
 
-        by_end = np.column_stack([to_end, 1j * to_end, 1j * places[1:] * to_end])
-        by_start = -by_end - np.outer(1j * misses, (0, 0, 1))
-        moves = np.column_stack([by_start, by_end, np.zeros((len(misses), 2)), -1j * chords * to_end])
+        by_end = np.column_stack([to_end, 1j * to_end, 1j * (places[:-1] + chords) * to_end])
+        moves = np.column_stack([-by_end, by_end, np.zeros((len(misses), 2)), -1j * chords * to_end])
         slopes = np.stack([moves.real, moves.imag, np.zeros(moves.shape)], axis=1)
         slopes[:, 2, 2], slopes[:, 2, 5], slopes[:, :, 6:8] = -1, 1, -self._by_bias
         biases = np.tile(self.bias_unknowns, (len(misses), 1))
