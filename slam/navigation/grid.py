@@ -62,6 +62,12 @@ class OccupancyGrid:
             self._drawn_poses = list(poses)
             self._draw(poses, np.array(self._scans))
 
+    def evidence_at(self, points_world_m: Array) -> Array:
+        """The evidence under points (n, 2), which is `UNSEEN` outside the grid."""
+        cells = ((points_world_m - self.origin_m) // CELL_M).astype(int) + 1
+        bordered = np.pad(self.evidence, 1, constant_values=UNSEEN)
+        return bordered.flat[np.ravel_multi_index(cells.T[::-1], bordered.shape, mode="clip")]
+
     def is_open_floor(self, point_world_m: Array, reach_m: float) -> bool:
         """Whether a point, and all within reach of it, has been seen to be free."""
         column, row = ((point_world_m - self.origin_m - reach_m) // CELL_M).astype(int).clip(min=0).tolist()

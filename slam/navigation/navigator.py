@@ -16,7 +16,7 @@ from slam.navigation.planner import Planner
 from slam.navigation.steering import Steering, scan_points_body_m
 from slam.navigation.trail import Places
 
-ARRIVAL_M = 0.025
+ARRIVAL_M = 0.015
 LOOKAHEAD_M = 0.5
 REPLAN_S = 1.0
 WAIT_FOR_A_WAY_S = 15.0  # whoever stands in the doorway may walk on

@@ -1,7 +1,6 @@
 """Visit goals in order, in a building that the robot has never seen."""
 
 from dataclasses import replace
-from typing import NamedTuple
 
 from slam.base.estimates import Estimate
 from slam.base.geometry import Array
@@ -10,23 +9,17 @@ from slam.navigation.navigator import Navigator, Status
 from slam.navigation.trail import FixedPlaces, Places
 
 
-class Visit(NamedTuple):
-    """The robot's own account of one goal."""
-
-    status: Status
-    time_s: float
-
-
 class Delivery:
     def __init__(self, navigator: Navigator, goals_m: Array, dead_reckoning: bool = False) -> None:
         self.navigator = navigator
-        self.visits: list[Visit] = []
+        self.statuses: list[Status] = []
+        """The robot's own account of each goal that it is done with."""
         self._goals_m = goals_m
         self._fixed_places = FixedPlaces() if dead_reckoning else None
 
     @property
     def finished(self) -> bool:
-        return len(self.visits) == len(self._goals_m)
+        return len(self.statuses) == len(self._goals_m)
 
     def route_ahead_body_m(self) -> Array:
         return self.navigator.route_ahead_body_m()
@@ -36,7 +29,7 @@ class Delivery:
             self._fixed_places.pose = frame.odometry_pose
             estimate, places = Estimate(frame.odometry_pose, estimate.covariance), self._fixed_places
         self.navigator.sense(frame, estimate, places)
-        status = self.navigator.go_to(self._goals_m[len(self.visits)])
+        status = self.navigator.go_to(self._goals_m[len(self.statuses)])
         if status is not Status.DRIVING:
-            self.visits.append(Visit(status, frame.time_s))
+            self.statuses.append(status)
         return replace(command, wheels=self.navigator.wheels)

@@ -20,7 +20,7 @@ def crossing_y_m(world):
 @pytest.mark.parametrize("seed", range(3))
 def test_it_finds_the_doorway_to_a_goal_that_it_has_never_seen(flat_world, two_rooms, seed):
     world = flat_world(two_rooms, [1, 2.2, math.pi], seed)
-    assert [visit.status for visit in deliver(world, [7, 2.2]).visits] == [Status.ARRIVED]
+    assert deliver(world, [7, 2.2]).statuses == [Status.ARRIVED]
     assert math.dist(world.pose[:2], [7, 2.2]) < 0.04
     assert world.least_gap_m > 0.04
 
@@ -29,14 +29,14 @@ def test_it_takes_the_other_doorway_when_one_is_shut_in_front_of_it(flat_world, 
     world = flat_world(two_rooms, [1, 1, 0])
     delivery = deliver(world, [7, 1], seconds=3)
     world.add_walls([[4, 0.6], [4, 1.4]])
-    assert world.run(delivery).visits[0].status is Status.ARRIVED
+    assert world.run(delivery).statuses[0] is Status.ARRIVED
     assert crossing_y_m(world) > 3.6
     assert world.least_gap_m > 0.04
 
 
 def test_it_gives_up_on_a_sealed_room_and_goes_on_to_the_next_goal(flat_world, two_rooms):
     world = flat_world([*two_rooms, [[4, 0], [4, 5]]], [1, 1, 0])
-    assert [visit.status for visit in deliver(world, [7, 1], [1, 4]).visits] == [
+    assert deliver(world, [7, 1], [1, 4]).statuses == [
         Status.NO_WAY,
         Status.ARRIVED,
     ]
@@ -46,14 +46,14 @@ def test_it_gives_up_on_a_sealed_room_and_goes_on_to_the_next_goal(flat_world, t
 def test_it_does_not_try_a_gap_narrower_than_itself(flat_world):
     walls = [[[0, 0], [6, 0], [6, 3], [0, 3], [0, 0]], [[3, 0], [3, 1.3]], [[3, 1.68], [3, 3]]]
     world = flat_world(walls, [1, 1.5, 0])
-    assert deliver(world, [5, 1.5]).visits[0].status is Status.NO_WAY
+    assert deliver(world, [5, 1.5]).statuses[0] is Status.NO_WAY
     assert world.least_gap_m > 0
 
 
 def test_it_waits_for_someone_who_stands_in_the_only_doorway_a_while(flat_world, two_rooms):
     world = flat_world([*two_rooms, [[4, 3.6], [4, 4.4]]], [2, 1, 0])
     world.walkers_m = lambda time_s: [[4 + max(time_s - 12, 0), 1]] if time_s < 15 else []
-    assert deliver(world, [6, 3]).visits[0].status is Status.ARRIVED
+    assert deliver(world, [6, 3]).statuses[0] is Status.ARRIVED
     assert world.least_gap_m > 0
 
 
@@ -61,7 +61,7 @@ def test_it_waits_for_someone_who_stands_in_the_only_doorway_a_while(flat_world,
 def test_it_lets_a_walker_cross_its_path(flat_world, crossing_s):
     world = flat_world([[[0, 0], [8, 0], [8, 8], [0, 8], [0, 0]]], [1, 4, 0])
     world.walkers_m = lambda time_s: [[4, 4 + 0.8 * (time_s - crossing_s)]]
-    assert deliver(world, [7, 4]).visits[0].status is Status.ARRIVED
+    assert deliver(world, [7, 4]).statuses[0] is Status.ARRIVED
     assert min(speed for time_s, _, _, speed, _ in world.history if abs(time_s - crossing_s) < 1.5) < 0.05
     assert world.least_gap_m > 0.05
 

@@ -1,0 +1,1 @@
+"""What the navigation missions share: the true floor, and their scores."""
