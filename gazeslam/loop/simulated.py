@@ -9,6 +9,7 @@ from gazeslam.results.sightings import Sightings
 from gazeslam.scores.labels import label_sightings
 from scenarios.schema import Scenario
 from sim.simulator import Simulator
+from slam.base.camera import Camera
 from slam.base.geometry import Array
 from slam.base.sensors import Command, Frame
 
@@ -17,7 +18,7 @@ class SimulatedSource:
     def __init__(self, scenario: Scenario) -> None:
         self._is_ideal = is_ideal = scenario.slam.sightings == "ideal"
         self.simulator = Simulator(scenario, ideal_sightings=scenario.slam.landmarks_per_frame * is_ideal)
-        self._camera = scenario.camera
+        self._camera = Camera(**self.simulator.lens._asdict())  # the true one, whatever the calibration says
         self._times_s: list[float] = []
         self._world_from_cameras: list[Array] = []
 
