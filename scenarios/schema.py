@@ -27,7 +27,7 @@ class Scenario(SimulationSettings):
     gaze: GazeSettings = Field(default_factory=GazeSettings)
     mission: AnyMission = Field(default_factory=MissionSettings)
     budget: Budget = Field(default_factory=dict)
-    """Limits on any metric, such as ate_rmse_m = {max = 0.15, median_max = 0.05}. A miss exits with status 1."""
+    """Limits on any metric, such as ate_rmse_m = {max = 0.15, median_max = 0.05}. A miss fails the run."""
     plugins: dict[str, str] = Field(default_factory=dict)
     """Names the plug-ins that a run used. It never loads them: they are named again with --set."""
 

@@ -16,8 +16,10 @@ _HEADER = """\
 # A gazeslam scenario. Units are metres, seconds and radians; z is up.
 # The walls and the waypoints are all that it needs. Remove a "# " to change a setting from its default.
 """
+_OUTER_WALL = [[0, 0], [12, 0], [12, 9], [0, 9], [0, 0]]
+_INNER_WALL = [[3, 3], [9, 3], [9, 6], [3, 6], [3, 3]]
 _SET = {
-    "world.walls": "[\n    [[0, 0], [12, 0], [12, 9], [0, 9], [0, 0]],\n    [[3, 3], [9, 3], [9, 6], [3, 6], [3, 3]],\n]",
+    "world.walls": f"[\n    {_OUTER_WALL},\n    {_INNER_WALL},\n]",
     "route.waypoints": "[[1.5, 1.5], [10.5, 1.5], [10.5, 7.5], [1.5, 7.5], [1.5, 1.5]]",
     "route.laps": "2",
 }
@@ -25,7 +27,7 @@ _WRITTEN_BY_RUNS = ("version", "plugins")
 
 
 def scenario_template() -> str:
-    return _HEADER + "\n".join(_table_lines(Scenario, "")) + "\n"
+    return _HEADER + "\n" + "\n".join(_table_lines(Scenario, "")) + "\n"
 
 
 def _table_lines(model: type[BaseModel], prefix: str) -> Iterator[str]:
@@ -42,8 +44,8 @@ def _table_lines(model: type[BaseModel], prefix: str) -> Iterator[str]:
             is_optional = fields[name].default is None
             yield f"\n{'# ' * is_optional}[{name}]"
             yield from _comment(fields[name])
-            for table in list(tables_in(fields[name].annotation))[:1]:
-                yield from _table_lines(table, f"{name}.")
+            if typing.get_origin(fields[name].annotation) is not dict:
+                yield from _table_lines(next(tables_in(fields[name].annotation)), f"{name}.")
 
 
 def _is_table(field: FieldInfo) -> bool:

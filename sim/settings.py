@@ -25,7 +25,7 @@ class SimulationSettings(Settings):
     """The robot has range sensors if this table is there, or if its mission needs them."""
     movers: MoversSettings = Field(default_factory=MoversSettings)
     events: tuple[Event, ...] = Field((), max_length=1000)
-    """Such as {kind = "blind", at_s = 20, duration_s = 5}. Kinds: light, blind, slip, bump, carry, obstacle."""
+    """Such as {kind = "blind", at_s = 20, duration_s = 5}. Also: light, slip, bump, carry, obstacle."""
 
     def places(self) -> dict[str, Point]:
         """Points off the route that the robot must be able to reach, by the key that gives each."""

@@ -1,4 +1,4 @@
-"""Where the seed puts things. Every piece leaves a passage before it, and the route and doorways stay clear."""
+"""Where the seed puts things. Each leaves a passage before it; the route and doorways stay clear."""
 
 import math
 from collections import Counter
@@ -9,9 +9,10 @@ import numpy as np
 from numpy.random import Generator
 
 from attention.base.errors import InputError
+from sim.building.grid import CELL_M
 from sim.building.layout import Layout
 from sim.building.rooms import Rooms
-from sim.building.settings import Twin
+from sim.building.settings import Furniture, Twin
 from sim.building.solids import Solid, wall_solid
 from sim.building.styles import STYLES
 from sim.building.walls import WallFace
@@ -19,8 +20,9 @@ from sim.decor.catalogue import KINDS
 from slam.base.geometry import Array
 
 _LANE_MARGIN_M = 0.33  # beside the robot's base
-_PASSAGE_M = 0.75  # more than the base's width
+_PASSAGE_M = 0.6  # more than the base's width
 _DOORWAY_APRON_M = 1.1
+_M2_PER_ISLAND = 25.0
 _TRIES = 4
 _DECOY_PACKAGES = 2
 _PACKAGE_RANGE_M = (1.0, 2.8)  # from the wall to the route
@@ -43,6 +45,10 @@ class Piece(NamedTuple):
     @property
     def solid(self) -> Solid | None:
         return self.floor(0, depth_m) if (depth_m := KINDS[self.kind].depth_m) else None
+
+
+def chosen_piece(wanted: Furniture, serial: int) -> Piece:
+    return Piece(wanted.kind, *wanted.at, wanted.yaw_rad, KINDS[wanted.kind].widths_m[0], serial)
 
 
 class Furnisher:
@@ -68,17 +74,15 @@ class Furnisher:
     def furnish(self, route_m: Array) -> list[Piece]:
         world, style = self._world, self._style
         for wanted in world.furniture:
-            self._add(
-                self._piece(wanted.kind, np.array(wanted.at), wanted.yaw_rad, KINDS[wanted.kind].widths_m[0])
-            )
+            self._add(chosen_piece(wanted, self._serials[wanted.kind]))
         self._kept_free |= self._lanes
         faces = [face for face in self._rooms.faces if not face.is_end_cap]
         if world.packages:
             self._add_packages(faces, route_m[::5])
         if world.furnishing:
+            self._scatter_islands()
             for face in faces:
                 self._line(face, style.standing, style.standing_gap_m / world.furnishing, hanging=False)
-            self._scatter_islands()
             for face in faces:
                 self._line(face, style.hanging, style.hanging_gap_m / world.furnishing, hanging=True)
         self._add_lamps()
@@ -145,18 +149,21 @@ class Furnisher:
         )
 
     def _scatter_islands(self) -> None:
-        grid, style = self._grid, self._style
-        count = style.islands_per_m2 * self._world.furnishing * np.prod(grid.high_m - grid.low_m)
-        spots = self._random.uniform(grid.low_m, grid.high_m, (int(4 * count) if style.islands else 0, 2))
+        grid, kinds, passage_m = self._grid, self._style.islands, self._passage_m
+        area_m2 = np.count_nonzero(self._rooms.reachable) * CELL_M**2
+        wanted = round(self._world.furnishing * area_m2 / _M2_PER_ISLAND) if kinds else 0
+        spots = self._random.uniform(grid.low_m, grid.high_m, (60 * wanted, 2))
         for spot in spots[self._rooms.at(spots) > 0]:
-            kind = self._draw(style.islands)
+            kind = self._draw(kinds)
             width_m, depth_m = self._random.uniform(*KINDS[kind].widths_m), KINDS[kind].depth_m
             piece = self._piece(kind, spot, self._random.integers(4) * math.pi / 2, width_m)
-            surround = piece.floor(-self._passage_m, depth_m + self._passage_m, self._passage_m)
-            if not grid.touches(self._kept_free, piece.floor(0, depth_m)) and not grid.touches(
-                self._taken, surround
+            surround = piece.floor(-passage_m, depth_m + passage_m, passage_m)
+            if not (
+                grid.touches(self._kept_free, piece.floor(0, depth_m)) or grid.touches(self._taken, surround)
             ):
                 self._add(piece)
+                if not (wanted := wanted - 1):
+                    return
 
     def _add_lamps(self) -> None:
         """On a regular grid, each moved where it must be to clear the walls."""
@@ -181,11 +188,26 @@ class Furnisher:
         def inside(x_m: float, y_m: float) -> bool:
             return left <= x_m <= right and bottom <= y_m <= top
 
-        copies = [
-            p._replace(x_m=p.x_m + east, y_m=p.y_m + north) for p in self._pieces if inside(p.x_m, p.y_m)
+        copies = []
+        for piece in self._pieces:
+            copy = piece._replace(x_m=piece.x_m + east, y_m=piece.y_m + north)
+            is_in_the_way = copy.solid and self._grid.touches(self._lanes, copy.solid)
+            if (
+                inside(piece.x_m, piece.y_m)
+                and self._backed(copy) == self._backed(piece)
+                and not is_in_the_way
+            ):
+                copies.append(copy)
+        covered = self._grid.layer(copy.floor(0, 0.4) for copy in copies)
+        self._pieces = copies + [
+            piece
+            for piece in self._pieces
+            if not inside(piece.x_m - east, piece.y_m - north)
+            and not self._grid.touches(covered, piece.floor(0.05, 0.4))
         ]
-        self._pieces = [piece for piece in self._pieces if not inside(piece.x_m - east, piece.y_m - north)]
-        self._pieces += [p for p in copies if not (p.solid and self._grid.touches(self._lanes, p.solid))]
+
+    def _backed(self, piece: Piece) -> bool:
+        return bool(self._grid.at(self._rooms.walls, np.array(piece.floor(-0.06, -0.06)[:2])))
 
     def _draw(self, kinds: dict[str, float]) -> str:
         mark = self._random.random() * sum(kinds.values())

@@ -6,11 +6,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from sim.building.apartment import draw_apartment
 from sim.building.settings import WorldSettings
 from sim.building.walls import HALF_THICKNESS_M, crossings, cut_doorways, join_walls, nearest_on_segments
 from sim.fields import Point
 from sim.robot.settings import RouteSettings
 from sim.settings import SimulationSettings
+from sim.streams import stream
 from slam.base.geometry import Array
 
 MAX_FLOOR_M2 = 10_000
@@ -29,6 +31,8 @@ class Layout(NamedTuple):
 
 def lay_out(settings: SimulationSettings) -> Layout:
     world, route = settings.world, settings.route
+    if world.generator:
+        world, route = _generate(world, route, settings.world_seed)
     _check_size(world)
     walls = join_walls(world.walls)
     if not len(walls):
@@ -42,6 +46,18 @@ def lay_out(settings: SimulationSettings) -> Layout:
     _check_places(layout, settings)
     _check_legs(route, layout.walls, settings.drive.radius_m + HALF_THICKNESS_M + 0.03)
     return layout
+
+
+def _generate(world: WorldSettings, route: RouteSettings, seed: int) -> tuple[WorldSettings, RouteSettings]:
+    if world.walls or world.doorways or route.waypoints or route.start:
+        raise ValueError(
+            "world.generator draws the walls, the doorways and the route; remove either it or them"
+        )
+    if world.doorway_width_m > 2:
+        raise ValueError("world.doorway_width_m may be at most 2 with world.generator")
+    walls, doorways, waypoints = draw_apartment(stream(seed, "apartment"), world.doorway_width_m)
+    world = world.model_copy(update={"walls": walls, "doorways": doorways})
+    return world, route.model_copy(update={"waypoints": waypoints})
 
 
 def _check_size(world: WorldSettings) -> None:

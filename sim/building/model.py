@@ -1,5 +1,6 @@
 """From a floor plan to meshes."""
 
+from dataclasses import replace
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -13,7 +14,7 @@ from sim.decor.paint import pick
 from sim.decor.palette import Palette
 from sim.decor.workshop import Workshop
 from sim.events import Obstacle
-from sim.scene.mesh import Material, Mesh, MeshBuilder
+from sim.scene.mesh import Material, Mesh, MeshBuilder, join_meshes
 from sim.streams import stream
 from slam.base.geometry import Array
 
@@ -21,6 +22,7 @@ _CELL_M = 1.3  # light is baked at about this spacing
 _SKIRTING_M = 0.09
 _DOOR_HEIGHT_M = 2.08
 _TRIM_M = 0.07
+_SHADE = 0.55
 _TRIMS = ((0.93, 0.93, 0.9), (0.45, 0.32, 0.22), (0.42, 0.44, 0.47))
 
 
@@ -41,7 +43,7 @@ def furniture_mesh(plan: FloorPlan, palette: Palette, seed: int) -> Mesh:
                 mesh, palette, random, piece.width_m, kind.depth_m, world.height_m, piece.serial, repeats
             )
         )
-    return mesh.finish()
+    return join_meshes([mesh.finish(), *plan.objects])
 
 
 def obstacle_mesh(obstacle: Obstacle, palette: Palette, seed: int) -> Mesh:
@@ -60,6 +62,7 @@ def shell_mesh(plan: FloorPlan, palette: Palette, seed: int) -> Mesh:
     finishes = _choose_finishes(plan, palette, seed)
     trim = palette.plain(pick(stream(seed, "trim"), _TRIMS))
     _add_floors(mesh, plan, finishes)
+    _add_shadows(mesh, plan, finishes)
     for face in plan.rooms.faces:
         wall = trim if face.is_end_cap else finishes[plan.rooms.before(face)].wall
         _add_wall(mesh, face, 0.0, _SKIRTING_M, trim)
@@ -107,6 +110,25 @@ def _add_floors(mesh: MeshBuilder, plan: FloorPlan, finishes: list[Finishes]) ->
                 mesh.face((west, north, height_m), (wide_m, 0, 0), (0, -deep_m, 0), ceiling, outlined=False)
 
 
+def _add_shadows(mesh: MeshBuilder, plan: FloorPlan, finishes: list[Finishes]) -> None:
+    """Under each piece, a darker patch of its floor with a soft rim."""
+    shaded = {
+        floor: (replace(floor, shades=(_SHADE,) * 4), replace(floor, shades=(1.0, 1.0, _SHADE, _SHADE)))
+        for floor, _, _ in finishes
+    }
+    for number, solid in enumerate(plan.furniture):
+        if min(solid.length_m, solid.width_m) > 0.3:
+            core, rim = shaded[finishes[plan.rooms.at(np.array(solid[:2]))].floor]
+            inner, outer = (
+                solid._replace(length_m=solid.length_m + grow_m, width_m=solid.width_m + grow_m).corners()
+                for grow_m in (-0.16, 0.14)
+            )
+            height_m = 0.001 * (1 + number % 3)  # neighbours' rims may overlap
+            mesh.floor_patch(inner, height_m, core)
+            for k in range(4):
+                mesh.floor_patch(np.array([outer[k - 1], outer[k], inner[k], inner[k - 1]]), height_m, rim)
+
+
 def _grid_lines(plan: FloorPlan, axis: int) -> list[float]:
     across = abs(plan.walls[:, 1, axis] - plan.walls[:, 0, axis]) < 0.01
     marks = [plan.rooms.grid.low_m[axis]]
@@ -122,7 +144,7 @@ def _add_wall(mesh: MeshBuilder, face: WallFace, bottom_m: float, top_m: float, 
 
 
 def _add_door_frame(mesh: MeshBuilder, opening: WallFace, trim: Material) -> None:
-    """On one side of the wall, with half of the lintel's underside."""
+    """On one side of the wall, with half of the threshold and of the lintel's underside."""
     middle, half_m = (opening.start + opening.end) / 2, opening.length_m / 2
     mesh.place(middle[0], middle[1], opening.facing_rad)
     for side in (-1, 1):
@@ -131,4 +153,5 @@ def _add_door_frame(mesh: MeshBuilder, opening: WallFace, trim: Material) -> Non
         )
     mesh.box((0.008, 0, _DOOR_HEIGHT_M + _TRIM_M / 2), (0.016, 2 * (half_m + _TRIM_M), _TRIM_M), trim)
     mesh.face((0, -half_m, _DOOR_HEIGHT_M), (-HALF_THICKNESS_M, 0, 0), (0, 2 * half_m, 0), trim)
+    mesh.face((0, -half_m, 0.005), (0, 2 * half_m, 0), (-HALF_THICKNESS_M, 0, 0), trim)
     mesh.place()

@@ -1,17 +1,21 @@
-"""The building as seen from above. Making one needs no physics engine, renderer or texture."""
+"""The building as seen from above. Making one needs no renderer and paints no texture."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
 import cv2
 import numpy as np
 
-from sim.building.furnishing import Furnisher, Piece
+from attention.base.errors import InputError
+from sim.building.furnishing import Furnisher, Piece, chosen_piece
 from sim.building.grid import CELL_M
 from sim.building.layout import Layout, lay_out
 from sim.building.rooms import Rooms
+from sim.building.settings import UserObject
 from sim.building.solids import Solid, wall_solid
 from sim.robot.route import Route, plan_route
+from sim.scene.mesh import Mesh
 from sim.settings import SimulationSettings
 from sim.streams import stream
 from slam.base.geometry import Array
@@ -24,6 +28,7 @@ class FloorPlan:
     route: Route
     start_pose: Array
     pieces: list[Piece]
+    objects: list[Mesh]  # the user's
     furniture: list[Solid]  # all that stands on the floor
 
     @property
@@ -61,5 +66,30 @@ def plan_building(settings: SimulationSettings) -> FloorPlan:
     furnisher.keep_clear(route.poses[:, :2])
     for spot in (*spots, *layout.world.keep_clear):
         furnisher.keep_clear(np.array([spot]))
+    objects, footprints = _load_objects(layout.world.objects) if layout.world.objects else ([], {})
+    for solid in footprints.values():
+        furnisher.occupy(solid)
     pieces = furnisher.furnish(route.poses[:, :2])
-    return FloorPlan(layout, rooms, route, start_pose, pieces, [p.solid for p in pieces if p.solid])
+    chosen = {
+        f"world.furniture[{i}]": chosen_piece(wanted, 0).solid
+        for i, wanted in enumerate(layout.world.furniture)
+    }
+    _check_passage(footprints | chosen, np.vstack([route.poses[:, :2], spots]), settings.drive.radius_m)
+    furniture = [*footprints.values(), *(piece.solid for piece in pieces if piece.solid)]
+    return FloorPlan(layout, rooms, route, start_pose, pieces, objects, furniture)
+
+
+def _load_objects(wanted: tuple[UserObject, ...]) -> tuple[list[Mesh], dict[str, Solid]]:
+    from sim.building.objects import footprint, load_object  # slow to import, and seldom needed
+
+    meshes = [load_object(one) for one in wanted]
+    solids = [footprint(mesh, one.yaw_rad) for mesh, one in zip(meshes, wanted, strict=True)]
+    return meshes, {f"world.objects[{index}]": solid for index, solid in enumerate(solids) if solid}
+
+
+def _check_passage(solids: Mapping[str, Solid | None], path_m: Array, radius_m: float) -> None:
+    for key, solid in solids.items():
+        if solid and (gaps_m := solid.distances_m(path_m)).min() < radius_m + 0.03:
+            raise InputError(
+                f"{key} blocks the route at {path_m[gaps_m.argmin()].round(2).tolist()}; move one of them"
+            )

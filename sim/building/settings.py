@@ -23,7 +23,7 @@ class Furniture(Settings):
 
 
 class UserObject(Settings):
-    """A model from an OBJ or URDF file. It stays where it is put."""
+    """A model from an OBJ, STL or URDF file. It stays where it is put."""
 
     file: UserPath
     at: tuple[Coordinate, Coordinate, Coordinate]
@@ -49,7 +49,7 @@ class WorldSettings(Settings):
     height_m: float = Field(2.6, ge=2.3, le=12)
     """Of the ceiling."""
     generator: Literal["apartment"] | None = None
-    """Lets the seed draw the walls, the doorways and, unless one is given, the route."""
+    """Set to "apartment", lets the seed draw the walls, the doorways and the route."""
     seed: int | None = Field(None, ge=0, lt=2**63)
     """Fixes the building and its decoration, whatever the run's seed."""
     style: StyleName = "office"

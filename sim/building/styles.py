@@ -17,7 +17,6 @@ class Style(NamedTuple):
     hanging: dict[str, float]
     hanging_gap_m: float
     islands: dict[str, float]  # in the open
-    islands_per_m2: float = 0.25  # tries; most find no room
     lamp_spacing_m: float = 2.4
     repeats: bool = False
 
@@ -49,10 +48,10 @@ STYLES: dict[StyleName, Style] = {
             "desk": 4, "bookcase": 2.5, "cabinet": 2.5, "plant": 2, "door": 1.5, "lockers": 1, "sofa": 1,
             "bin": 1, "boxes": 1, "radiator": 1, "extinguisher": 0.8, "armchair": 0.5,
         },
-        standing_gap_m=0.9,
+        standing_gap_m=0.6,
         hanging={"picture": 6, "window": 2, "noticeboard": 1.2, "whiteboard": 1, "sign": 1.5, "clock": 0.4},
         hanging_gap_m=0.9,
-        islands={"table": 3, "plant": 1, "boxes": 0.5},
+        islands={"table": 8, "desk": 3, "plant": 0.5},
     ),
     "home": Style(
         floors=(*_BOARDS, ("fabric", (0.72, 0.66, 0.58))),
@@ -62,10 +61,10 @@ STYLES: dict[StyleName, Style] = {
             "sofa": 3, "armchair": 2, "bookcase": 2.5, "cabinet": 3, "plant": 2, "desk": 1, "door": 1,
             "radiator": 1, "boxes": 0.4, "bin": 0.4,
         },
-        standing_gap_m=0.8,
+        standing_gap_m=0.6,
         hanging={"picture": 7, "window": 3, "clock": 0.5, "noticeboard": 0.4},
         hanging_gap_m=0.8,
-        islands={"table": 3, "plant": 1, "armchair": 1},
+        islands={"table": 8, "armchair": 1, "plant": 0.5},
     ),
     "bare": Style(
         floors=(("lino", (0.62, 0.64, 0.62)), ("lino", (0.68, 0.64, 0.56))),
@@ -82,7 +81,10 @@ STYLES: dict[StyleName, Style] = {
         floors=(("patterned carpet", _UNTINTED),),
         walls=(("brick", _UNTINTED),),
         ceiling="ceiling tiles",
-        standing={"bookcase": 5, "lockers": 2, "boxes": 2, "radiator": 1, "plant": 1, "extinguisher": 0.6, "bin": 0.6},
+        standing={
+            "bookcase": 5, "lockers": 2, "boxes": 2, "radiator": 1, "plant": 1,
+            "extinguisher": 0.6, "bin": 0.6,
+        },
         standing_gap_m=1.0,
         hanging={"picture": 3, "sign": 1.5, "noticeboard": 0.5},
         hanging_gap_m=1.6,

@@ -42,7 +42,7 @@ class WallFace(NamedTuple):
 
 
 def nearest_on_segments(points: Array, segments: Array) -> tuple[Array, Array]:
-    """For each point and segment: the distance, and how far along the segment (0 to 1) the nearest point is."""
+    """For each point and segment: the distance, and how far along (0 to 1) the nearest point lies."""
     spans = segments[:, 1] - segments[:, 0]
     offsets = points[:, None] - segments[:, 0]
     shares = np.clip((offsets * spans).sum(-1) / np.maximum((spans**2).sum(-1), 1e-12), 0, 1)

@@ -45,7 +45,7 @@ class Palette:
     def surface(
         self, name: str, tint: Colour = WHITE, role: str | None = None, choice: float = 0.0
     ) -> Material:
-        """A generated surface, unless the user has textures for `role`, among which `choice` (0 to 1) picks."""
+        """A generated surface, unless the user has textures for `role`; `choice` (0 to 1) picks one."""
         paths = [path for path in self._user_textures if role and _suits(path, role)][:_MAX_USER_TEXTURES]
         if paths:
             path = paths[int(choice * len(paths))]

@@ -13,7 +13,8 @@ from slam.base.sensors import Wheels
 _AHEAD_M = np.arange(1, 17) * 0.25
 _ALONG_GAIN_PER_S, _ACROSS_GAIN_PER_M2, _HEADING_GAIN_PER_S = 1.0, 8.0, 3.0
 _TURN_ACCELERATION_PER_M = 8.0  # rad/s^2 for each m/s^2 of the datasheet
-_WAITS_BEYOND_M = 0.25
+_LAG_M = 0.06
+_WAITS_BEYOND_M = 0.3
 _PATIENCE_S = 10.0
 
 
@@ -37,10 +38,13 @@ class RouteFollower:
             self._waited_s += self._frame_s
             bearing_rad = math.atan2(left_m, ahead_m)
             return Wheels(2 * max(ahead_m, 0) * math.cos(bearing_rad) ** 8, _HEADING_GAIN_PER_S * bearing_rad)
-        if math.hypot(ahead_m, left_m) < _WAITS_BEYOND_M / 2:
+        if math.hypot(ahead_m, left_m) < _LAG_M:
             self._waited_s = 0.0
-        self.frame += 1
         speed, _, turn_rate = (between(wanted, following) / self._frame_s).tolist()
+        if ahead_m * math.copysign(1, speed) > _LAG_M and self._waited_s < _PATIENCE_S:
+            self._waited_s += self._frame_s
+        else:
+            self.frame += 1
         damping = min(1.0, 0.2 / self._frame_s)  # slow frames cannot take the full gains
         return Wheels(
             speed * math.cos(turn_rad) + damping * _ALONG_GAIN_PER_S * ahead_m,

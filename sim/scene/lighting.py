@@ -29,9 +29,10 @@ def shade_corners(scene: Scene, lamps_xy_m: Array, lit: Array, level_rgb: Array)
     height[moving] = 0.6
     sideways = (1 - abs(nz)) * (0.3 + 0.35 * height) * (direct + 0.8 * (nx * toward_x + ny * toward_y))
     from_lamps = (
-        np.maximum(sideways, 0) + np.maximum(nz, 0) * 0.55 * direct + np.maximum(-nz, 0) * 0.25 * height
+        np.maximum(sideways, 0) + np.maximum(nz, 0) * 0.55 * direct + np.maximum(-nz, 0) * 0.45 * height
     )
     light = 0.14 + 0.3 * bounced + 0.8 * from_lamps + 0.05 * nx + 0.025 * ny
+    light *= np.array([material.shades for material in scene.materials])[scene.material_ids]
     tints = np.array([material.tint for material in scene.materials])[scene.material_ids]
     glows = np.array([material.glows for material in scene.materials])[scene.material_ids]
     light[glows] = np.minimum(0.3 + 0.9 * direct[glows], 1.0) if not lit.all() else 1.0

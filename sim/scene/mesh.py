@@ -23,6 +23,7 @@ class Material:
     tint: Colour = (1.0, 1.0, 1.0)  # multiplies the image
     tile_m: float | None = None  # the image repeats at this width; None stretches it over each face
     glows: bool = False  # gives its own light
+    shades: tuple[float, float, float, float] = (1.0, 1.0, 1.0, 1.0)  # darken a quad's corners, for shadows
 
 
 @dataclass(frozen=True)
@@ -89,6 +90,13 @@ class MeshBuilder:
                 self.quad(
                     corners, material, part, (s0, t0, s1, t0, s1, t1, s0, t1) if outlined else _NO_OUTLINE
                 )
+
+    def floor_patch(self, corners_m: Array, height_m: float, material: Material) -> None:
+        """A level quad (4, 2) whose tiled image lines up with that of a floor `face`."""
+        corners = [value for x, y in corners_m.tolist() for value in (x, y, height_m)]
+        uv = (corners_m * (1, -1) / (material.tile_m or 1)).ravel().tolist()
+        self._rows.append((*corners, *uv, *_NO_OUTLINE, *self._frame))
+        self._materials.append(material)
 
     def panel(
         self, centre: Vector, width_m: float, height_m: float, material: Material, crop: Crop | None = None
