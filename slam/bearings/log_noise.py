@@ -27,7 +27,9 @@ class LogNoise:
         self._speed_m_per_s += speed_change
         self._turn_rate_rad_per_s += turn_rate_change
         timing_s2 = self._settings.timing_sigma_s**2 / share
-        slip_m2 = self._settings.slip_m_per_sqrt_rad**2 * abs(turn_rad) + self._creep_m2(abs(forward_m), duration_s)
+        slip_m2 = self._settings.slip_m_per_sqrt_rad**2 * abs(turn_rad) + self._creep_m2(
+            abs(forward_m), duration_s
+        )
         start, self._unpaid = self._unpaid, np.zeros(3)
         return start + np.array(
             [

@@ -17,9 +17,15 @@ _LAST_ROBOT = 5  # subjects past this one are fixed landmarks
 
 # The iRobot Create and its camera, measured against the truth of robots 1 and 2 in data set 6.
 IROBOT_CREATE = {
-    **WHEELED_ROBOT,
+    "odometry": {
+        **WHEELED_ROBOT["odometry"],
+        "turn_scale_sigma": 0.01,
+        "heading_noise_rad_per_sqrt_m": 0.01,
+        "turn_noise_rad_per_sqrt_rad": 0.03,
+    },
+    "bearings": {**WHEELED_ROBOT["bearings"], "sigma_rad": 0.01},
     "speeds": {
-        "lag_s": 0.21,
+        "lag_s": 0.19,
         "speed_gain": 1.04,
         "turn_gain": 0.96,
         "turn_offset_rad_per_s": 0.005,
