@@ -37,20 +37,18 @@ class Target:
         candidates = self.top_down.candidates(View(image), looks)
         seen = []
         for count, candidate in enumerate(candidates, 1):
-            left, top, right, bottom = candidate.box
-            side_px = max(_CLOSE_UP_MARGIN * sqrt((right - left) * (bottom - top)), _CLOSE_UP_SIDE_PX)
-            box = square_box((left + right) / 2, (top + bottom) / 2, side_px, size_of(image))
-            seen.append(_features_in(image, box, _CLOSE_UP_SIDE_PX**2))
+            box = close_up_box(candidate.box, _CLOSE_UP_SIDE_PX, size_of(image))
+            seen.append(features_in(image, box, _CLOSE_UP_SIDE_PX**2))
             if found := self.recognise(seen[-1], image):
                 return Search(found, candidates[:count])
-        seen.append(_features_in(image, (0, 0, *size_of(image)), _OVERVIEW_PIXELS))
+        seen.append(features_in(image, (0, 0, *size_of(image)), _OVERVIEW_PIXELS))
         pooled = Features(*map(np.concatenate, zip(*seen, strict=True)))
         return Search(self.recognise(pooled, image), candidates)
 
     def search_whole(self, image: np.ndarray) -> Search:
         """SIFT everywhere, with no attention."""
         return Search(
-            self.recognise(_features_in(image, (0, 0, *size_of(image)), _WHOLE_FRAME_PIXELS), image), []
+            self.recognise(features_in(image, (0, 0, *size_of(image)), _WHOLE_FRAME_PIXELS), image), []
         )
 
     def recognise(self, features: Features, image: np.ndarray) -> Recognition | None:
@@ -58,7 +56,14 @@ class Target:
         return max(found, key=lambda recognition: recognition.likeness, default=None)
 
 
-def _features_in(image: np.ndarray, box: Box, pixels: int) -> Features:
+def close_up_box(box: Box, least_side_px: float, size: tuple[int, int]) -> Box:
+    """What to look at for a candidate, with room for its size to have been misjudged."""
+    left, top, right, bottom = box
+    side_px = max(_CLOSE_UP_MARGIN * sqrt((right - left) * (bottom - top)), least_side_px)
+    return square_box((left + right) / 2, (top + bottom) / 2, side_px, size)
+
+
+def features_in(image: np.ndarray, box: Box, pixels: int) -> Features:
     """In the image's own coordinates, though found at no more than this many pixels."""
     part = crop(image, box)
     grey = to_grey(shrink(part, pixels))

@@ -1,6 +1,6 @@
 """Where a target may be: VOCUS's top-down map, and a bias towards the target's mixture of colours."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from math import sqrt
 from typing import NamedTuple
 
@@ -78,23 +78,20 @@ class TopDown:
         return blur(positive(weighted_sum(view.features, gains.astype(np.float32))), 1.5)
 
     def candidates(self, view: View, count: int) -> list[Candidate]:
-        """The likeliest places, best first, each outside the boxes before it."""
+        """The likeliest places, best first."""
         by_window = self._mixture_maps(view)
         guidance = 1 - _VOCUS_SHARE + _VOCUS_SHARE * unit_range(self.vocus_map(view))
         values = blur(by_window.max(axis=0), 1) * guidance
         peaks = local_maxima(values, 0.0)
         cell_px = np.divide(view.size, size_of(values))
-        chosen: list[Candidate] = []
-        for peak in peaks[np.argsort(-values.take(peaks), kind="stable")].tolist():
+
+        def candidate(peak: int) -> Candidate:
             row, column = divmod(peak, values.shape[1])
             u, v = (column + 0.5) * cell_px[0], (row + 0.5) * cell_px[1]
-            if any(left <= u < right and top <= v < bottom for (left, top, right, bottom), _ in chosen):
-                continue
             side_px = _WINDOWS_CELLS[by_window[:, row, column].argmax()] * sqrt(cell_px.prod())
-            chosen.append(Candidate(square_box(u, v, side_px, view.size), float(values[row, column])))
-            if len(chosen) == count:
-                break
-        return chosen
+            return Candidate(square_box(u, v, side_px, view.size), float(values[row, column]))
+
+        return spread(map(candidate, peaks[np.argsort(-values.take(peaks), kind="stable")].tolist()), count)
 
     def _mixture_maps(self, view: View) -> np.ndarray:
         """Per window size, Bhattacharyya's likeness to the target's mixture; rarer colours count more."""
@@ -108,6 +105,18 @@ class TopDown:
                 for side in _WINDOWS_CELLS
             ]
         )
+
+
+def spread(ranked: Iterable[Candidate], count: int) -> list[Candidate]:
+    """Inhibition of return: the first `count` candidates whose centres lie in no earlier one's box."""
+    chosen: list[Candidate] = []
+    for candidate in ranked:
+        if len(chosen) == count:
+            break
+        u, v = np.reshape(candidate.box, (2, 2)).mean(axis=0)
+        if not any(left <= u < right and top <= v < bottom for (left, top, right, bottom), _ in chosen):
+            chosen.append(candidate)
+    return chosen
 
 
 def crop(image: np.ndarray, box: Box) -> np.ndarray:

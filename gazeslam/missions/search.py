@@ -1,0 +1,91 @@
+"""The search mission: is each package marked where it truly is, and none that is absent?"""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, cast
+
+import numpy as np
+
+from attention.base.errors import InputError
+from attention.base.files import write_text
+from attention.search.target import Target
+from attention.search.top_down import Example
+from gazeslam.drawing import colours
+from gazeslam.missions.protocol import Mission
+from gazeslam.text import to_csv
+from scenarios.missions.search import SearchMissionSettings
+from slam.search.behaviour import ObjectSearch
+from slam.search.objects import KnownObject
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+    from scenarios.schema import Scenario
+    from sim.simulator import Simulator
+    from slam.base.estimates import Estimate
+    from slam.base.geometry import Array
+    from slam.base.sensors import Frame
+    from slam.estimator import Estimator
+
+
+class SearchMission(Mission):
+    def __init__(self, scenario: Scenario, simulator: Simulator) -> None:
+        super().__init__(scenario, simulator)
+        self._settings = cast(SearchMissionSettings, scenario.mission)
+        if not scenario.world.packages:
+            raise InputError(
+                f"{scenario.name}: there is nothing to search for; set world.packages to 1 or more"
+            )
+        packages = simulator.packages()
+        objects = [KnownObject(each.name, Target([Example(each.image)]), each.size_m) for each in packages]
+        self.behaviour = self._search = ObjectSearch(objects, scenario.camera, scenario.head, self._settings)
+        self._names = [each.name for each in packages]
+        self._true_m = {each.name: each.centre_m for each in packages if each.centre_m is not None}
+        self._marks_m: dict[str, Array] = {}
+
+    def watch(self, frame: Frame, estimate: Estimate, estimator: Estimator) -> None:
+        self._estimator = estimator
+
+    def metrics(self) -> dict[str, Any]:
+        found = [each for each in self._search.objects if each.sightings]
+        self._marks_m = {each.name: each.centre_world_m(self._estimator) for each in found}
+        errors_m = list(self._errors_m().values())
+        return {
+            "goals": len(self._true_m),
+            "goals_reached": sum(error_m <= self._settings.tolerance_m for error_m in errors_m),
+            "absent_objects_reported": len(self._marks_m.keys() - self._true_m.keys()),
+            "object_error_m": float(np.median(errors_m)) if errors_m else None,
+            "looks": self._search.looks,
+            "close_ups": self._search.close_ups,
+        }
+
+    def draw(self, axes: Axes) -> None:
+        hollow = {"marker": "s", "s": 90, "facecolors": "none", "edgecolors": colours.TRUTH}
+        marked = {"marker": "*", "s": 60, "color": colours.SERIES[1]}
+        for points_m, label, style in ((self._true_m, "package", hollow), (self._marks_m, "marked", marked)):
+            if points_m:
+                axes.scatter(*np.array(list(points_m.values()))[:, :2].T, label=label, zorder=6, **style)
+
+    def write(self, folder: Path) -> None:
+        header = ["name", "x_m", "y_m", "z_m", "true_x_m", "true_y_m", "true_z_m", "error_m"]
+        nowhere, errors_m = [None] * 3, self._errors_m()
+        rows = [
+            [*self._marks_m.get(name, nowhere), *self._true_m.get(name, nowhere), errors_m.get(name)]
+            for name in self._names
+        ]
+        cells = [[None if value is None else round(float(value), 4) for value in row] for row in rows]
+        write_text(
+            folder / "objects.csv",
+            to_csv(header, ([name, *row] for name, row in zip(self._names, cells, strict=True))),
+        )
+
+    def _errors_m(self) -> dict[str, float]:
+        return {
+            name: float(np.linalg.norm(mark_m - self._true_m[name]))
+            for name, mark_m in self._marks_m.items()
+            if name in self._true_m
+        }
+
+
+MISSION = SearchMission

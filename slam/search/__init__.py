@@ -1,0 +1,1 @@
+"""Finding known objects on the way, and marking them on the map."""
