@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable
+from typing import Any
 
 import cv2
 import numpy as np
@@ -21,13 +22,16 @@ _VIEW, _PLAN, _CHART = (480, 360), (544, 510), (544, 210)
 _SHIFT = 4  # OpenCV draws at sixteenths of a pixel
 _WHITE, _TRAJECTORY, _MATCH, _CLOSING, _CONE = "#FFFFFF", "#FFE14D", "#35C4FF", "#3DFF9A", "#FFF1B8"
 _CONE_M = 2.5
-_MAX_POINTS = 1500
+_MAX_POINTS = 500
+_TAIL_FRAMES = 2
+_BOX = 9 * np.array([(-1, -1), (1, -1), (1, 1), (-1, 1)])
 
 
 class Dashboard:
     def __init__(self, loop: Loop, title: str, camera: Camera, plan: Plan) -> None:
         self._loop, self._title, self._camera, self._plan = loop, title, camera, plan
         self._closures = 0
+        self._tails: dict[int, list[Any]] = {}  # the last few pixels of each landmark in view
 
     def draw(self, frame: Frame, estimate: Estimate) -> Array:
         """An RGB image of `SIZE`."""
@@ -40,18 +44,27 @@ class Dashboard:
         if frame.image is None:
             return _caption(np.zeros((*_VIEW[::-1], 3), np.uint8), [("no camera image", _WHITE)])
         panel, scale, corner = _fit(to_rgb(frame.image))
-        for pixel_uv in estimate.trajectory_pixels_uv:
-            _dot(panel, (pixel_uv + 0.5) * scale + corner, 2.5, _TRAJECTORY)
-        for match in estimate.matches:
-            if match.pixel_uv is not None:
-                centre = (np.array(match.pixel_uv) + 0.5) * scale + corner
-                colour = _CLOSING if match.closes_loop else _MATCH
-                _dot(panel, centre, 5 if match.closes_loop else 2.5, colour)
-                if match.search_covariance_px2 is not None:
-                    outline = ellipse_outlines(centre[None], match.search_covariance_px2[None] * scale**2)
-                    _lines(panel, outline, colour, closed=True)
-        legend = [("trajectory", _TRAJECTORY), ("landmark, search area", _MATCH), ("loop closure", _CLOSING)]
-        return _caption(panel, [("camera", _WHITE), *legend])
+        _dots(panel, (estimate.trajectory_pixels_uv + 0.5) * scale + corner, 5, _TRAJECTORY)
+        seen = [match for match in estimate.matches if match.pixel_uv is not None]
+        tails = self._tails
+        self._tails = {
+            m.landmark_id: [*tails.get(m.landmark_id, ())[-_TAIL_FRAMES:], m.pixel_uv] for m in seen
+        }
+        for match in seen:
+            tail = (np.array(self._tails[match.landmark_id]) + 0.5) * scale + corner
+            colour = _CLOSING if match.closes_loop else _MATCH
+            _lines(panel, [tail], colour)
+            _lines(panel, [tail[-1] + _BOX], colour, width=3 if match.closes_loop else 1, closed=True)
+            if match.search_covariance_px2 is not None:
+                outline = ellipse_outlines(tail[-1:], match.search_covariance_px2[None] * scale**2)
+                _lines(panel, outline, _WHITE, closed=True)
+        legend = [
+            ("trajectory", _TRAJECTORY),
+            ("landmark", _MATCH),
+            ("search area", _WHITE),
+            ("loop closure", _CLOSING),
+        ]
+        return _caption(panel, legend)
 
     def _saliency_panel(self, frame: Frame) -> Array:
         attention = self._loop.robot.attention
@@ -79,23 +92,22 @@ class Dashboard:
         _fill(panel, map(pixels, self._plan.furniture), colours.FURNITURE)
         _fill(panel, map(pixels, self._plan.walls), colours.WALL)
         landmarks = self._loop.robot.estimator.landmarks()
-        for point in pixels(landmarks.positions_world_m):
-            _dot(panel, point, 1.5, colours.LANDMARK)
+        _dots(panel, pixels(landmarks.positions_world_m), 3, colours.LANDMARK)
         matched = np.isin(landmarks.ids, [match.landmark_id for match in estimate.matches])
         rays = (
             np.array([pixels(estimate.pose), end]) for end in pixels(landmarks.positions_world_m[matched])
         )
         _lines(panel, rays, _MATCH)
         _lines(panel, [pixels(paths.odometry)], colours.ODOMETRY)
-        _lines(panel, [pixels(paths.truth)], "#9A9A9A", width=3)
+        _lines(panel, [pixels(paths.truth)], "#B4B4B4", width=3)
         _lines(panel, [pixels(paths.placed_m)], colours.ESTIMATE)
         outline_m = ellipse_outlines(estimate.pose[None, :2], estimate.covariance[None, :2, :2])
         _lines(panel, pixels(outline_m), colours.ESTIMATE, closed=True)
-        _dot(panel, pixels(estimate.pose), 4, colours.WRONG if estimate.lost else colours.ESTIMATE)
+        _dots(panel, pixels(estimate.pose[None]), 9, colours.WRONG if estimate.lost else colours.ESTIMATE)
 
         state = f"{paths.times_s[-1] - paths.times_s[0]:.1f} s   {len(landmarks.ids)} landmarks"
         _write(panel, 18, [(f"{self._title}   {state}   {self._closures} closures", colours.TRUTH)])
-        legend = [("truth", "#808080"), ("estimate", colours.ESTIMATE), ("dead reckoning", colours.ODOMETRY)]
+        legend = [("truth", "#909090"), ("estimate", colours.ESTIMATE), ("dead reckoning", colours.ODOMETRY)]
         _write(panel, _PLAN[1] - 6, [*legend, ("landmarks", colours.LANDMARK)])
         return panel
 
@@ -163,10 +175,10 @@ def _fill(panel: Array, polygons: Iterable[Array], colour: str) -> None:
         cv2.fillPoly(panel, [_fixed_point(polygon)], colours.rgb(colour), cv2.LINE_AA, _SHIFT)
 
 
-def _dot(panel: Array, centre: Array, radius_px: float, colour: str) -> None:
-    if math.isfinite(centre[0] + centre[1]):
-        radius = round(radius_px * 2**_SHIFT)
-        cv2.circle(panel, _fixed_point(centre).tolist(), radius, colours.rgb(colour), -1, cv2.LINE_AA, _SHIFT)
+def _dots(panel: Array, centres: Array, diameter_px: int, colour: str) -> None:
+    """As lines of no length, which OpenCV draws in one call."""
+    points = _fixed_point(centres[np.isfinite(centres).all(axis=1)])[:, None].repeat(2, axis=1)
+    cv2.polylines(panel, list(points), False, colours.rgb(colour), diameter_px - 1, cv2.LINE_AA, _SHIFT)
 
 
 def _caption(panel: Array, words: list[tuple[str, str]]) -> Array:

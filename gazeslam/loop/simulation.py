@@ -14,6 +14,7 @@ from gazeslam.loop.session import Session
 from gazeslam.loop.setup import ScenarioLike, Setup, prepare
 from gazeslam.loop.simulated import SimulatedSource
 from gazeslam.missions.protocol import create_mission
+from gazeslam.missions.relocalisation import RelocalisationJudge
 from gazeslam.results.maps import read_map
 from gazeslam.results.result import RunResult
 from gazeslam.text import Progress
@@ -64,6 +65,8 @@ def open_session(setup: Setup, saved_map: SavedMap | None = None) -> Iterator[Se
     with closing(SimulatedSource(scenario)) as source:
         mission = create_mission(scenario, source.simulator)
         missions = [mission] if scenario.mission.kind != "route" else []
+        if saved_map and not isinstance(mission, RelocalisationJudge):
+            missions.append(RelocalisationJudge(scenario, source.simulator))
 
         robot = build_robot(scenario, setup.plugins, saved_map or mission.saved_map, mission.find_movers)
         robot.gaze = (

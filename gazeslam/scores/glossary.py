@@ -35,6 +35,19 @@ MEANINGS = {
     "estimator_ms": "per frame, the estimator alone",
     "slowest_estimator_ms": "its slowest frame",
 }
+_MISSION_MEANINGS = {
+    "spl": "shortest over driven length; 0 for a missed goal",
+    "goals_given_up": "that the robot called unreachable",
+    "goal_error_max_m": "largest true distance from a goal on arrival",
+    "coverage": "share of the reachable floor in the robot's grid",
+    "reachable_floor_m2": "that the base can drive over",
+    "return_error_m": "true distance from the start on returning",
+    "path_rmse_m": "distance of the repeat from the taught path, RMS",
+    "end_error_m": "true distance from the taught path's end",
+    "relocalise_s": "until it is back within 0.15 m",
+    "relocalised_in_time": "1 if that took at most 5 s",
+    "confidently_wrong_frames": "over 0.5 m or 0.3 rad off, and sure of itself",
+}
 _DETAILS = (
     *("ate_max_m", "rpe_heading_rmse_rad", "landmarks_created", "landmarks_on_movers", "match_error_px"),
     *("rms_distance_from_start_m", "scored_frames", "estimator_ms", "slowest_estimator_ms"),
@@ -53,4 +66,4 @@ def explained(metrics: Mapping[str, Any], brief: bool = False) -> list[tuple[str
     """Name, value and meaning of each figure that the run could give."""
     hidden = [*(_DETAILS if brief else ()), *(() if metrics["goals"] else ("goals", "goals_reached"))]
     names = [name for name in figure_names(metrics) if metrics[name] is not None and name not in hidden]
-    return [(name, metrics[name], MEANINGS.get(name, "")) for name in names]
+    return [(name, metrics[name], (MEANINGS | _MISSION_MEANINGS).get(name, "")) for name in names]
