@@ -41,6 +41,7 @@ from .public import wrap_rad as wrap_rad
 from .results.result import RunResult as RunResult
 from .routes.learning import learn_route as learn_route
 from .routes.locating import locate_on_route as locate_on_route
+from .saliency.finding import find as find
 from .saliency.fixations.scoring import score_fixations as score_fixations
 from .saliency.fixations.tuning import tune as tune
 from .saliency.maps import saliency_map as saliency_map

@@ -6,8 +6,9 @@ import cv2
 import numpy as np
 
 from attention.attend import Region
+from attention.search.target import Search
 
-_WHITE, _BLACK = (255, 255, 255), (0, 0, 0)
+_WHITE, _BLACK, _FOUND = (255, 255, 255), (0, 0, 0), (60, 255, 90)
 
 
 def draw_saliency(image: np.ndarray, levels: np.ndarray, regions: Sequence[Region]) -> np.ndarray:
@@ -15,18 +16,28 @@ def draw_saliency(image: np.ndarray, levels: np.ndarray, regions: Sequence[Regio
     heat = cv2.cvtColor(cv2.applyColorMap(levels, cv2.COLORMAP_INFERNO), cv2.COLOR_BGR2RGB)
     picture = cv2.addWeighted(image, 0.45, heat, 0.55, 0)
     for rank, region in enumerate(regions, 1):
-        draw_box(picture, region.box, str(rank))
+        _draw_box(picture, region.box, str(rank))
     return picture
 
 
-def draw_box(picture: np.ndarray, box: Sequence[int], label: str) -> None:
+def draw_search(image: np.ndarray, search: Search) -> np.ndarray:
+    """The attended places, numbered in turn, and the target's outline if it was recognised."""
+    picture = image.copy()
+    for rank, candidate in enumerate(search.candidates, 1):
+        _draw_box(picture, candidate.box, str(rank))
+    if search.recognition:
+        _draw_outline(picture, search.recognition.outline_uv, "found", _FOUND)
+    return picture
+
+
+def _draw_box(picture: np.ndarray, box: Sequence[int], label: str) -> None:
     left, top, right, bottom = box
-    draw_outline(
+    _draw_outline(
         picture, np.array([[left, top], [right, top], [right, bottom], [left, bottom]]), label, _WHITE
     )
 
 
-def draw_outline(picture: np.ndarray, corners_uv: np.ndarray, label: str, colour: tuple[int, ...]) -> None:
+def _draw_outline(picture: np.ndarray, corners_uv: np.ndarray, label: str, colour: tuple[int, ...]) -> None:
     stroke_px = max(round(max(picture.shape[:2]) / 600), 1)
     corners = np.rint(corners_uv).astype(np.int32)
     left, top = np.maximum(corners.min(axis=0), 0).tolist()

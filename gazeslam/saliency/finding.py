@@ -1,0 +1,105 @@
+"""Finding a pictured target in photographs."""
+
+import logging
+from collections.abc import Sequence
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from attention.base.errors import InputError
+from attention.base.files import write_text
+from attention.images import iter_frames, write_image
+from attention.search.target import Search, Target
+from attention.search.top_down import Box, Example
+from gazeslam.saliency.batch import Batch
+from gazeslam.saliency.drawing import draw_search
+from gazeslam.text import Progress, to_csv
+
+MAX_TARGET_PICTURES = 20
+_BOX_COLUMNS = ("left", "top", "right", "bottom")
+
+
+def find(
+    target: Path | str,
+    images: Path | str,
+    *,
+    box: Box | None = None,
+    looks: int = 6,
+    whole: bool = False,
+    out: Path | str | None = None,
+    overwrite: bool = False,
+    progress: Progress | None = None,
+) -> dict[str, Any]:
+    """Search each image for the target, which is one picture or a folder of a few.
+
+    `box` says where the target lies in a single picture that shows more. `whole` runs SIFT everywhere
+    instead of in up to `looks` attended places. Files are written only if `out` is given.
+    """
+    if not 1 <= looks <= 100:
+        raise InputError(f"looks is {looks}; it should lie between 1 and 100")
+    learnt = _learn(Path(target), box)
+    batch = Batch(Path(images), out, Path("found"), overwrite)
+    rows = []
+    for name, image, path in batch.frames(progress):
+        search = learnt.search_whole(image) if whole else learnt.search(image, looks)
+        rows.append({"image": name, **_describe(search)})
+        if out is not None:
+            write_image(path, draw_search(image, search))
+    if out is not None and batch.out.is_dir():
+        _write_table(batch.out / "matches.csv", rows)
+    return {"found": sum(row["found"] for row in rows), "images": rows, "failed": batch.failed}
+
+
+def _learn(target: Path, box: Box | None) -> Target:
+    pictures = [image for _, image in islice(iter_frames(target), MAX_TARGET_PICTURES + 1)]
+    if len(pictures) > MAX_TARGET_PICTURES:
+        raise InputError(f"{target}: a target may have at most {MAX_TARGET_PICTURES} pictures")
+    if box is not None:
+        height, width = pictures[0].shape[:2]
+        if len(pictures) > 1:
+            raise InputError(
+                f"{target}: a box applies to one picture; crop each of these to the target instead"
+            )
+        if not (0 <= box[0] < box[2] <= width and 0 <= box[1] < box[3] <= height):
+            raise InputError(
+                f"{target}: the box {box} is not left, top, right, bottom within {width}x{height}"
+            )
+    learnt = Target([Example(picture, box) for picture in pictures])
+    if not any(picture.can_be_recognised for picture in learnt.pictures):
+        logging.getLogger(__name__).warning(
+            "%s has too little detail for SIFT to confirm; see the attended places instead", target
+        )
+    return learnt
+
+
+def _describe(search: Search) -> dict[str, Any]:
+    found = search.recognition
+    attended = [{"box": list(box), "score": round(score, 3)} for box, score in search.candidates]
+    if found is None:
+        return {
+            "found": False,
+            "box": None,
+            "outline": None,
+            "likeness": None,
+            "inliers": 0,
+            "attended": attended,
+        }
+    edges_uv = found.outline_uv + 0.5
+    return {
+        "found": True,
+        "box": np.rint([*edges_uv.min(axis=0), *edges_uv.max(axis=0)]).astype(int).tolist(),
+        "outline": found.outline_uv.round(1).tolist(),
+        "likeness": round(found.likeness, 3),
+        "inliers": found.inliers,
+        "attended": attended,
+    }
+
+
+def _write_table(path: Path, rows: Sequence[dict[str, Any]]) -> None:
+    cells = (
+        [row["image"], int(row["found"]), *(row["box"] or [None] * 4), row["likeness"], row["inliers"]]
+        for row in rows
+    )
+    write_text(path, to_csv(["image", "found", *_BOX_COLUMNS, "likeness", "inliers"], cells))
