@@ -14,6 +14,7 @@ _MAX_SUBSTEP_S = 0.025
 _WHEEL_RADIUS_M = 0.08
 _CASTER_RADIUS_M = 0.03
 _BASE_MASS_KG = 20.0
+_WHEEL_INERTIA_KG_M2 = 0.03  # with its motor and gears
 _MAX_TORQUE_NM = 12.0
 _WHEELS = (0, 1)  # left, right
 _RAYS, _FLOOR, _FIXED, _ROLLING, _HULL = 1, 2, 4, 8, 16  # collision groups
@@ -31,6 +32,7 @@ class Physics:
             numSubSteps=self._substeps,
             deterministicOverlappingPairs=1,
             enableFileCaching=0,
+            enableConeFriction=0,  # with the cone, the solver converges badly in turns on the spot
         )
         floor = bullet.createMultiBody(
             0, bullet.createCollisionShape(bullet.GEOM_PLANE), useMaximalCoordinates=True
@@ -134,4 +136,6 @@ class Physics:
         for link in range(4):
             bullet.changeDynamics(robot, link, lateralFriction=2.0 if link in _WHEELS else 0.0)
             bullet.setCollisionFilterGroupMask(robot, link, _ROLLING, _FLOOR)
+        for wheel_link in _WHEELS:
+            bullet.changeDynamics(robot, wheel_link, localInertiaDiagonal=(_WHEEL_INERTIA_KG_M2,) * 3)
         return robot
