@@ -15,6 +15,7 @@ class Consensus(NamedTuple):
     agree: Array  # per sighting
     surprises: Array  # each one's chi-square, given all the others that agree
     log_likelihood: float  # of those that agree, together
+    misfits: Array  # (m, 2): the residuals behind those chi-squares, in sigmas
 
 
 def find_consensus(residuals: Array, covariance: Array, gate_chi2: float = GATE_CHI2) -> Consensus:
@@ -26,10 +27,11 @@ def find_consensus(residuals: Array, covariance: Array, gate_chi2: float = GATE_
 
 
 @compiled
-def _leave_one_out(residuals: Array, covariance: Array, gate_chi2: float) -> tuple[Array, Array, float]:
+def _leave_one_out(residuals: Array, covariance: Array, gate_chi2: float) -> tuple[Array, Array, float, Array]:
     count = len(residuals)
     flat = residuals.reshape(2 * count)
     agree, surprises = np.ones(count, np.bool_), np.zeros(count)
+    misfits = np.zeros((count, 2))
     swept = covariance.copy()  # minus the information, among the sightings swept in
     log_determinant = 0.0
     for k in range(2 * count):
@@ -44,11 +46,12 @@ def _leave_one_out(residuals: Array, covariance: Array, gate_chi2: float) -> tup
                         u -= swept[i, k] * flat[k]
                         v -= swept[j, k] * flat[k]
                 a, b, c = -swept[i, i], -swept[i, j], -swept[j, j]
-                surprises[m] = (c * u * u - 2 * b * u * v + a * v * v) / (a * c - b * b)
+                misfits[m, 0], misfits[m, 1] = u / np.sqrt(a), (v - b / a * u) / np.sqrt(c - b * b / a)
+                surprises[m] = misfits[m, 0] ** 2 + misfits[m, 1] ** 2
                 total += u * flat[i] + v * flat[j] + 2 * np.log(2 * np.pi)
                 if not surprises[m] <= gate_chi2 and (worst < 0 or surprises[m] > surprises[worst]):
                     worst = m
         if worst < 0:
-            return agree, surprises, -0.5 * (total + log_determinant)
+            return agree, surprises, -0.5 * (total + log_determinant), misfits
         agree[worst] = False
         log_determinant += sweep(swept, 2 * worst) + sweep(swept, 2 * worst + 1)

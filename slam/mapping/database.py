@@ -36,6 +36,7 @@ class Database(Table):
         self.sightings = self.column(dtype=np.int64)
         self.misses = self.column(dtype=np.int64)  # since the last sighting
         self.rejections = self.column(dtype=np.int64)  # found, but not where the others say it is
+        self.creep = self.column(2)  # the running mean of its misfit, in sigmas
         self.is_tracked = self.column(dtype=bool)
         self.last_pixel_uv = self.column(2)
         self.pixel_rate_uv = self.column(2)  # per frame

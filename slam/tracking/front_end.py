@@ -29,6 +29,7 @@ from slam.tracking.protocol import Tracker, View
 from slam.tracking.trajectories import Trajectories, touches
 
 _PLAIN_VIEW_NOVELTY = 0.2
+_CREEP_RATE, _CREEP_SCALE, _CREEP_LIMIT, _CREEP_POWER = 0.4, 0.5, 2.0, 2
 _RESTING_FRAMES = 15  # of a landmark that had to make way for a more informative one
 
 
@@ -126,8 +127,13 @@ class CameraFrontEnd:
         tracked = (seen.found & is_tracked & database.is_landmark[seen.rows]).nonzero()[0]
         sightings = seen.sightings.take(tracked)
         self._slip.check(sightings)
-        agree, surprises, _ = find_consensus(*self._ekf.innovation(sightings))
+        agree, surprises, _, misfits = find_consensus(*self._ekf.innovation(sightings))
         self.observer.calibrate(surprises)
+        rows = seen.rows[tracked]
+        database.creep[rows] += _CREEP_RATE * (np.clip(misfits, -4, 4) - database.creep[rows])
+        creep2 = (database.creep[rows] ** 2).sum(axis=1)
+        seen.sightings.noises_rad2[tracked] *= (1 + (creep2 / _CREEP_SCALE**2) ** _CREEP_POWER)[:, None, None]
+        agree &= creep2 < _CREEP_LIMIT**2
         database.rejections[seen.rows[tracked[~agree]]] += 1
         again = (seen.found & ~is_tracked).nonzero()[0]
         if len(again):

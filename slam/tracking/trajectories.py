@@ -19,6 +19,7 @@ PointChooser = Callable[[Array, Region, Array, float], tuple[float, float] | Non
 
 BUFFER_FRAMES = 4  # a trajectory must last this long
 _MIN_SPARES, _SPARE_RATE = 2.0, 0.05
+_LONGEST_TRIAL_FRAMES, _PROVING_PARALLAX_PX, _NEEDY_SHARE = 4, 12.0, 0.5
 _SPACING = 0.045  # between points, as a share of the image's mean side
 _FIRST_VIEW_SIGMA_PX = 0.15
 # The filter's prior is centred on the triangulated value and is too wide to pull the map's scale anywhere.
@@ -69,7 +70,12 @@ class Trajectories:
         stable &= (findings.scores > _STABLE_SCORE) & (findings.scores - findings.rival_scores > _MIN_LEAD)
         polar[rows, 2] = np.maximum(polar[rows, 2], 0.01)
         self._observer.remember(seen.take(stable), travel_m)
-        promoted = rows[stable & (database.sightings[rows] >= BUFFER_FRAMES - 1)]
+        frames = database.sightings[rows] + 1
+        parallax_px = np.linalg.norm(slope, axis=1) * polar[rows, 2] * self._observer.intrinsics[0]
+        ripe = (frames >= _LONGEST_TRIAL_FRAMES) | (parallax_px > _PROVING_PARALLAX_PX)
+        if (database.is_tracked & database.is_landmark).sum() < _NEEDY_SHARE * self._budget:
+            ripe[:] = True
+        promoted = rows[stable & ripe & (frames >= BUFFER_FRAMES)]
         database.is_landmark[promoted] = True
         return tuple(
             NewLandmark(
