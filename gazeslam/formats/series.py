@@ -4,8 +4,6 @@ import numpy as np
 
 from slam.base.geometry import Array, wrap_rad
 
-_LEAST_GAP_S = 0.25
-
 
 class Series:
     """Rows of values in order of time. Columns from `first_angle` on are angles in radians."""
@@ -15,8 +13,7 @@ class Series:
         self.values = values
         self._angles = slice(first_angle, None)
         intervals_s = np.diff(times_s)
-        usual_s = float(np.median(intervals_s)) if len(intervals_s) else 0.0
-        self._gap_s = max(_LEAST_GAP_S, 2.5 * usual_s)
+        self._usual_s = float(np.median(intervals_s)) if len(intervals_s) else 0.0
 
     @property
     def span_s(self) -> tuple[float, float]:
@@ -35,12 +32,12 @@ class Series:
             values[self._angles] = wrap_rad(values[self._angles])
         return values
 
-    def covers(self, time_s: float) -> bool:
+    def covers(self, time_s: float, least_gap_s: float) -> bool:
         """False beyond the ends and inside a gap, which is an interval far longer than the usual one."""
         before, after = self._around(time_s)
         if before == after:
             return bool(abs(self.times_s[before] - time_s) < 1e-3)
-        return bool(self.times_s[after] - self.times_s[before] <= self._gap_s)
+        return bool(self.times_s[after] - self.times_s[before] <= max(least_gap_s, 2.5 * self._usual_s))
 
     def _around(self, time_s: float) -> tuple[int, int]:
         after = int(self.times_s.searchsorted(time_s, "right"))

@@ -60,6 +60,11 @@ class Table:
         if not holds.all():
             raise self.error(int(np.argmin(holds)), message)
 
+    def require_header(self, example: str) -> None:
+        """For columns that their number does not identify."""
+        if not self.has_header:
+            raise self.error(0, f"these columns could mean several things; add a header such as {example}")
+
     def times_s(self) -> Array:
         """The `TIME` column, which may repeat a value but never runs backwards."""
         times_s = self[TIME.name]
@@ -99,7 +104,9 @@ def read_table(path: Path, *layouts: Sequence[Column]) -> Table:
         raise InputError(f"{path}: no rows of data; expected {_describe(layouts)}")
     separator = cells.find_separator(rows.texts[0])
     if header:
-        _, places, width = header
+        index, places, width = header
+        if separator is None and lines[index].lstrip().startswith("#"):  # a remark may follow the names
+            width = max(1 + max(place.position for place in places), min(width, len(rows.texts[0].split())))
         if titles.texts:
             places = _with_units(places, titles.texts[0])
     else:
@@ -161,7 +168,7 @@ def _data_rows(lines: list[str], start: int) -> _Rows:
         if (text := line.lstrip(' \t\xa0,;"'))
         and (text[0] not in "#`" or text.startswith(_SPREADSHEET_ERRORS))
     ]
-    return _Rows([lines[number - 1] for number in numbers], numbers)
+    return _Rows([lines[number - 1].partition(" # ")[0] for number in numbers], numbers)
 
 
 def _take_titles(rows: _Rows, under_header: bool) -> _Rows:
@@ -169,8 +176,9 @@ def _take_titles(rows: _Rows, under_header: bool) -> _Rows:
     count = 0
     if under_header:
         first = cells.split_header(rows.texts[0]) if rows.texts else []
+        units = [_bare(cell) for cell in first]
         count = int(
-            any(_bare(cell) in cells.UNITS for cell in first) and not any(map(cells.is_number, first))
+            any(unit in (*cells.UNITS, "-") for unit in units) and not any(map(cells.is_number, first))
         )
     else:
         while count < min(len(rows.texts), _HEADER_SEARCH_LINES) and not cells.looks_like_data(

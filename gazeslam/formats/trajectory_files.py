@@ -7,6 +7,7 @@ import numpy as np
 from attention.base.files import write_text
 from gazeslam.formats.tables import TIME, Column, Table, read_table
 from gazeslam.formats.trajectory import Trajectory, normalise
+from slam.base.geometry import wrap_rad
 
 _POSITION = [Column(f"t{axis}_m", (axis, f"p{axis}", f"p_RS_R_{axis}", f"pos_{axis}")) for axis in "xyz"]
 _QUATERNION = [Column(f"q{axis}", (f"q_RS_{axis}", f"quat_{axis}")) for axis in "xyzw"]
@@ -27,18 +28,23 @@ def trajectory_from(table: Table) -> Trajectory:
     if "p11" in table:
         return _from_kitti(table)
     if "yaw_rad" in table:
-        if not table.has_header:
-            raise table.error(
-                0, "four values may end in a heading or a height; add the header `timestamp x y yaw`"
-            )
-        return Trajectory.from_planar(table.times_s(), table.stack("tx_m", "ty_m", "yaw_rad"))
+        return _from_planar(table)
     quaternions = table.stack("qx", "qy", "qz", "qw")
     in_nanoseconds = table[TIME.name][0] != table.times_s()[0]
-    if in_nanoseconds and table.separator == "," and not table.has_header and "vx" not in table:
+    if in_nanoseconds and table.separator and not table.has_header and "vx" not in table:
         quaternions = np.roll(quaternions, -1, axis=1)  # EuRoC's first eight columns, which put w first
     quaternions, is_rotation = normalise(quaternions)
     table.require(is_rotation, "qx qy qz qw is not a rotation: its length is far from 1")
     return Trajectory(table.times_s(), table.stack("tx_m", "ty_m", "tz_m"), quaternions)
+
+
+def _from_planar(table: Table) -> Trajectory:
+    table.require_header("timestamp,x,y,yaw")  # the fourth value could as well be a height
+    yaw_rad = table["yaw_rad"]
+    if np.abs(yaw_rad).max() > 6.3:  # either degrees, or radians that keep count of the turns
+        smooth = np.abs(wrap_rad(np.diff(yaw_rad, prepend=yaw_rad[0]))) < 1
+        table.require(smooth, "the heading jumps; if it is in degrees, name the column yaw_deg")
+    return Trajectory.from_planar(table.times_s(), table.stack("tx_m", "ty_m", "yaw_rad"))
 
 
 def _from_kitti(table: Table) -> Trajectory:

@@ -21,13 +21,7 @@ def open_recording(
     path: Path | str, overrides: Mapping[str, Any] | None = None, robot: int | None = None
 ) -> Recording:
     """A recording folder or a file in it, a run folder that holds one, a bag, or an MR.CLAM folder."""
-    path = Path(path)
-    if not path.exists():
-        raise InputError(f"{path}: no such file or folder")
-    if path.is_dir() and find_file(path, "estimate.tum") and not find_file(path, "rgb.txt", "bearings.csv"):
-        if not (path / "recording").is_dir():
-            raise InputError(f"{path}: this run has no recording; run it again with --record")
-        path = path / "recording"
+    path = _look_inside(Path(path))
     folder = path if path.is_dir() else path.parent
     stated = StatedSettings(find_file(folder, SETTINGS_FILE) or folder / SETTINGS_FILE, overrides or {})
     if path.is_dir() and robots_in(folder):
@@ -45,3 +39,19 @@ def open_recording(
     if path.suffix.lower() in _SIGHT_SUFFIXES:
         return open_folder(folder, stated, path)
     raise InputError(f"{path}: not a recording; give its folder, a video, a CSV of bearings or a bag")
+
+
+def _look_inside(path: Path) -> Path:
+    """The recording or the bag that a folder holds, if it is not a recording itself."""
+    if not path.exists():
+        raise InputError(f"{path}: no such file or folder")
+    if not path.is_dir() or find_file(path, "rgb.txt", "bearings.csv", "metadata.yaml"):
+        return path
+    if find_file(path, "estimate.tum"):
+        if recorded := find_file(path, "recording", "bag"):
+            return recorded
+        raise InputError(f"{path}: this run has no recording; run it again with --record")
+    bags = sorted(file for file in path.iterdir() if file.suffix.lower() in _BAG_SUFFIXES)
+    if len(bags) > 1:
+        raise InputError(f"{path}: name the bag to replay: {', '.join(map(str, bags))}")
+    return bags[0] if bags else path

@@ -18,6 +18,7 @@ from slam.base.sensors import Bearing, Command, Frame
 
 MAX_DURATION_S = 24 * 3600.0
 _EDGE_S = 1e-3
+_TRUTH_GAP_S, _ODOMETRY_GAP_S = 0.25, 2.0  # the shortest pauses that count as gaps
 _log = logging.getLogger(__name__)
 
 
@@ -51,7 +52,7 @@ class Recording:
 
     def __post_init__(self) -> None:
         place = self.path.resolve()
-        self.name = self.name or (place.parent.name if place.name == "recording" else place.stem)
+        self.name = self.name or (place.parent.name if place.name in ("recording", "bag") else place.stem)
         self.stage_s: dict[str, float] = {}
         self._time_s = -np.inf
         self._outside = self._bridged = 0
@@ -86,7 +87,7 @@ class Recording:
                 self._outside += 1
                 continue
             self._time_s = time_s
-            self._bridged += not self.odometry.covers(time_s)
+            self._bridged += not self.odometry.covers(time_s, _ODOMETRY_GAP_S)
             head = HeadAngles(*self.head.at(time_s).tolist()) if self.head else HeadAngles()
             return Frame(time_s, self.odometry.at(time_s), image, head, bearings)
         if self._outside:
@@ -95,12 +96,16 @@ class Recording:
             )
         if self._bridged:
             _log.warning(
-                "%s: frames in gaps of the odometry, bridged by a straight line: %d", self.path, self._bridged
+                "%s: frames in long gaps of the odometry, which were bridged: %d", self.path, self._bridged
             )
         return None
 
     def true_pose(self) -> Array | None:
-        return self.truth.at(self._time_s) if self.truth and self.truth.covers(self._time_s) else None
+        return (
+            self.truth.at(self._time_s)
+            if self.truth and self.truth.covers(self._time_s, _TRUTH_GAP_S)
+            else None
+        )
 
     def close(self) -> None:
         self.captures.stream.close()

@@ -59,6 +59,8 @@ class LandmarkNames:
 
 def read_bearings(path: Path, default_sigma_rad: float, names: LandmarkNames) -> list[TimedBearing]:
     table = read_table(path, [TIME, _LANDMARK, _AZIMUTH, *_OPTIONAL])
+    if "elevation_rad" in table:  # many logs have a range before the bearing
+        table.require_header("timestamp,landmark,azimuth_rad,elevation_rad")
     for column in _OPTIONAL:
         table.columns.setdefault(column.name, np.full(len(table), np.nan))
     check_radians(table, "azimuth_rad", "elevation_rad")

@@ -21,6 +21,7 @@ def read_odometry(path: Path, response: SpeedResponse, truth: Series | None) -> 
     table = read_table(path, TUM, PLANAR, [TIME, SPEED, TURN_RATE])
     if SPEED.name not in table:
         return body_poses(path, trajectory_from(table))
+    table.require_header("timestamp,speed,turn_rate")
     times_s = table.times_s()
     check_duration(path, times_s)
     table.require(
