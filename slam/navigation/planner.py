@@ -17,7 +17,8 @@ COMFORT_M = 0.35  # nearer than this beyond the radius costs extra
 CROWDING_COST = 4.0
 UNSEEN_COST = 0.2
 ESCAPE_NODES = 3  # a robot that finds itself too near an obstacle may leave through this many
-FRONTIER_SIDE_CELLS = 4  # smaller unseen patches are gaps between beams
+FRONTIER_SIDE_CELLS = 4  # narrower unseen patches are gaps between beams
+FRONTIER_AREA_M2 = 0.1  # of room for the robot's centre; a smaller nook is not worth a journey
 
 
 class Planner:
@@ -48,7 +49,9 @@ class Planner:
     def path_to_frontier(self, shunned_m: list[Array], shun_radius_m: float) -> Array | None:
         """The way to the nearest unseen patch of floor, other than around the shunned points."""
         square = np.ones((FRONTIER_SIDE_CELLS, FRONTIER_SIDE_CELLS), np.uint8)
-        targets = cv2.erode(self._unseen.view(np.uint8), square)[::STRIDE, ::STRIDE].copy()
+        unseen = cv2.erode(self._unseen.view(np.uint8), square)[::STRIDE, ::STRIDE] & np.isfinite(self._cost)
+        _, patches, statistics, _ = cv2.connectedComponentsWithStats(unseen)
+        targets = unseen & (statistics[:, cv2.CC_STAT_AREA] >= FRONTIER_AREA_M2 / NODE_M**2)[patches]
         for point_m in shunned_m:
             cv2.circle(targets, self._node(point_m)[::-1], round(shun_radius_m / NODE_M), 0, cv2.FILLED)
         return self._search(targets.view(bool), self._start, 0.0)

@@ -14,7 +14,8 @@ from slam.base.sensors import Wheels
 
 REMEMBERED_SCANS = 6  # fills in dropouts and the gaps between beams
 HORIZON_M = 1.2
-MARGIN_M = 0.03
+MARGIN_M = 0.04
+WISHED_MARGIN_M, WISH_WEIGHT = 0.15, 0.5  # kept where a small detour is enough
 DETOURS_RAD = np.radians([0, *(sign * degrees for degrees in range(6, 97, 6) for sign in (1, -1))])
 TURN_GAIN_PER_S = 2.5
 TURN_ON_THE_SPOT_RAD = 0.8  # further off course than this, the robot does not advance
@@ -56,7 +57,9 @@ class Steering:
         headings_rad = np.append(math.atan2(target_body_m[1], target_body_m[0]) + DETOURS_RAD, 0.0)
         obstacles_body_m = to_body(self._odometry_pose, np.concatenate(self._scans_odometry_m))
         free_m = free_travel_m(obstacles_body_m, headings_rad, self._drive.radius_m + MARGIN_M)
-        progress_m = np.minimum(free_m[:-1], distance_m) * np.cos(DETOURS_RAD / 1.2)
+        roomy_m = free_travel_m(obstacles_body_m, headings_rad, self._drive.radius_m + WISHED_MARGIN_M)
+        reach_m = np.minimum(free_m, distance_m) + WISH_WEIGHT * np.minimum(roomy_m, distance_m)
+        progress_m = reach_m[:-1] * np.cos(DETOURS_RAD / 1.2)
         off_course_rad = math.remainder(headings_rad[progress_m.argmax()], math.tau)
 
         room_m = min(float(free_m[-1]), stop_within_m)
