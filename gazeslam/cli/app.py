@@ -1,7 +1,6 @@
 """Gathers the commands and turns errors into messages and exit statuses."""
 
 import importlib
-import logging
 import os
 import pkgutil
 import sys
@@ -23,7 +22,6 @@ def main(arguments: Sequence[str] | None = None) -> NoReturn:
     """Exit status: 0 done, 1 a budget missed or a run failed, 2 bad input."""
     # The matrices are small, and starting BLAS's thread pool costs more than it ever returns.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    logging.basicConfig(format="%(message)s", level=logging.WARNING)
     try:
         build_app()(arguments, prog_name="gazeslam")
     except GazeslamError as error:

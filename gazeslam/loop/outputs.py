@@ -49,6 +49,8 @@ class Outputs:
     def open(self, session: Session, stack: ExitStack) -> Writer | None:
         """Adds watchers, which `stack` closes. They go before the judges, who may stage events."""
         writer = Writer(session, RunFolder(self.folder), self.sightings) if self.folder else None
+        if writer:
+            stack.callback(writer.remove_if_empty)
         if writer and self.record:
             _add_recorder(session, writer.folder.path, False, stack)
         if writer and self.bag:
@@ -98,9 +100,10 @@ class Writer:
             self.folder.commit()
         return replace(result, folder=self.folder.path)
 
-    def abandon(self) -> None:
-        """Nothing was estimated, and the folder holds nothing of the user's."""
-        shutil.rmtree(self.folder.path, ignore_errors=True)
+    def remove_if_empty(self) -> None:
+        """A run that failed before its first estimate leaves nothing. The folder holds only its own files."""
+        if not len(self._session.loop.log):
+            shutil.rmtree(self.folder.path, ignore_errors=True)
 
     def _stream(self, frame: Frame, estimate: Estimate) -> None:
         if len(self._session.loop.log) - self._written_frames >= _FRAMES_PER_WRITE:

@@ -43,8 +43,6 @@ class Session:
             writer = outputs.open(self, stack)
             failure = self._drive(max_frames, progress)
         if failure and not len(self.loop.log):
-            if writer:
-                writer.abandon()
             raise failure
         result = self.score(failure)
         if writer:
