@@ -76,15 +76,13 @@ class StatisticalSettings(FixationSettings):
 
 
 class SpectralSettings(FixationSettings):
-    chroma_weight: Weight = 0.384
-    noise_amplitude: float = Field(1.704, ge=0.1, le=4)
+    chroma_weight: Weight = 0.386
+    noise_amplitude: float = Field(1.283, ge=0.1, le=4)
     """In grey levels. Weaker frequencies are not raised to the level of the rest."""
-    whitening: float = Field(1.0, ge=0.3, le=1.3)
-    """The power of its amplitude by which each frequency is divided; 1 keeps the phase alone."""
-    fixation_exponent: Exponent = 0.838
-    fixation_blur: Blur = 0.034
+    fixation_exponent: Exponent = 0.777
+    fixation_blur: Blur = 0.033
     centre_weight: CentreWeight = 0.7
-    centre_sigma: CentreSigma = 0.24
+    centre_sigma: CentreSigma = 0.246
 
 
 class BlendSettings(FixationSettings):

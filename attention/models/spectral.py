@@ -5,40 +5,39 @@ Whatever repeats gathers in a few strong frequencies. Flattening the spectrum le
 
 import cv2
 import numpy as np
+import scipy  # loads scipy.fft on first use
 
 from attention.maps.cues import colour_features
-from attention.maps.pyramid import blur, working_image
+from attention.maps.pyramid import blur, positive, working_image
 from attention.models.protocol import TunableModel
 from attention.settings import SpectralSettings
 
-_MARGIN_CELLS = 10
+_MARGIN_CELLS = 8
+_ROUNDING_ENERGY = 1e-7
 
 
 class Spectral(TunableModel):
     def __init__(self, settings: SpectralSettings) -> None:
         self._weights = np.array([1] + 4 * [settings.chroma_weight], np.float32)
-        self._noise_power = settings.noise_amplitude**2
-        self._whitening = settings.whitening
+        self._noise_amplitude = settings.noise_amplitude
 
     @staticmethod
     def features(image: np.ndarray) -> np.ndarray:
-        """Spectra of darkness, red, green, yellow and blue: (5, height, width, real and imaginary)."""
-        colours = colour_features(working_image(image, 80 * 60))
+        """The spectra of darkness, red, green, yellow and blue, without their means."""
+        colours = colour_features(working_image(image, 64 * 48))
         # The transform joins opposite borders; a margin keeps that false edge out of the picture.
         padded = cv2.copyMakeBorder(colours, *[_MARGIN_CELLS] * 4, cv2.BORDER_REPLICATE)
-        return np.array(
-            [
-                cv2.dft(channel - channel.mean(), flags=cv2.DFT_COMPLEX_OUTPUT)
-                for channel in cv2.split(padded)[1:]
-            ]
-        )
+        spectra = scipy.fft.rfft2(padded.transpose(2, 0, 1)[1:], norm="ortho")
+        spectra[:, 0, 0] = 0
+        return spectra
 
     def combine(self, features: np.ndarray) -> np.ndarray:
-        spectra = features.view(np.complex64)[..., 0] / features[0, ..., 0].size ** 0.5
-        power = spectra.real**2 + spectra.imag**2 + self._noise_power
-        spectra *= power ** (-self._whitening / 2)
-        flattened = [
-            cv2.idft(spectrum[..., None].view(np.float32), flags=cv2.DFT_REAL_OUTPUT) for spectrum in spectra
-        ]
-        energy = np.tensordot(self._weights / power.size, np.square(flattened), 1)
-        return blur(energy[_MARGIN_CELLS:-_MARGIN_CELLS, _MARGIN_CELLS:-_MARGIN_CELLS], 1.2)
+        flattened = scipy.fft.irfft2(
+            features * (1 / (np.abs(features) + self._noise_amplitude)), norm="ortho"
+        )
+        energy = (self._weights @ np.square(flattened).reshape(len(flattened), -1)).reshape(
+            flattened.shape[1:]
+        )
+        return blur(
+            positive(energy[_MARGIN_CELLS:-_MARGIN_CELLS, _MARGIN_CELLS:-_MARGIN_CELLS] - _ROUNDING_ENERGY), 1
+        )
