@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sim.building.plan import FloorPlan
+from sim.building.solids import wall_solid
 from sim.building.styles import STYLES
 from sim.building.walls import HALF_THICKNESS_M, WallFace
 from sim.decor.catalogue import KINDS
@@ -22,6 +23,7 @@ _CELL_M = 1.3  # light is baked at about this spacing
 _SKIRTING_M = 0.09
 _DOOR_HEIGHT_M = 2.08
 _TRIM_M = 0.07
+_PROUD_M = 0.002
 _SHADE = 0.55
 _TRIMS = ((0.93, 0.93, 0.9), (0.45, 0.32, 0.22), (0.42, 0.44, 0.47))
 
@@ -73,6 +75,8 @@ def shell_mesh(plan: FloorPlan, palette: Palette, seed: int) -> Mesh:
             face = WallFace(start + outward, end + outward)
             _add_wall(mesh, face, _DOOR_HEIGHT_M, height_m, finishes[plan.rooms.before(face)].wall)
             _add_door_frame(mesh, face, trim)
+        threshold = wall_solid(np.array([left, right])).corners().tolist()
+        mesh.quad([(x, y, 2 * _PROUD_M) for x, y in threshold], trim)
     return mesh.finish()
 
 
@@ -144,14 +148,13 @@ def _add_wall(mesh: MeshBuilder, face: WallFace, bottom_m: float, top_m: float, 
 
 
 def _add_door_frame(mesh: MeshBuilder, opening: WallFace, trim: Material) -> None:
-    """On one side of the wall, with half of the threshold and of the lintel's underside."""
+    """On one side of the wall, with half of the lintel's underside."""
     middle, half_m = (opening.start + opening.end) / 2, opening.length_m / 2
     mesh.place(middle[0], middle[1], opening.facing_rad)
     for side in (-1, 1):
-        mesh.box(
-            (0.008, side * (half_m + _TRIM_M / 2), _DOOR_HEIGHT_M / 2), (0.016, _TRIM_M, _DOOR_HEIGHT_M), trim
+        mesh.panel(
+            (_PROUD_M, side * (half_m + _TRIM_M / 2), _DOOR_HEIGHT_M / 2), _TRIM_M, _DOOR_HEIGHT_M, trim
         )
-    mesh.box((0.008, 0, _DOOR_HEIGHT_M + _TRIM_M / 2), (0.016, 2 * (half_m + _TRIM_M), _TRIM_M), trim)
+    mesh.panel((_PROUD_M, 0, _DOOR_HEIGHT_M + _TRIM_M / 2), 2 * (half_m + _TRIM_M), _TRIM_M, trim)
     mesh.face((0, -half_m, _DOOR_HEIGHT_M), (-HALF_THICKNESS_M, 0, 0), (0, 2 * half_m, 0), trim)
-    mesh.face((0, -half_m, 0.005), (0, 2 * half_m, 0), (-HALF_THICKNESS_M, 0, 0), trim)
     mesh.place()

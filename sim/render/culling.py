@@ -13,16 +13,18 @@ _SHELL_DELAY_M = 2.5  # walls and floors are drawn after the things that stand b
 
 
 class Culler:
-    def __init__(self, scene: Scene) -> None:
-        self._scene = scene
+    def __init__(self, scene: Scene, batches: Array) -> None:
+        """`batches` says in which of three draw calls each quad belongs."""
+        self._scene, self._batches, self._ends = scene, batches, np.zeros(3, np.int64)
+        self._quads = np.empty(len(scene.corners_m), np.int64)
         angles = np.arange(_BEARINGS) * math.tau / _BEARINGS
         self._compass = np.column_stack([np.cos(angles), np.sin(angles)])
         self._horizon_m = np.empty(_BEARINGS)
         self._keys = np.empty(len(scene.cluster_bounds), np.int64)
         self._indices = np.empty(6 * len(scene.corners_m), np.uint32)
 
-    def visible_indices(self, clip_from_world: Array, eye_m: Array) -> Array:
-        """Corner numbers, three for each triangle."""
+    def visible_indices(self, clip_from_world: Array, eye_m: Array) -> tuple[Array, list[int]]:
+        """Corner numbers, three for each triangle, and where in them each batch ends."""
         scene = self._scene
         _trace_horizon(scene.occluders, eye_m, self._compass, self._horizon_m)
         count = _select_clusters(
@@ -31,9 +33,10 @@ class Culler:
         keys = self._keys[:count]
         keys.sort()
         count = _select_quads(
-            scene.corners_m, scene.cluster_starts, keys, clip_from_world, eye_m, self._indices
+            scene.corners_m, scene.cluster_starts, keys, clip_from_world, eye_m, self._quads
         )
-        return self._indices[:count]
+        _list_corners(self._quads[:count], self._batches, self._indices, self._ends)
+        return self._indices[: 6 * count], self._ends.tolist()
 
 
 @compiled
@@ -92,20 +95,16 @@ def _select_clusters(
 
 
 @compiled
-def _select_quads(corners: Array, starts: Array, keys: Array, clip: Array, eye: Array, indices: Array) -> int:
+def _select_quads(corners: Array, starts: Array, keys: Array, clip: Array, eye: Array, quads: Array) -> int:
     """Of the clusters in `keys`, the quads that face the eye and reach into the view."""
     count = 0
     for key in keys:
         for quad in range(starts[key & 0xFFFFFFFF], starts[(key & 0xFFFFFFFF) + 1]):
-            facing = 0.0
-            for i, j, k in ((0, 1, 2), (1, 2, 0), (2, 0, 1)):
-                normal = (corners[quad, 2, j] - corners[quad, 0, j]) * (
-                    corners[quad, 3, k] - corners[quad, 1, k]
-                )
-                normal -= (corners[quad, 2, k] - corners[quad, 0, k]) * (
-                    corners[quad, 3, j] - corners[quad, 1, j]
-                )
-                facing += normal * (eye[i] - corners[quad, 0, i])
+            a, b, c, d = corners[quad, 0], corners[quad, 1], corners[quad, 2], corners[quad, 3]
+            px, py, pz = c[0] - a[0], c[1] - a[1], c[2] - a[2]
+            qx, qy, qz = d[0] - b[0], d[1] - b[1], d[2] - b[2]
+            facing = (py * qz - pz * qy) * (eye[0] - a[0]) + (pz * qx - px * qz) * (eye[1] - a[1])
+            facing += (px * qy - py * qx) * (eye[2] - a[2])
             if facing <= 0:
                 continue
             outside = 15
@@ -116,7 +115,18 @@ def _select_quads(corners: Array, starts: Array, keys: Array, clip: Array, eye: 
                 w = clip[3, 0] * x + clip[3, 1] * y + clip[3, 2] * z + clip[3, 3]
                 outside &= (u > w) + 2 * (u < -w) + 4 * (v > w) + 8 * (v < -w)
             if not outside:
+                quads[count] = quad
+                count += 1
+    return count
+
+
+@compiled
+def _list_corners(quads: Array, batches: Array, indices: Array, ends: Array) -> None:
+    count = 0
+    for batch in range(len(ends)):
+        for quad in quads:
+            if batches[quad] == batch:
                 for k in (0, 1, 2, 0, 2, 3):
                     indices[count] = 4 * quad + k
                     count += 1
-    return count
+        ends[batch] = count

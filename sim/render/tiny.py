@@ -15,6 +15,7 @@ from slam.base.geometry import Array, invert
 _GL_FROM_OPTICAL = np.diag([1.0, -1.0, -1.0, 1.0])
 _ROWS_DOWN = np.diag([1.0, -1.0, 1.0, 1.0])
 _TRIANGLES = np.array([0, 1, 2, 0, 2, 3])
+_SOFTEN_PX = (1.5, 2.5)  # stretched and tiled images; with no mipmaps, sharp ones would sparkle
 _QUADS_PER_BODY = 2000
 _LIGHT = {
     "lightDirection": (0.45, 0.3, 0.85),
@@ -76,7 +77,8 @@ class TinyRenderer:
             for material in self._scene.materials:
                 if id(material.image) not in textures:
                     path = Path(folder, f"{len(textures)}.bmp")
-                    cv2.imencode(".bmp", texels(material)[..., ::-1])[1].tofile(path)
+                    image = cv2.GaussianBlur(texels(material), (0, 0), _SOFTEN_PX[bool(material.tile_m)])
+                    cv2.imencode(".bmp", image[..., ::-1])[1].tofile(path)
                     textures[id(material.image)] = self._bullet.loadTexture(str(path))
         return textures
 

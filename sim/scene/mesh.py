@@ -144,7 +144,7 @@ class MeshBuilder:
             )
         for k in range(sides // 2 - 1 if top_m else 0):
             lid = (high[k], high[k + 1], high[sides - 2 - k], high[sides - 1 - k])
-            self.quad(lid, material, (0.5, 0.02, 0.5, 0.02), _NO_OUTLINE)
+            self.quad(lid, material, (0.5, 0.02, 0.5, 0.02))
 
     def finish(self) -> Mesh:
         rows = np.array(self._rows, float).reshape(-1, 32)

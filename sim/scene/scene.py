@@ -44,7 +44,8 @@ class Scene:
         self.mover_ids[self.fixed_count :] = np.repeat([part.mover_id for part in parts], part_sizes)
         self.parts, self.occluders = parts, occluders
         self.cluster_starts = np.append(firsts, len(order))
-        self.cluster_is_shell = is_shell[order][firsts]
+        self.is_shell = is_shell[order]
+        self.cluster_is_shell = self.is_shell[firsts]
         lows = np.minimum.reduceat(self.corners_m.min(axis=1), firsts)
         highs = np.maximum.reduceat(self.corners_m.max(axis=1), firsts)
         self.cluster_bounds = np.stack([lows, highs], axis=1)  # (clusters, low and high, xyz)

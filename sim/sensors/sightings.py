@@ -21,8 +21,7 @@ class IdealSightings:
 
     def __init__(self, scene: Scene, lens: Lens, count: int, random: np.random.Generator) -> None:
         self._scene, self._lens, self._count, self._random = scene, lens, count, random
-        is_shell = np.repeat(scene.cluster_is_shell, np.diff(scene.cluster_starts))
-        quads = np.flatnonzero(~is_shell[: scene.fixed_count])
+        quads = np.flatnonzero(~scene.is_shell[: scene.fixed_count])
         a, b, c, d = scene.corners_m[quads].astype(float).transpose(1, 0, 2)
         areas_m2 = np.linalg.norm(np.cross(c - a, d - b), axis=1) / 2
         rows = random.permutation(np.repeat(np.arange(len(quads)), random.poisson(_POINTS_PER_M2 * areas_m2)))
