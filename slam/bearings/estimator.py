@@ -100,6 +100,7 @@ class BearingEstimator:
             np.array([track.sightings for track in near], int),
             np.zeros(len(near), int),
             np.zeros(len(near)),
+            np.array([self._travel_m - track.last_travel_m for track in near]),
         )
 
     def _placed_tracks(self) -> list[Track]:

@@ -1,5 +1,7 @@
 """Bearing-only EKF-SLAM with 3-D landmarks that hang from key frames."""
 
+import math
+
 import numpy as np
 
 from slam.base.camera import Camera, HeadAngles
@@ -7,7 +9,7 @@ from slam.base.datasheets import OdometryDatasheet
 from slam.base.geometry import Array, flatten, lift, wrap_rad
 from slam.filter.covariance import Covariance, with_noise
 from slam.filter.measurement import BASELINE, BEARING, INVERSE_DISTANCE, linearise_bearings
-from slam.filter.motion import Terrain, bias_covariance, planar_effects, predict_motion
+from slam.filter.motion import PLANAR, Terrain, bias_covariance, predict_motion, step_effects
 from slam.filter.poses import planar_jacobian, turn_about
 from slam.filter.sightings import Expectations, Sightings
 from slam.filter.state import BODY, CAMERA, LandmarkTable, PoseTable, apply_corrections, positions_world_m
@@ -32,18 +34,19 @@ class Ekf:
         head_sigma_rad: float,
         terrain: Terrain | None = None,
     ) -> None:
-        self._camera, self._odometry, self._terrain = camera, odometry, terrain or Terrain()
+        self._camera, self._odometry, self.terrain = camera, odometry, terrain or Terrain()
         self._head_sigma_rad = head_sigma_rad
         self.origin_m = start_pose[:2].copy()  # the point that a scale error leaves in place
         self.poses, self.landmarks = PoseTable(), LandmarkTable()
         self.biases = np.zeros(6)
         self.covariance = Covariance()
-        self.bias_blocks = self.covariance.add(bias_covariance(odometry, self._terrain))
+        self.bias_blocks = self.covariance.add(bias_covariance(odometry, self.terrain))
         self.add_pose(lift(start_pose))
         self.add_pose(lift(start_pose))
         self._moving_blocks = np.concatenate([self.poses.blocks[BODY], self.bias_blocks])
         self._recent_blocks = self._moving_blocks
         self._settled_states = 0
+        self.step_length_m, self.is_still = 0.0, True
 
     @property
     def pose(self) -> Array:
@@ -79,9 +82,10 @@ class Ekf:
         if self.covariance.local_states > self._settled_states + _LOCAL_GROWTH_STATES:
             self.settle()
         frames, blocks = self.poses.world_from_frame, self.poses.blocks
-        moved = predict_motion(frames[BODY], self.biases, step, self._odometry, self._terrain)
-        frames[BODY] = moved.world_from_body
-        self.covariance.transform(blocks[BODY], self._moving_blocks, moved.jacobian, moved.noise)
+        moved = predict_motion(frames[BODY], self.biases, step, self._odometry, self.terrain)
+        frames[BODY], self.step_length_m = moved.world_from_body, math.hypot(step[0], step[1])
+        self.is_still = self.step_length_m + abs(step[2]) < 2e-3
+        self.covariance.transform(self._moving_blocks, self._moving_blocks, moved.jacobian, moved.noise)
 
         frames[CAMERA] = frames[BODY] @ self._camera.body_from_camera(head)
         pan_and_tilt_axes = np.array([frames[BODY, :3, 2], frames[CAMERA, :3, 0]]).T
@@ -90,7 +94,7 @@ class Ekf:
 
     def widen(self, variances: Array) -> None:
         """Add noise to the step just predicted: forward (m2), sideways (m2), turn (rad2)."""
-        effects = np.tile(planar_effects(self.poses.world_from_frame[BODY]), (2, 1))
+        effects = np.tile(step_effects(self.world_from_body)[:, PLANAR], (2, 1))
         blocks = self.poses.blocks[: CAMERA + 1].ravel()
         self.covariance.transform(blocks, blocks, np.eye(12), effects * variances @ effects.T)
 

@@ -27,7 +27,9 @@ def find_consensus(residuals: Array, covariance: Array, gate_chi2: float = GATE_
 
 
 @compiled
-def _leave_one_out(residuals: Array, covariance: Array, gate_chi2: float) -> tuple[Array, Array, float, Array]:
+def _leave_one_out(
+    residuals: Array, covariance: Array, gate_chi2: float
+) -> tuple[Array, Array, float, Array]:
     count = len(residuals)
     flat = residuals.reshape(2 * count)
     agree, surprises = np.ones(count, np.bool_), np.zeros(count)

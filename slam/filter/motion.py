@@ -13,23 +13,28 @@ from slam.filter.poses import apply_error, turn_about
 # A turn smaller than this many sigmas of its own noise says nothing of the turn scale. Taken at face value
 # it would bias that scale, since on a straight the reported turn *is* the noise.
 _REAL_TURN_SIGMAS = 4.0
+# Columns of `step_effects`.
+PLANAR, _SHIFTS, _TURNS = slice(0, 3), np.array([0, 1, 3]), np.array([4, 5, 2])
 
 
 @dataclass(frozen=True, slots=True)
 class Terrain:
-    """What planar odometry leaves out. The defaults cover a robot indoors and a car on a road."""
+    """What planar odometry leaves out. The defaults are a smooth floor; `SlipMonitor` finds rougher ground."""
 
-    tilt_rad_per_sqrt_m: float = 0.005
+    tilt_rad_per_sqrt_m: float = 0.001
     levelling_distance_m: float = 20.0  # pitch and roll return to zero over this distance
-    height_m_per_sqrt_m: float = 0.004
-    sideways_m_per_sqrt_m: float = 0.002
+    height_m_per_sqrt_m: float = 0.0007
+    sideways_m_per_sqrt_m: float = 0.001
     climb_sigma: float = 0.01  # a camera mounted with a wrong pitch seems to climb steadily
+    # How fast the direction of travel wanders from the body's axis, sideways and upward.
+    crab_rad_per_sqrt_m: float = 0.0
+    climb_per_sqrt_m: float = 0.0
 
 
 class Prediction(NamedTuple):
     world_from_body: Array
-    jacobian: Array  # (6, 12): the new pose error by the old one and the biases
-    noise: Array  # (6, 6)
+    jacobian: Array  # (12, 12), over the pose's error and the biases
+    noise: Array  # (12, 12)
 
 
 def bias_covariance(odometry: OdometryDatasheet, terrain: Terrain) -> Array:
@@ -76,21 +81,27 @@ def predict_motion(
     forward_m2, sideways_m2, turn_rad2 = step_variances(step, odometry, terrain)
     height_m2 = terrain.height_m_per_sqrt_m**2 * abs(travel_m)
     tilt_rad2 = terrain.tilt_rad_per_sqrt_m**2 * (abs(travel_m) + 0.2 * abs(turn_rad))
-    noise = effects * (forward_m2, sideways_m2, height_m2, turn_rad2, tilt_rad2, tilt_rad2) @ effects.T
+    noise = np.zeros((12, 12))
+    noise[8, 8] = terrain.climb_per_sqrt_m**2 * abs(travel_m)
+    noise[9, 9] = terrain.crab_rad_per_sqrt_m**2 * abs(travel_m)
+    noise[:6, :6] = (
+        effects * (forward_m2, sideways_m2, height_m2, turn_rad2, tilt_rad2, tilt_rad2) @ effects.T
+    )
 
-    jacobian = np.eye(6, 12)
-    jacobian[:, 3:5] -= levelling * tilt
+    jacobian = np.eye(12)
+    jacobian[:6, 3:5] -= levelling * tilt
     if turn_rad**2 > _REAL_TURN_SIGMAS**2 * turn_rad2:
-        jacobian[:, 6] = effects[:, 3] * (-turn_rad / (1 + turn_scale))
-    jacobian[:, 7] = effects[:, 3] * (-travel_m / (1 + turn_scale))
-    jacobian[:, 8] = effects[:, 2] * travel_m
+        jacobian[:6, 6] = effects[:, 3] * (-turn_rad / (1 + turn_scale))
+    jacobian[:6, 7] = effects[:, 3] * (-travel_m / (1 + turn_scale))
+    jacobian[:6, 8] = effects[:, 2] * travel_m
     jacobian[:3, 9] = world_from_body[:3, :2] @ (-motion[1, 3], motion[0, 3])
     return Prediction(pose, jacobian, noise)
 
 
-def planar_effects(world_from_body: Array) -> Array:
-    """The pose errors (6, 3) of a push forward, a push to the left and a turn on the spot."""
-    effects = np.zeros((6, 3))
-    effects[:3, :2] = world_from_body[:3, :2]
-    effects[:, 2] = turn_about(world_from_body[:3, 3])[:, 2]
+def step_effects(world_from_body: Array) -> Array:
+    """The pose errors (6, 6) of moving forward, left, turning left, rising, rolling and pitching."""
+    axes = world_from_body[:3, :3]
+    effects = np.zeros((6, 6))
+    effects[:3, _SHIFTS] = axes
+    effects[:, _TURNS] = turn_about(world_from_body[:3, 3]) @ axes
     return effects

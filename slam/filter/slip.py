@@ -1,62 +1,93 @@
-"""Noticing that the wheels have told a lie which the datasheet does not cover."""
+"""Noticing where the robot's motion departs from its model: wheels that slip, and ground that is rough."""
+
+from dataclasses import replace
 
 import numpy as np
 
 from slam.base.geometry import Array
 from slam.filter.ekf import Ekf
-from slam.filter.gating import find_consensus
-from slam.filter.motion import planar_effects
+from slam.filter.gating import Consensus, find_consensus
+from slam.filter.motion import PLANAR, step_effects
 from slam.filter.sightings import Sightings
 
 # The worst that one frame may bring: forward (m2), sideways (m2), turn (rad2).
-JOLT_VARIANCES = np.array([0.05, 0.04, 0.05]) ** 2
+JOLT_VARIANCES = np.array([0.05, 0.06, 0.08]) ** 2
+_STEP_PRIOR = np.diag(1 / np.array([*JOLT_VARIANCES, 0.02**2, 0.02**2, 0.02**2]))
 _MIN_WITNESSES = 3
-_ALARM_SIGMAS = 4.5
-_TREND_MEMORY = 0.8
+_ALARM_SIGMAS = 4.0
+_TREND_MEMORY = 0.7
+# Smaller errors are left to the odometry, or a map whose scale is a little off would overrule it for ever.
+_LEAST_SLIP, _LEAST_SLIP_PER_M = np.array([0.004, 0.008, 0.003]), np.array([0.15, 0.15, 0.01])
 _CALMING = 0.5  # of the added variance, per frame
+_ROUGHNESS_RATE, _MAX_ROUGHNESS = 0.05, 30.0
+_WANDER_RAD_PER_SQRT_M = 0.001  # per unit of roughness
 
 
 class SlipMonitor:
     """Tests the sightings for an error along each axis of the step, at once and as a trend."""
 
     def __init__(self, ekf: Ekf) -> None:
-        self._ekf = ekf
-        self._trend = np.zeros(3)
+        self._ekf, self._smoothest = ekf, ekf.terrain
+        self._trend = np.zeros(6)
         self._variances = np.zeros(3)
+        self._roughness = np.ones(3)  # sideways, height, tilt
 
     @property
     def is_slipping(self) -> bool:
         return bool(self._variances.any())
 
-    def check(self, sightings: Sightings) -> None:
-        """Widen the filter's covariance as far as the sightings of tracked landmarks call for."""
+    def check(self, sightings: Sightings) -> Consensus:
+        """Widen the filter's covariance as far as tracked landmarks call for, and say which of them agree."""
+        ekf = self._ekf
+        residuals, covariance = ekf.innovation(sightings)
+        consensus = find_consensus(residuals, covariance)
         self._variances *= _CALMING
         self._variances[self._variances < 1e-3**2] = 0.0
-        if len(sightings.bearings_rad) >= _MIN_WITNESSES:
-            offsets, sigmas = self._measure(sightings)
-            self._trend = _TREND_MEMORY * self._trend + np.sqrt(1 - _TREND_MEMORY**2) * np.clip(
-                offsets / sigmas, -6, 6
+        if len(residuals) >= _MIN_WITNESSES:
+            effects = (sightings.expected.jacobians[:, :, :6] @ step_effects(ekf.world_from_body)).reshape(
+                -1, 6
             )
-            alarm = (np.abs(offsets) > _ALARM_SIGMAS * sigmas) | (np.abs(self._trend) > _ALARM_SIGMAS)
-            if alarm.any():
-                # A wheel that slips turns the robot too, so no axis is trusted.
-                self._variances = np.maximum(self._variances, 9 * offsets**2 + 0.01 * JOLT_VARIANCES)
-        if self.is_slipping:
-            self._ekf.widen(self._variances)
+            offsets, sigmas = _measure_step(residuals, covariance, effects, consensus.agree)
+            scores = np.minimum(np.maximum(offsets / sigmas, -6), 6)
+            self._trend = _TREND_MEMORY * self._trend + (1 - _TREND_MEMORY**2) ** 0.5 * scores
+            alarm = np.maximum(np.abs(scores), np.abs(self._trend))[PLANAR] > _ALARM_SIGMAS
+            if (
+                alarm & (np.abs(offsets[PLANAR]) > _LEAST_SLIP + _LEAST_SLIP_PER_M * ekf.step_length_m)
+            ).any():
+                self._variances = np.maximum(
+                    self._variances, 4 * offsets[PLANAR] ** 2 + 0.003 * JOLT_VARIANCES
+                )
+            elif not self.is_slipping:
+                self._follow_terrain()
+        if not self.is_slipping:
+            return consensus
+        ekf.widen(self._variances)
+        return find_consensus(*ekf.innovation(sightings))
 
-    def _measure(self, sightings: Sightings) -> tuple[Array, Array]:
-        """The step's error as the sightings see it, and its sigmas if the datasheet holds."""
-        residuals, covariance = self._ekf.innovation(sightings)
-        effects = (
-            sightings.expected.jacobians[:, :, :6] @ planar_effects(self._ekf.world_from_body)
-        ).reshape(-1, 3)
-        agree = find_consensus(residuals, covariance).agree
-        if not agree.all():
-            jolted = find_consensus(residuals, covariance + effects * JOLT_VARIANCES @ effects.T).agree
-            if jolted.sum() >= max(agree.sum() + 2, _MIN_WITNESSES):
-                agree = jolted
-            keep = agree.repeat(2)
-            residuals, effects, covariance = residuals[agree], effects[keep], covariance[keep][:, keep]
-        weighted = np.linalg.solve(covariance, effects)
-        spread = np.linalg.inv(effects.T @ weighted + np.diag(1 / JOLT_VARIANCES))
-        return spread @ (residuals.ravel() @ weighted), np.sqrt(spread.diagonal())
+    def _follow_terrain(self) -> None:
+        _, sideways, _, height, roll, pitch = np.minimum(self._trend**2, 12).tolist()
+        growth = np.exp(_ROUGHNESS_RATE * (np.array([sideways, height, (roll + pitch) / 2]) - 1))
+        self._roughness = np.minimum(np.maximum(self._roughness * growth, 1.0), _MAX_ROUGHNESS)
+        smoothest, (sideways, height, tilt) = self._smoothest, self._roughness.tolist()
+        self._ekf.terrain = replace(
+            smoothest,
+            sideways_m_per_sqrt_m=smoothest.sideways_m_per_sqrt_m * sideways,
+            height_m_per_sqrt_m=smoothest.height_m_per_sqrt_m * height,
+            tilt_rad_per_sqrt_m=smoothest.tilt_rad_per_sqrt_m * tilt,
+            crab_rad_per_sqrt_m=_WANDER_RAD_PER_SQRT_M * (sideways - 1),
+            climb_per_sqrt_m=_WANDER_RAD_PER_SQRT_M * (height - 1),
+        )
+
+
+def _measure_step(residuals: Array, covariance: Array, effects: Array, agree: Array) -> tuple[Array, Array]:
+    """The step's error as the sightings see it, and its sigmas if the model holds."""
+    if not agree.all():
+        planar = effects[:, PLANAR]
+        jolted = find_consensus(residuals, covariance + planar * JOLT_VARIANCES @ planar.T).agree
+        if jolted.sum() >= max(agree.sum() + 2, _MIN_WITNESSES):
+            agree = jolted
+        keep = agree.repeat(2)
+        residuals, effects, covariance = residuals[agree], effects[keep], covariance[keep][:, keep]
+    weighted = np.linalg.solve(covariance, effects)
+    spread = np.linalg.inv(effects.T @ weighted + _STEP_PRIOR)
+    return spread @ (residuals.ravel() @ weighted), np.sqrt(spread.diagonal())

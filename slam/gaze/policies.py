@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable
 
 from slam.base.camera import HeadAngles
+from slam.gaze.active import ActiveGaze
 from slam.gaze.behaviours import ThreeBehaviours
 from slam.gaze.view import GazePolicy, GazeView
 
@@ -25,7 +26,7 @@ class SweepingGaze:
 
 
 GAZE_POLICIES: dict[str, Callable[[], GazePolicy]] = {
-    "active": ThreeBehaviours,
+    "active": ActiveGaze,
     "behaviours": ThreeBehaviours,
     "fixed": FixedGaze,
     "sweep": SweepingGaze,

@@ -23,6 +23,7 @@ class KnownLandmarks(NamedTuple):
     sightings: Array = np.zeros(0, int)
     misses: Array = np.zeros(0, int)  # failed searches since the last sighting
     novelty: Array = np.zeros(0)  # 0 from where it was seen before; about the change of viewpoint in radians
+    age_m: Array = np.zeros(0)  # of travel, since it was first seen
 
     @property
     def azimuths_rad(self) -> Array:

@@ -37,7 +37,7 @@ class Recovery:
     ) -> None:
         self._ekf, self._database, self._recogniser, self._upkeep = ekf, database, recogniser, upkeep
         self._close_loops = close_loops
-        self.lost = False
+        self._is_lost = self._maybe_carried = False
         self.places_adrift: list[int] = []
         self._first_adrift_id: int | None = None
         self._pose_is_a_guess = False
@@ -46,22 +46,26 @@ class Recovery:
         self._anchored_at_m = -np.inf
         self._idle_frames = 0
 
+    @property
+    def lost(self) -> bool:
+        return self._is_lost or self._maybe_carried
+
     def forget_pose(self) -> None:
         self._upkeep.stop_tracking(self._database.is_tracked.nonzero()[0])
-        self.lost = self._pose_is_a_guess = True
+        self._is_lost = self._pose_is_a_guess = True
         self._first_adrift_id = self._first_adrift_id or self._next_id()
 
     def within_reach(self, rows: Array) -> Array:
         """Which landmarks the filter's pose can still find."""
-        return self._database.id[rows] >= (self._first_adrift_id if self.lost else 0)
+        return self._database.id[rows] >= (self._first_adrift_id if self._is_lost else 0)
 
-    def watch(self, view: View, believed: Array, missing: Array, travel_m: float) -> None:
+    def watch(self, view: View, believed: Array, missing: Array, travel_m: float, is_still: bool) -> None:
         """Take note of the landmarks seen in a frame, and of those missing from plain view."""
         database, step_m = self._database, travel_m - self._travel_m
         self._travel_m = travel_m
         if (travel_m - database.seen_at_travel_m[believed] >= LOOP_TRAVEL_M).any():
             self._anchored_at_m, self._blind_m = travel_m, 0.0
-        if self.lost:
+        if self._is_lost:
             return
         if self._first_adrift_id is None:
             if 3 * len(believed) > len(missing):
@@ -69,6 +73,11 @@ class Recovery:
             self._first_adrift_id, self._broke_at_m, self._doubted = self._next_id(), travel_m, set()
         if cv2.meanStdDev(view.grey)[1].item() < _BLANK_SIGMA_GREY:
             self._blind_m, self._broke_at_m = self._blind_m + step_m, travel_m
+            # In the dark and with its wheels still, the robot cannot know whether it is being carried.
+            self._maybe_carried = is_still and bool(database.alive.any())
+            return
+        if self._maybe_carried:
+            self._is_lost, self._maybe_carried = True, False
             return
         self._doubted.update(missing[database.id[missing] < self._first_adrift_id].tolist())
         confirmed = (database.id[believed] < self._first_adrift_id).sum()
@@ -78,12 +87,12 @@ class Recovery:
         ):
             self._first_adrift_id = None
         elif len(self._doubted) >= _DOUBTS_TO_BE_LOST:
-            self.lost = True
+            self._is_lost = True
 
     def recognise(self, view: View, head: HeadAngles) -> None:
         """Now and then, look for a known place by appearance alone, and move the filter there."""
         self._idle_frames += 1
-        if self._idle_frames < (_LOST_PERIOD_FRAMES if self.lost else _PERIOD_FRAMES):
+        if self._idle_frames < (_LOST_PERIOD_FRAMES if self._is_lost else _PERIOD_FRAMES):
             return
         self._idle_frames = 0
         rows = self._candidates()
@@ -97,7 +106,7 @@ class Recovery:
         database = self._database
         rows = (database.alive & database.is_landmark & ~database.is_tracked).nonzero()[0]
         old = self._travel_m - database.seen_at_travel_m[rows] >= LOOP_TRAVEL_M
-        if self.lost:
+        if self._is_lost:
             return rows[~self.within_reach(rows) & (self._close_loops | ~old)]
         if not self._close_loops or self._travel_m - self._anchored_at_m < _ANCHORED_FOR_M:
             return rows[:0]
@@ -111,7 +120,7 @@ class Recovery:
 
     def _where_expected(self, view: View, head: HeadAngles, rows: Array) -> Place | None:
         """Something may merely have blocked the view, so try the filter's own pose first."""
-        if not self.lost or self._pose_is_a_guess:
+        if not self._is_lost or self._pose_is_a_guess:
             return None
         place = self._recogniser.verify(
             view, head, rows, self._ekf.pose, rows[self._distances_m(rows).argmin()]
@@ -124,7 +133,7 @@ class Recovery:
         fix = 4 * place.covariance + _FIX_FLOOR
         if not self._pose_is_a_guess and offset @ np.linalg.solve(spread + fix, offset) < _GATE_CHI2:
             bend_to(ekf, place.key_frame, place.pose, fix)
-        elif self.lost:
+        elif self._is_lost:
             self._upkeep.forget(database.rows[self.within_reach(database.rows)])
             jump_to(ekf, place.key_frame, place.pose, fix, np.array(self.places_adrift))
         elif offset @ np.linalg.solve(4 * spread + fix + self._unnoticed(), offset) < _GATE_CHI2:
@@ -133,7 +142,7 @@ class Recovery:
         else:
             return  # a look-alike
         database.retry_frame[:] = 0
-        self.lost = self._pose_is_a_guess = False
+        self._is_lost = self._pose_is_a_guess = False
         self._first_adrift_id, self.places_adrift = None, []
 
     def _unnoticed(self) -> Array:

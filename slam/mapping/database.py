@@ -19,6 +19,7 @@ class Database(Table):
         self.is_landmark = self.column(dtype=bool)
 
         self.first_time_s = self.column()
+        self.born_at_travel_m = self.column()
         self.first_pixel_uv = self.column(2)
         self.patch = self.column(_SIDE_PX, _SIDE_PX, dtype=np.uint8)
         self.patch_rgb = self.column(_SIDE_PX, _SIDE_PX, 3, dtype=np.uint8)

@@ -121,7 +121,7 @@ def import_map(saved: SavedMap, ekf: Ekf, database: Database) -> None:
                 getattr(database, name)[row] = getattr(saved, name)[index]
             database.patch[row] = to_grey(database.patch_rgb[row])
             database.is_landmark[row], database.triangulated_variance[row] = True, np.inf
-            database.seen_at_travel_m[row] = -np.inf
+            database.born_at_travel_m[row] = database.seen_at_travel_m[row] = -np.inf
             database.map_covariance[row] = saved.key_frame_covariances[number]
         ekf.release(key_frame)
         if number % _BATCH == 0:

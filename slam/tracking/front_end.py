@@ -11,7 +11,6 @@ from slam.base.geometry import Array
 from slam.base.sensors import Frame
 from slam.base.stopwatch import Stopwatch
 from slam.filter.ekf import Ekf
-from slam.filter.gating import find_consensus
 from slam.filter.slip import JOLT_VARIANCES, SlipMonitor
 from slam.gaze.view import KnownLandmarks
 from slam.loops.places import PlaceRecogniser
@@ -24,12 +23,13 @@ from slam.settings import SlamSettings
 from slam.tracking.corners import corner_of
 from slam.tracking.observer import MAX_NOVELTY, Observations, Observer
 from slam.tracking.patches import PatchTracker
+from slam.tracking.plain import RegionTracker, centre_of
 from slam.tracking.projection import Looks
 from slam.tracking.protocol import Tracker, View
 from slam.tracking.trajectories import Trajectories, touches
 
 _PLAIN_VIEW_NOVELTY = 0.2
-_CREEP_RATE, _CREEP_SCALE, _CREEP_LIMIT, _CREEP_POWER = 0.4, 0.5, 2.0, 2
+_CREEP_RATE, _CREEP_SCALE, _CREEP_LIMIT, _CREEP_POWER = 0.4, 0.35, 1.4, 2
 _RESTING_FRAMES = 15  # of a landmark that had to make way for a more informative one
 
 
@@ -47,8 +47,11 @@ class CameraFrontEnd:
     ) -> None:
         self._ekf, self._database, self._stopwatch = ekf, database, stopwatch
         self._budget = settings.landmarks_per_frame
-        self.observer = Observer(camera, ekf, database, tracker or PatchTracker())
-        self._trajectories = Trajectories(ekf, database, self.observer, attention, corner_of, self._budget)
+        is_plain = settings.tracker == "plain"
+        tracker = tracker or (RegionTracker(attention) if is_plain else PatchTracker())
+        self.observer = Observer(camera, ekf, database, tracker)
+        choose = centre_of if is_plain else corner_of
+        self._trajectories = Trajectories(ekf, database, self.observer, attention, choose, self._budget)
         self.upkeep = Upkeep(ekf, database, settings.max_landmarks)
         recogniser = PlaceRecogniser(camera, ekf, database, self.observer, attention)
         self.recovery = Recovery(ekf, database, recogniser, self.upkeep, settings.loop_closure)
@@ -96,6 +99,7 @@ class CameraFrontEnd:
             database.sightings[rows],
             database.misses[rows],
             novelty[usable],
+            self._travel_m - database.born_at_travel_m[rows],
         )
 
     def _choose_searches(self) -> Looks:
@@ -110,7 +114,7 @@ class CameraFrontEnd:
         return looks.take(np.concatenate([tracked.nonzero()[0], again]))
 
     def _search(self, view: View, looks: Looks) -> Observations:
-        seen = self.observer.observe(view, looks, 0.2 * JOLT_VARIANCES if self._slip.is_slipping else None)
+        seen = self.observer.observe(view, looks, 0.1 * JOLT_VARIANCES if self._slip.is_slipping else None)
         steady = self._steady(looks.rows)
         if steady.sum() >= 3 and seen.found[steady].sum() < 0.6 * steady.sum():
             seen = self.observer.observe(view, looks, JOLT_VARIANCES)
@@ -125,9 +129,7 @@ class CameraFrontEnd:
         database = self._database
         is_tracked = database.is_tracked[seen.rows]
         tracked = (seen.found & is_tracked & database.is_landmark[seen.rows]).nonzero()[0]
-        sightings = seen.sightings.take(tracked)
-        self._slip.check(sightings)
-        agree, surprises, _, misfits = find_consensus(*self._ekf.innovation(sightings))
+        agree, surprises, _, misfits = self._slip.check(seen.sightings.take(tracked))
         self.observer.calibrate(surprises)
         rows = seen.rows[tracked]
         database.creep[rows] += _CREEP_RATE * (np.clip(misfits, -4, 4) - database.creep[rows])
@@ -152,7 +154,7 @@ class CameraFrontEnd:
     def _watch_for_loss(self, view: View, looks: Looks, seen: Observations, believed: Array) -> None:
         rows = seen.rows
         plain = self._database.is_landmark[rows] & (looks.novelty < _PLAIN_VIEW_NOVELTY) & ~seen.found
-        self.recovery.watch(view, rows[believed], rows[plain], self._travel_m)
+        self.recovery.watch(view, rows[believed], rows[plain], self._travel_m, self._ekf.is_still)
         inherited = self._database.map_covariance[rows[believed]]
         if inherited.any():
             self.map_covariance = inherited[inherited[:, 0, 0].argmax()]

@@ -7,7 +7,7 @@ import numpy as np
 from slam.base.camera import Camera
 from slam.base.geometry import Array
 from slam.filter.ekf import Ekf
-from slam.filter.motion import planar_effects
+from slam.filter.motion import PLANAR, step_effects
 from slam.filter.sightings import Expectations, Sightings
 from slam.mapping.database import SLANT_PRIOR, Database
 from slam.tracking.projection import Looks, find_in_view, to_bearings, transform_covariances, view_novelties
@@ -18,7 +18,7 @@ MAX_NOVELTY = 0.6
 # The product of two errors is not Gaussian, and it persists from frame to frame, so its variance counts thrice.
 _SECOND_ORDER_WEIGHT = 3.0
 # Errors last for several frames, so the noise is set to keep chi-squares well under their nominal 2.
-_USUAL_SURPRISE, _SURPRISE_CAP, _CALIBRATION_RATE = 0.6, 4.0, 0.005
+_HIGH_SURPRISE, _HIGH_SHARE, _CALIBRATION_RATE = 0.7, 0.3, 0.02
 _SLANT_MEMORY = 0.6  # successive views share their errors, so their information does not simply add
 
 
@@ -49,8 +49,10 @@ class Observer:
 
     def calibrate(self, surprises: Array) -> None:
         """Follow how much noisier the sightings are than the tracker says, from their chi-squares."""
-        excess = np.minimum(surprises, _SURPRISE_CAP) / _USUAL_SURPRISE - 1
-        self._noise_factor = min(max(self._noise_factor * np.exp(_CALIBRATION_RATE * excess.sum()), 1.0), 50.0)
+        excess = (surprises > _HIGH_SURPRISE) - _HIGH_SHARE
+        self._noise_factor = min(
+            max(self._noise_factor * np.exp(_CALIBRATION_RATE * excess.sum()), 1.0), 50.0
+        )
 
     def in_view(self, world_from_camera: Array) -> Looks:
         """The points that should be recognisable from a pose."""
@@ -98,7 +100,7 @@ class Observer:
         )
         spread = covariances_given_distance(expected, variances)
         if step_variances is not None:
-            effects = expected.jacobians[:, :, :6] @ planar_effects(self._ekf.world_from_body)
+            effects = expected.jacobians[:, :, :6] @ step_effects(self._ekf.world_from_body)[:, PLANAR]
             spread += effects * step_variances @ effects.transpose(0, 2, 1)
         covariances_px2 = transform_covariances(to_bearings(self.intrinsics, looks.pixels_uv)[2], spread)
         findings = self.search(view, looks, covariances_px2)

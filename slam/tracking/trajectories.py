@@ -19,13 +19,13 @@ PointChooser = Callable[[Array, Region, Array, float], tuple[float, float] | Non
 
 BUFFER_FRAMES = 4  # a trajectory must last this long
 _MIN_SPARES, _SPARE_RATE = 2.0, 0.05
-_LONGEST_TRIAL_FRAMES, _PROVING_PARALLAX_PX, _NEEDY_SHARE = 4, 12.0, 0.5
+_LONGEST_TRIAL_FRAMES, _PROVING_PARALLAX_PX, _NEEDY_SHARE = 10, 10.0, 0.6
 _SPACING = 0.045  # between points, as a share of the image's mean side
 _FIRST_VIEW_SIGMA_PX = 0.15
 # The filter's prior is centred on the triangulated value and is too wide to pull the map's scale anywhere.
 _PRIOR_VARIANCE_PER_M2 = 1.0
 _TYPICAL_INVERSE_DISTANCE_PER_M = 0.35
-_STABLE_CHI2 = 6.0
+_STABLE_CHI2 = 2.0
 _STABLE_SCORE = 0.9
 _MIN_LEAD = 0.05  # of a match over its rival; a repeating pattern has none
 
@@ -142,6 +142,7 @@ class Trajectories:
             database.claim(row)
             database.id[row], self._next_id = self._next_id, self._next_id + 1
             database.first_time_s[row], database.seen_at_travel_m[row] = time_s, travel_m
+            database.born_at_travel_m[row] = travel_m
             database.first_pixel_uv[row] = database.last_pixel_uv[row] = pixel_uv
             database.patch[row] = cv2.getRectSubPix(view.grey, side, pixel_uv)
             database.patch_rgb[row] = to_rgb(cv2.getRectSubPix(view.image, side, pixel_uv))

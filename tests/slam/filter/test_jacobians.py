@@ -64,7 +64,7 @@ def test_motion_jacobian_matches_central_differences(yaw_rad, step):
         twist = logm(predict(error).world_from_body @ np.linalg.inv(nominal.world_from_body)).real
         return np.array([*twist[:3, 3], twist[2, 1], twist[0, 2], twist[1, 0]])
 
-    np.testing.assert_allclose(nominal.jacobian, central_differences(new_error, 12), atol=1e-6)
+    np.testing.assert_allclose(nominal.jacobian[:6], central_differences(new_error, 12), atol=1e-6)
 
 
 @pytest.mark.parametrize("yaw_rad", YAWS)
