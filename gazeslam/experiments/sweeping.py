@@ -2,8 +2,9 @@
 
 import json
 import logging
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Generator, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import as_completed
+from contextlib import closing
 from pathlib import Path
 from typing import Any
 
@@ -59,12 +60,12 @@ def sweep(
         _log.warning("%d of %d runs are already finished in %s", reused, len(planned), folder)
     progress = progress or (lambda done, total: None)
     progress(reused, len(planned))
+    pending = [planned[name] for name in planned if name not in done]
     try:
-        for run in _perform_runs(
-            [planned[name] for name in planned if name not in done], folder, jobs, scheduler
-        ):
-            done[run.variant.run_name(run.seed)] = run
-            progress(len(done), len(planned))
+        with closing(_perform_runs(pending, folder, jobs, scheduler)) as runs:
+            for run in runs:
+                done[run.variant.run_name(run.seed)] = run
+                progress(len(done), len(planned))
     except KeyboardInterrupt:
         if folder:
             _log.warning("Stopped. The finished runs are in %s, and the same command resumes.", folder)
@@ -123,7 +124,7 @@ def _recall_runs(folder: Path, planned: Mapping[str, tuple[Variant, int]]) -> It
 
 def _perform_runs(
     pending: list[tuple[Variant, int]], folder: Path | None, jobs: int | None, scheduler: str | None
-) -> Iterator[SweptRun]:
+) -> Generator[SweptRun, None, None]:
     if not pending:
         return
     setups = {variant.fingerprint: variant.setup for variant, _ in pending}

@@ -1,8 +1,11 @@
 """Where a sweep's runs are done. Each place is an `Executor`, so that the sweep has one code path."""
 
+import logging
 import os
 import queue
 import signal
+import threading
+import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import BrokenExecutor, Executor, Future, ThreadPoolExecutor
 from contextlib import contextmanager, suppress
@@ -19,7 +22,6 @@ _ONE_THREAD = {
     "LP_NUM_THREADS": "0",
 }
 _ATTEMPTS = 2
-_IDLE_S = 20  # after which a worker leaves, so that none outlives a killed sweep for long
 
 
 @contextmanager
@@ -27,6 +29,8 @@ def open_workers(jobs: int | None, scheduler: str | None) -> Iterator[Executor]:
     """`jobs` processes here, by default one per core; or a Dask scheduler's. Zero means this process."""
     if scheduler:
         with _dask_client(scheduler) as client:
+            if not client.nthreads():
+                logging.getLogger(__name__).warning("Waiting for a worker to join %s ...", scheduler)
             yield client.get_executor(pure=False)
         return
     workers = ThreadPoolExecutor(1) if jobs == 0 else LocalWorkers(jobs or loky.cpu_count())
@@ -72,14 +76,24 @@ class LocalWorkers(ThreadPoolExecutor):
     def _take_process(self) -> loky.ProcessPoolExecutor:
         with suppress(queue.Empty):
             return self._idle.get_nowait()
-        process = loky.ProcessPoolExecutor(1, timeout=_IDLE_S, initializer=_start_worker, env=_ONE_THREAD)
+        process = loky.ProcessPoolExecutor(
+            1, initializer=_start_worker, initargs=(os.getpid(),), env=_ONE_THREAD
+        )
         self._processes.append(process)
         return process
 
 
-def _start_worker() -> None:
+def _start_worker(parent_id: int) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the sweep to handle
     os.dup2(2, 1)  # stdout carries the sweep's results, whatever a plug-in prints
+    if os.name == "posix":
+        threading.Thread(target=_leave_when_orphaned, args=(parent_id,), daemon=True).start()
+
+
+def _leave_when_orphaned(parent_id: int) -> None:
+    while os.getppid() == parent_id:
+        time.sleep(1)
+    os._exit(1)
 
 
 def _dask_client(scheduler: str) -> Any:
