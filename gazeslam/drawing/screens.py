@@ -1,10 +1,12 @@
 """Where the dashboard goes: an MP4 file, or a live window."""
 
+import subprocess
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from time import perf_counter
 from types import ModuleType
+from typing import Any
 
 import numpy as np
 
@@ -29,16 +31,26 @@ def require_screens(video: bool, show: bool) -> None:
 @contextmanager
 def video_file(path: Path, size: tuple[int, int] = SIZE) -> Iterator[Screen]:
     """H.264 in 4:2:0, with its index at the front, which is what browsers play."""
-    options = ["-crf", "23", "-preset", "veryfast", "-movflags", "+faststart"]
+    given = f"-f rawvideo -pix_fmt rgb24 -s {size[0]}x{size[1]} -r {FRAMES_PER_S} -i -"
+    wanted = "-c:v libx264 -pix_fmt yuv420p -crf 23 -preset veryfast -movflags +faststart"
     with atomic_path(path) as scratch:
-        writer = _ffmpeg().write_frames(
-            str(scratch), size, fps=FRAMES_PER_S, quality=None, macro_block_size=2, output_params=options
-        )
-        writer.send(None)
+        command = [
+            _ffmpeg().get_ffmpeg_exe(),
+            "-y",
+            "-v",
+            "error",
+            *given.split(),
+            *wanted.split(),
+            scratch.absolute(),
+        ]
+        # In a session of its own, so that after Ctrl-C it still finishes the file.
+        encoder: Any = subprocess.Popen(command, stdin=subprocess.PIPE, start_new_session=True)
         try:
-            yield lambda image_rgb: writer.send(np.ascontiguousarray(image_rgb))
+            yield lambda image_rgb: encoder.stdin.write(image_rgb.tobytes())
         finally:
-            writer.close()
+            encoder.communicate()
+        if encoder.returncode:
+            raise OSError(f"ffmpeg ended with status {encoder.returncode}")
 
 
 @contextmanager
@@ -47,7 +59,8 @@ def window(title: str) -> Iterator[Screen]:
     pyplot = _pyplot()
     with pyplot.rc_context({"toolbar": "none"}):
         figure = pyplot.figure(title, figsize=(SIZE[0] / 100, SIZE[1] / 100), dpi=100)
-    picture = figure.figimage(np.zeros((*SIZE[::-1], 3), np.uint8))
+    axes = figure.add_axes((0, 0, 1, 1), frame_on=False, xticks=[], yticks=[])
+    picture = axes.imshow(np.zeros((*SIZE[::-1], 3), np.uint8), interpolation="nearest")
     pyplot.show(block=False)
     due_s = 0.0
 

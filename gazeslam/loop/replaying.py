@@ -5,6 +5,7 @@ from contextlib import closing
 from pathlib import Path
 from typing import Any
 
+from attention.base.errors import InputError
 from gazeslam.loop.outputs import Outputs
 from gazeslam.loop.robot import build_robot
 from gazeslam.loop.runner import Loop
@@ -35,6 +36,8 @@ def replay(
     """
     check_frames(frames)
     overrides, plugins = split_plugins(settings or {})
+    if "gaze.policy" in plugins:
+        raise InputError("gaze.policy would go unused, because a recording takes no commands")
     with closing(open_recording(recording, overrides, robot)) as source:
         used = note_plugins(source.settings, plugins, settings or {}, recording)
         outputs = Outputs(video=video, show=show, sightings=sightings).placed(

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from attention.attend import Attention
-from attention.base.errors import GazeslamError
+from attention.base.errors import GazeslamError, InputError
 from gazeslam.missions.protocol import Behaviour
 from gazeslam.plugins import Plugin
 from slam.base.camera import HeadAngles
@@ -83,6 +83,10 @@ class PlainEstimator:
 
     def __getattr__(self, name: str) -> Any:
         """A mission may need more, which the estimator must then have itself."""
+        if not name.startswith("_") and not hasattr(self._estimator, name):
+            raise InputError(
+                f"the mission needs {name}, which {type(self._estimator).__name__} does not have"
+            )
         return getattr(self._estimator, name)
 
     @property
@@ -106,10 +110,12 @@ def build_robot(
     is_log: bool = False,
 ) -> Robot:
     """A robot without gaze, from a scenario or a recording's settings."""
+    has_images = not is_log and settings.slam.sightings == "camera"
+    _refuse_unused(plugins, saved_map, has_images)
     attention = Attention(settings.attention, build_plugin(plugins, "attention.model", settings))
     if own := build_plugin(plugins, "slam.estimator", settings, attention=attention, settings=settings.slam):
         return Robot(settings, PlainEstimator(own), attention)
-    if is_log or settings.slam.sightings == "ideal":
+    if not has_images:
         from slam.bearings.estimator import BearingEstimator
 
         sensors = settings.camera, settings.odometry, settings.head
@@ -127,6 +133,18 @@ def build_robot(
         find_movers=find_movers,
     )
     return Robot(settings, estimator, attention)
+
+
+def _refuse_unused(plugins: Mapping[str, Plugin], saved_map: SavedMap | None, has_images: bool) -> None:
+    if has_images and "slam.estimator" not in plugins:
+        return
+    unused = [key for key in ("slam.tracker", "slam.loop_closer") if key in plugins]
+    unused += ["a saved map"] * bool(saved_map) + ["attention.model"] * (
+        "attention.model" in plugins and not has_images
+    )
+    if unused:
+        reason = "slam.estimator replaces the built-in estimator" if has_images else "this run has no images"
+        raise InputError(f"{unused[0]} would go unused, because {reason}")
 
 
 def build_plugin(plugins: Mapping[str, Plugin], key: str, settings: Any, /, **extras: Any) -> Any:

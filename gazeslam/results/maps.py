@@ -6,6 +6,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+import numpy as np
+
+from attention.base.errors import InputError
 from gazeslam.formats.archive import read_archive, write_archive
 from slam.base.estimates import Landmarks
 from slam.base.geometry import Array
@@ -42,4 +45,9 @@ def read_map(path: Path) -> SavedMap:
     """From the file, or from the run folder that holds it."""
     from slam.mapping.saved import SavedMap
 
-    return read_archive(path / "map.npz" if path.is_dir() else path, "map", MAP_VERSION, SavedMap)
+    path = path / "map.npz" if path.is_dir() else path
+    read_positions_m(path)
+    with np.load(path) as archive:
+        if "patch_rgb" not in archive:
+            raise InputError(f"{path}: holds only positions; a run can start only in a map made from images")
+    return read_archive(path, "map", MAP_VERSION, SavedMap)

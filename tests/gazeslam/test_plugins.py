@@ -87,3 +87,12 @@ def test_a_class_gets_what_it_asks_for():
 
     gazeslam.run("room", 8, frames=1, settings={"gaze.policy": Asking})
     assert given == [320, 8, 3]
+
+
+def test_a_part_that_would_go_unused_is_refused(room_run, example):
+    tracker = {"slam.tracker": example("my_tracker.py:Correlation")}
+    with pytest.raises(gazeslam.InputError, match=r"slam\.tracker would go unused"):
+        gazeslam.run("room", settings=tracker | {"slam.sightings": "ideal"})
+    estimator = {"slam.estimator": example("my_estimator.py:DeadReckoning")}
+    with pytest.raises(gazeslam.InputError, match="saved map would go unused"):
+        gazeslam.run("room", settings=estimator, saved_map=room_run.saved_map)

@@ -136,3 +136,10 @@ def test_memory_stays_flat_over_many_runs():
         gazeslam.run("room", seed, frames=5)
         resident_mb.append(psutil.Process().memory_info().rss / 2**20)
     assert min(resident_mb[-3:]) - max(resident_mb[3:6]) < 15
+
+
+def test_ideal_sightings_give_a_scored_map_that_no_camera_can_start_in(tmp_path):
+    result = gazeslam.run("room", frames=100, settings={"slam.sightings": "ideal"}, out=tmp_path)
+    assert result.metrics["map_error_m"] < 0.3
+    with pytest.raises(gazeslam.InputError, match="only positions"):
+        gazeslam.run("room", saved_map=tmp_path)
