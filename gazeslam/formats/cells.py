@@ -52,7 +52,7 @@ def find_separator(line: str) -> str | None:
 
 def looks_like_data(line: str) -> bool:
     cells = split(line, find_separator(line))
-    return bool(cells) and 2 * sum(map(is_number, cells)) >= len(cells)
+    return bool(cells) and (is_number(cells[0]) or 2 * sum(map(is_number, cells)) >= len(cells))
 
 
 def split_header(line: str, least_spaces: int = 1) -> list[str]:

@@ -71,7 +71,7 @@ def _read_pair(truth: Path, estimate: Path, times: Path | str | None) -> tuple[T
     if not first.timed and len(first) != len(second):
         raise InputError(
             f"KITTI files are matched row by row, but {truth} has {len(first)} poses and {estimate} has "
-            f"{len(second)}; save an estimate that lacks frames as TUM, and give the truth's times with --times"
+            f"{len(second)}; if frames are lost, save the estimate as TUM and give the truth's --times"
         )
     return first, second
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import product
 from pathlib import Path
 from typing import NamedTuple
 
@@ -10,21 +9,12 @@ import numpy as np
 
 from attention.base.errors import InputError
 from attention.base.files import read_text
-from gazeslam.formats import cells
+from gazeslam.formats import cells, headers
+from gazeslam.formats.headers import Column, Place
 from slam.base.geometry import Array
 
 MAX_TABLE_BYTES = 256 * 2**20
-_HEADER_SEARCH_LINES = 50
 _SPREADSHEET_ERRORS = ("#N/A", "#VALUE!", "#DIV/0!", "#REF!", "#NUM!", "#NAME?")  # cells, not comments
-
-
-class Column(NamedTuple):
-    """A column to read. A unit at the end of its name, as in `pan_rad`, lets a file state another one."""
-
-    name: str
-    aliases: tuple[str, ...] = ()
-    text: bool = False
-    optional: bool = False  # may be absent; its empty cells read as NaN or ""
 
 
 TIME = Column("timestamp_s", ("time", "t", "stamp", "timestamps"))
@@ -77,12 +67,6 @@ class Table:
         return times_s
 
 
-class _Place(NamedTuple):
-    column: Column
-    position: int
-    unit: str | None = None
-
-
 class _Rows(NamedTuple):
     texts: list[str]
     lines: list[int]
@@ -97,7 +81,7 @@ def read_table(path: Path, *layouts: Sequence[Column]) -> Table:
     if path.is_file() and path.stat().st_size > MAX_TABLE_BYTES:
         raise InputError(f"{path}: the file is larger than the limit of {MAX_TABLE_BYTES >> 20} MB")
     lines = read_text(path).split("\n")
-    header = _find_header(lines, layouts)
+    header = headers.find_header(lines, layouts)
     rows = _data_rows(lines, header[0] + 1 if header else 0)
     titles = _take_titles(rows, header is not None)
     if not rows.texts:
@@ -105,10 +89,12 @@ def read_table(path: Path, *layouts: Sequence[Column]) -> Table:
     separator = cells.find_separator(rows.texts[0])
     if header:
         index, places, width = header
-        if separator is None and lines[index].lstrip().startswith("#"):  # a remark may follow the names
+        if not lines[index].lstrip().startswith("#"):
+            separator = next((mark for mark in ";," if mark in lines[index]), separator)
+        elif separator is None:  # in a comment, a remark may follow the names
             width = max(1 + max(place.position for place in places), min(width, len(rows.texts[0].split())))
         if titles.texts:
-            places = _with_units(places, titles.texts[0])
+            places = headers.with_units(places, titles.texts[0])
     else:
         places = _by_position(path, rows, titles, separator, layouts)
         width = len(places)
@@ -116,49 +102,13 @@ def read_table(path: Path, *layouts: Sequence[Column]) -> Table:
     table.columns.update(_read_plain(table, rows, places, width) or _read_cells(table, rows, places, width))
     for place in places:
         if not place.column.text:
-            table.columns[place.column.name] = table[place.column.name] / _per_si_unit(path, place)
+            table.columns[place.column.name] = table[place.column.name] / headers.per_si_unit(path, place)
     return table
 
 
 def _describe(layouts: Sequence[Sequence[Column]]) -> str:
     names = (" ".join(f"[{c.name}]" if c.optional else c.name for c in layout) for layout in layouts)
     return "the columns " + ", or ".join(names)
-
-
-def _locate(titles: list[str], layout: Sequence[Column]) -> list[_Place]:
-    found = [cells.name_and_unit(title) for title in titles]
-    places = []
-    for column in layout:
-        for wanted in (column.name, *column.aliases):
-            hits = [i for i, (name, _) in enumerate(found) if name == cells.name_and_unit(wanted)[0]]
-            if len(hits) == 1:
-                places.append(_Place(column, hits[0], found[hits[0]][1]))
-                break
-    return places
-
-
-def _missing(titles: list[str], layout: Sequence[Column]) -> list[str]:
-    present = {place.column for place in _locate(titles, layout)}
-    return [column.name for column in layout if column not in present and not column.optional]
-
-
-def _find_header(
-    lines: list[str], layouts: Sequence[Sequence[Column]]
-) -> tuple[int, list[_Place], int] | None:
-    """The index of the line that names a layout's columns, their places, and the table's width."""
-    data_lines = 0
-    for index, line in enumerate(lines[:_HEADER_SEARCH_LINES]):
-        # Names of several words stand two spaces apart or more.
-        for titles, layout in product((cells.split_header(line, 2), cells.split_header(line)), layouts):
-            if not _missing(titles, layout):
-                places = _locate(titles, layout)
-                # A comment may be a sentence that mentions the columns, so it must begin with one.
-                if not line.lstrip().startswith("#") or min(place.position for place in places) == 0:
-                    return index, places, len(titles)
-        data_lines += not line.lstrip().startswith("#") and cells.looks_like_data(line)
-        if data_lines > 1:
-            break
-    return None
 
 
 def _data_rows(lines: list[str], start: int) -> _Rows:
@@ -173,42 +123,24 @@ def _data_rows(lines: list[str], start: int) -> _Rows:
 
 def _take_titles(rows: _Rows, under_header: bool) -> _Rows:
     """Remove what stands above the data: titles, or under a header a row of units."""
-    count = 0
+    first_lines = rows.texts[: headers.SEARCH_LINES]
     if under_header:
-        first = cells.split_header(rows.texts[0]) if rows.texts else []
-        units = [_bare(cell) for cell in first]
-        count = int(
-            any(unit in (*cells.UNITS, "-") for unit in units) and not any(map(cells.is_number, first))
-        )
-    else:
-        while count < min(len(rows.texts), _HEADER_SEARCH_LINES) and not cells.looks_like_data(
-            rows.texts[count]
-        ):
-            count += 1
-        if count in (len(rows.texts), _HEADER_SEARCH_LINES):
-            count = 0  # nothing looks like data, so let the first line be refused for what it is
+        count = sum(map(headers.is_row_of_units, first_lines[:1]))
+    else:  # if nothing looks like data, the first line is refused for what it is
+        count = next((index for index, text in enumerate(first_lines) if cells.looks_like_data(text)), 0)
     titles = _Rows(rows.texts[:count], rows.lines[:count])
     del rows.texts[:count], rows.lines[:count]
     return titles
 
 
-def _bare(unit: str) -> str:
-    return unit.strip("[]() ").lower().replace("°", "deg")
-
-
-def _with_units(places: list[_Place], line: str) -> list[_Place]:
-    units = dict(enumerate(map(_bare, cells.split_header(line))))
-    return [place._replace(unit=units.get(place.position, "").strip("-") or place.unit) for place in places]
-
-
 def _by_position(
     path: Path, rows: _Rows, titles: _Rows, separator: str | None, layouts: Sequence[Sequence[Column]]
-) -> list[_Place]:
+) -> list[Place]:
     width = len(cells.split(rows.texts[0], separator))
     for text, line in zip(reversed(titles.texts), reversed(titles.lines), strict=True):
         names = cells.split_header(text)
         if len(names) >= width:
-            missing = min((_missing(names, layout) for layout in layouts), key=len)
+            missing = min((headers.missing(names, layout) for layout in layouts), key=len)
             raise InputError(
                 f"{path}, line {line}: this header needs one column named {' and one '.join(missing)}; "
                 f"it has {', '.join(names)}"
@@ -216,14 +148,14 @@ def _by_position(
     for layout in layouts:
         least = sum(not column.optional for column in layout)
         if least <= width <= len(layout) or (width > len(layout) and layout[-1].text and not separator):
-            return [_Place(column, position) for position, column in enumerate(layout[:width])]
+            return [Place(column, position) for position, column in enumerate(layout[:width])]
     raise InputError(
         f"{path}, line {rows.lines[0]}: found {width} values in {rows.texts[0][:120]!r}; "
         f"expected {_describe(layouts)}"
     )
 
 
-def _read_plain(table: Table, rows: _Rows, places: list[_Place], width: int) -> dict[str, Array] | None:
+def _read_plain(table: Table, rows: _Rows, places: list[Place], width: int) -> dict[str, Array] | None:
     """The quick way, for a table of nothing but plain finite numbers."""
     if any(place.column.text for place in places):
         return None
@@ -236,7 +168,7 @@ def _read_plain(table: Table, rows: _Rows, places: list[_Place], width: int) -> 
     return {place.column.name: numbers[:, place.position] for place in places}
 
 
-def _read_cells(table: Table, rows: _Rows, places: list[_Place], width: int) -> dict[str, Array]:
+def _read_cells(table: Table, rows: _Rows, places: list[Place], width: int) -> dict[str, Array]:
     grid = [_split_row(table, row, text, places, width) for row, text in enumerate(rows.texts)]
     numeric = [row[place.position] for place in places if not place.column.text for row in grid]
     decimal_comma = cells.uses_decimal_comma(numeric)
@@ -248,7 +180,7 @@ def _read_cells(table: Table, rows: _Rows, places: list[_Place], width: int) -> 
     }
 
 
-def _split_row(table: Table, row: int, text: str, places: list[_Place], width: int) -> list[str]:
+def _split_row(table: Table, row: int, text: str, places: list[Place], width: int) -> list[str]:
     found = cells.split(text, table.separator)
     if table.separator is None and len(found) != width:
         if "\t" in text:  # tabs with empty cells, or with spaces in a name
@@ -277,14 +209,3 @@ def _read_column(table: Table, column: Column, texts: list[str], decimal_comma: 
             if not (np.isfinite(numbers[row]) or (column.optional and np.isnan(numbers[row]))):
                 raise table.error(row, f"{column.name} is {text!r}, not a finite number")
     return numbers
-
-
-def _per_si_unit(path: Path, place: _Place) -> float:
-    own_unit = cells.name_and_unit(place.column.name)[1]
-    if own_unit is None or place.unit is None:
-        return 1.0
-    dimension, own_count = cells.UNITS[own_unit]
-    if place.unit not in cells.UNITS or cells.UNITS[place.unit][0] != dimension:
-        known = ", ".join(unit for unit, (kind, _) in cells.UNITS.items() if kind == dimension)
-        raise InputError(f"{path}: the unit of {place.column.name} is {place.unit!r}; use one of: {known}")
-    return cells.UNITS[place.unit][1] / own_count

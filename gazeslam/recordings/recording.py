@@ -32,8 +32,8 @@ class Capture(NamedTuple):
 
 class Captures(NamedTuple):
     stream: Generator[Capture, None, None]  # in order of time, decoded on demand
-    count: int
-    span_s: tuple[float, float]  # for a video or a bag, `count` and the end may be approximate
+    expected: int
+    span_s: tuple[float, float]  # for a video or a bag, `expected` and the end may be approximate
     has_images: bool = True
 
 
@@ -65,7 +65,7 @@ class Recording:
 
     @property
     def frame_count(self) -> int:
-        return self.captures.count
+        return self.captures.expected
 
     @property
     def has_images(self) -> bool:

@@ -70,14 +70,14 @@ class Topics(Settings):
 
 class RecordingSettings(Settings):
     version: int = Field(FORMAT_VERSION, ge=1)
-    camera: RecordedCamera = RecordedCamera()
-    odometry: OdometryDatasheet = OdometryDatasheet()
-    head: HeadDatasheet = HeadDatasheet()
-    attention: AttentionSettings = AttentionSettings()
-    slam: SlamSettings = SlamSettings()
-    bearings: BearingSettings = BearingSettings()
-    speeds: SpeedResponse = SpeedResponse()
-    topics: Topics = Topics()
+    camera: RecordedCamera = Field(default_factory=RecordedCamera)
+    odometry: OdometryDatasheet = Field(default_factory=OdometryDatasheet)
+    head: HeadDatasheet = Field(default_factory=HeadDatasheet)
+    attention: AttentionSettings = Field(default_factory=AttentionSettings)
+    slam: SlamSettings = Field(default_factory=SlamSettings)
+    bearings: BearingSettings = Field(default_factory=BearingSettings)
+    speeds: SpeedResponse = Field(default_factory=SpeedResponse)
+    topics: Topics = Field(default_factory=Topics)
     budget: Budget = Field(default_factory=dict)
     plugins: dict[str, str] = Field(default_factory=dict)
     """Names the plug-ins that a run used. It never loads them: they are named again with --set."""

@@ -1,6 +1,6 @@
 """The most likely poses and landmarks of a whole history, by sparse Gauss-Newton.
 
-The unknowns are the filter's own errors (see `slam.filter.poses`), cut down to the plane: three for each node,
+The unknowns are the filter's own errors (see `slam.filter.poses`), cut down to the plane: three a node,
 then azimuth and inverse distance for each landmark, then turn scale, drift and crab angle.
 """
 
@@ -97,7 +97,7 @@ class Adjustment:
         return float(max(np.abs(moved - places).max(), np.abs(turn_rad).max()))
 
     def _odometry_equations(self) -> _Equations:
-        """Each step, in the frame of the node where it ends. Complex numbers stand for points of the plane."""
+        """Each step, in the frame of the node where it ends. Complex numbers are points of the plane."""
         places, headings_rad = self.poses[:, 0] + 1j * self.poses[:, 1], self.poses[:, 2]
         to_end = np.exp(-1j * headings_rad[1:])
         chords = (self._steps[:, 0] + 1j * self._steps[:, 1]) * np.exp(

@@ -39,7 +39,8 @@ class BearingFrontEnd:
         tracks = [self.tracks.by_id[bearing.landmark_id] for bearing in known]
         bearings_rad, variances_rad2 = self._measure([*known, *new], tracks)
         count = len(known)
-        matches, in_doubt = (), False
+        matches: tuple[Match, ...] = ()
+        in_doubt = False
         if known:
             matches, in_doubt = self._update(
                 Seen(tracks, bearings_rad[:count], variances_rad2[:count]), travel_m

@@ -14,6 +14,10 @@ _LEAST_VARIANCE = 1e-8
 class History:
     """Lists with an item per node, landmark or sighting. Node 0 is the start pose."""
 
+    _step: Array  # since the last node, with its covariance and its derivative by the biases
+    _covariance: Array
+    _by_bias: Array
+
     def __init__(self, start_pose: Array, body_from_camera: Array) -> None:
         self.poses: list[Array] = [start_pose]
         self.mounts: list[Array] = [body_from_camera]

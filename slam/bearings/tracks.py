@@ -44,7 +44,7 @@ class Tracks:
         self.by_id: dict[int, Track] = {}
 
     def sort(self, bearings: tuple[Bearing, ...], travel_m: float) -> tuple[list[Bearing], list[Bearing]]:
-        """Bearings of known landmarks, and of those to begin. An identity read twice at once is a misreading."""
+        """Bearings of known landmarks, and of those to begin. An identity read twice is left out."""
         ids = [bearing.landmark_id for bearing in bearings]
         if len(set(ids)) < len(ids):
             bearings = tuple(bearing for bearing in bearings if ids.count(bearing.landmark_id) == 1)

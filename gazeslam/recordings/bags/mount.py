@@ -31,9 +31,12 @@ class TransformTree:
             self._parents[child] = item.header.frame_id.lstrip("/")
             self._rows[child][stamp_ns(item)] = pose_row(item.transform.translation, item.transform.rotation)
 
+    def joins(self, first: str, second: str) -> bool:
+        return self._ancestors(first)[-1] == self._ancestors(second)[-1]
+
     def mount(self, body: str, camera: str) -> tuple[dict[str, Any], Series | None]:
         """The mount's keys of `[camera]`, and the head's angles if the camera turns."""
-        times_s, body_from_camera = self._between(body.lstrip("/"), camera.lstrip("/"))
+        times_s, body_from_camera = self._between(body, camera)
         rotations = body_from_camera[:, :3, :3]
         if "optical" not in camera and np.median(rotations[:, 2, 2]) > 0.7:
             _log.warning("%s: %r has z up, so the camera is taken to look along its x", self._place, camera)
@@ -42,8 +45,8 @@ class TransformTree:
         angles_rad = _roll_pitch_yaw(rotations)
         position_m = np.median(body_from_camera[:, :3, 3], axis=0)
         shift_m = np.abs(body_from_camera[:, :3, 3] - position_m).max()
-        if _FLOOR_FRAME in (*self._parents, *self._parents.values()):
-            position_m[2] += np.median(self._between(_FLOOR_FRAME, body.lstrip("/"))[1][:, 2, 3])
+        if self.joins(_FLOOR_FRAME, body):
+            position_m[2] += np.median(self._between(_FLOOR_FRAME, body)[1][:, 2, 3])
         turns = np.ptp(rotations, axis=0).max() > _RIGID_RAD
         if shift_m > _MAX_SHIFT_M or (turns and np.abs(angles_rad[:, 0]).max() > _MAX_ROLL_RAD):
             raise InputError(
@@ -57,10 +60,10 @@ class TransformTree:
     def _between(self, target: str, source: str) -> tuple[Array, Array]:
         """`target_from_source` (n, 4, 4) at each time that a link between them was reported."""
         up, down = self._ancestors(source), self._ancestors(target)
-        if up[-1] != down[-1]:
+        if not self.joins(target, source):
             frames = ", ".join(sorted({*self._parents, *self._parents.values()}))
             raise InputError(
-                f"{self._place}: tf does not join the frames {target!r} and {source!r}; set camera.mount_xyz_m "
+                f"{self._place}: tf does not join {target!r} and {source!r}; set camera.mount_xyz_m "
                 f"and camera.mount_rpy_rad. It has: {frames}"
             )
         links = {frame: self._link(frame) for frame in set(up) ^ set(down)}
@@ -78,7 +81,7 @@ class TransformTree:
         return times_s, np.linalg.inv(chain(down)) @ chain(up)
 
     def _ancestors(self, frame: str) -> list[str]:
-        frames = [frame]
+        frames = [frame.lstrip("/")]
         while frames[-1] in self._parents and self._parents[frames[-1]] not in frames:
             frames.append(self._parents[frames[-1]])
         return frames

@@ -35,12 +35,11 @@ def open_bag(path: Path, stated: StatedSettings) -> Recording:
         assert topics.image and topics.odometry
         image = bag.first(topics.image)
         camera = _calibration(bag, topics, image, stated)
-        tree = None if stated.has_mount else TransformTree(str(path))
+        tree = TransformTree(str(path))
         poses, head = _read_motion(bag, topics, tree)
-        if tree:
-            mount, head = tree.mount(
-                bag.first(topics.odometry).child_frame_id or "base_link", image.header.frame_id
-            )
+        frames = bag.first(topics.odometry).child_frame_id or "base_link", image.header.frame_id
+        if not stated.has_mount or (head is None and tree.joins(*frames)):
+            mount, head = tree.mount(*frames)
             camera |= mount
         settings = stated.over({"camera": camera, "topics": topics.model_dump()})
         count = bag.counts[topics.image]
@@ -53,25 +52,29 @@ def open_bag(path: Path, stated: StatedSettings) -> Recording:
 def _calibration(bag: Bag, topics: Topics, image: Message, stated: StatedSettings) -> dict[str, Any]:
     height, width = images.decode(image, f"{bag.path}, {topics.image}").shape[:2]
     camera: dict[str, Any] = {"width": width, "height": height}
-    if topics.camera_info and not stated.has_focal_length:
+    if topics.camera_info:
         rectified = "rect" in (topics.image or "").replace("/", "_").split("_")
         place = f"{bag.path}, {topics.camera_info}"
-        camera |= images.calibration(bag.first(topics.camera_info), rectified, (width, height), place)
+        try:
+            camera |= images.calibration(bag.first(topics.camera_info), rectified, (width, height), place)
+        except InputError:
+            if not stated.has_focal_length:
+                raise
+    if stated.has_focal_length:
+        camera |= {"fx": None, "fy": None}  # or the bag's would go before a stated field of view
     return camera
 
 
-def _read_motion(
-    bag: Bag, topics: Topics, tree: TransformTree | None
-) -> tuple[dict[str, Series], Series | None]:
+def _read_motion(bag: Bag, topics: Topics, tree: TransformTree) -> tuple[dict[str, Series], Series | None]:
     """Poses by topic and a simulated head's angles, in one pass, which also fills the tree."""
     pose_topics = [topic for topic in (topics.odometry, topics.truth) if topic]
-    tf_topics = bag.topics_of("TFMessage", "tfMessage") if tree else []
+    tf_topics = bag.topics_of("TFMessage", "tfMessage")
     readings: dict[str, list[Reading]] = defaultdict(list)
     angles: list[Reading] = []
     for topic, message in bag.messages(*pose_topics, *tf_topics, *bag.topics_of("JointState")):
         if topic in pose_topics:
             readings[topic].append((stamp_ns(message), _pose_of(message)))
-        elif tree and topic in tf_topics:
+        elif topic in tf_topics:
             tree.add(message)
         elif list(message.name) == HEAD_JOINTS:
             angles.append((stamp_ns(message), message.position.tolist()))

@@ -1,5 +1,6 @@
 """Logs of identified bearings, cut into frames."""
 
+import math
 from collections import defaultdict
 from pathlib import Path
 
@@ -8,7 +9,7 @@ import numpy as np
 from gazeslam.formats.cells import is_number
 from gazeslam.formats.series import Series
 from gazeslam.formats.tables import TIME, Column, read_table
-from gazeslam.recordings.folders.layout import check_radians
+from gazeslam.recordings.folders.layout import HEAD_COLUMNS, check_radians, head_from
 from gazeslam.recordings.recording import Capture, Captures, check_overlap
 from gazeslam.recordings.settings import RecordingSettings
 from slam.base.geometry import Array, wrap_rad
@@ -57,8 +58,12 @@ class LandmarkNames:
         return self._numbers[name]
 
 
-def read_bearings(path: Path, default_sigma_rad: float, names: LandmarkNames) -> list[TimedBearing]:
-    table = read_table(path, [TIME, _LANDMARK, _AZIMUTH, *_OPTIONAL])
+def read_bearings(
+    path: Path, default_sigma_rad: float, names: LandmarkNames
+) -> tuple[list[TimedBearing], Series | None]:
+    """The bearings, and the head's angles if the file has them too."""
+    head_columns = (column._replace(optional=True) for column in HEAD_COLUMNS)
+    table = read_table(path, [TIME, _LANDMARK, _AZIMUTH, *_OPTIONAL, *head_columns])
     if "elevation_rad" in table:  # many logs have a range before the bearing
         table.require_header("timestamp,landmark,azimuth_rad,elevation_rad")
     for column in _OPTIONAL:
@@ -70,11 +75,12 @@ def read_bearings(path: Path, default_sigma_rad: float, names: LandmarkNames) ->
     rows = zip(
         map(names.number, table["landmark"]),
         np.where(np.abs(azimuths_rad) > np.pi, wrap_rad(azimuths_rad), azimuths_rad).tolist(),
-        np.where(np.isnan(table["elevation_rad"]), None, table["elevation_rad"]).tolist(),  # type: ignore[call-overload]
+        [None if math.isnan(angle_rad) else angle_rad for angle_rad in table["elevation_rad"].tolist()],
         np.nan_to_num(table["sigma_rad"], nan=default_sigma_rad).tolist(),
         strict=True,
     )
-    return [(time_s, Bearing(*row)) for time_s, row in zip(table.times_s().tolist(), rows, strict=True)]
+    bearings = [(time_s, Bearing(*row)) for time_s, row in zip(table.times_s().tolist(), rows, strict=True)]
+    return bearings, head_from(table) if "pan_rad" in table else None
 
 
 def read_landmarks(path: Path | None, names: LandmarkNames) -> dict[int, Array]:

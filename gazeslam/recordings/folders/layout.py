@@ -12,6 +12,7 @@ from gazeslam.recordings.recording import body_poses
 
 ODOMETRY_FILES = ("odometry.tum", "odometry.csv", "odometry.txt")
 TRUTH_FILES = ("groundtruth.tum", "groundtruth.csv", "groundtruth.txt")
+HEAD_COLUMNS = (Column("pan_rad"), Column("tilt_rad"))
 
 
 def find_file(folder: Path, *names: str) -> Path | None:
@@ -36,11 +37,14 @@ def read_truth(path: Path | None) -> Series | None:
 
 def read_head(folder: Path) -> Series | None:
     path = find_file(folder, "head.csv")
-    if path is None:
-        return None
-    table = read_table(path, [TIME, Column("pan_rad"), Column("tilt_rad")])
-    angles_rad = table.stack("pan_rad", "tilt_rad")
+    return head_from(read_table(path, [TIME, *HEAD_COLUMNS])) if path else None
+
+
+def head_from(table: Table) -> Series:
+    table.columns.setdefault("tilt_rad", np.zeros(len(table)))
     check_radians(table, "pan_rad", "tilt_rad")
+    angles_rad = table.stack("pan_rad", "tilt_rad")
+    table.require(np.isfinite(angles_rad).all(axis=1), "pan_rad or tilt_rad is empty")
     return Series(table.times_s(), angles_rad, first_angle=0)
 
 

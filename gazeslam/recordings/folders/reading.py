@@ -31,7 +31,7 @@ def open_folder(folder: Path, stated: StatedSettings, chosen: Path | None = None
     is_video = sights.suffix.lower() in VIDEO_SUFFIXES
     truth = read_truth(find_file(folder, *TRUTH_FILES))
     odometry_file = need_file(folder, *ODOMETRY_FILES)
-    landmarks = {}
+    head, landmarks = None, {}
     if is_video or sights.name.lower() == "rgb.txt":
         settings = stated.over({"camera": image_size(sights)})
         if not stated.has_focal_length:
@@ -47,10 +47,10 @@ def open_folder(folder: Path, stated: StatedSettings, chosen: Path | None = None
         settings = stated.over(WHEELED_ROBOT)
         odometry = read_odometry(odometry_file, settings.speeds, truth)
         names = LandmarkNames()
-        bearings = read_bearings(sights, settings.bearings.sigma_rad, names)
+        bearings, head = read_bearings(sights, settings.bearings.sigma_rad, names)
         captures = bearing_frames(sights, bearings, odometry, settings)
         landmarks = read_landmarks(find_file(folder, "landmarks.csv"), names)
-    return Recording(folder, settings, captures, odometry, read_head(folder), truth, landmarks)
+    return Recording(folder, settings, captures, odometry, head or read_head(folder), truth, landmarks)
 
 
 def _find_sights(folder: Path, stated: StatedSettings) -> Path:
