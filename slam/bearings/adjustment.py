@@ -24,6 +24,7 @@ _MAX_ITERATIONS = 6
 _MAX_TURN_RAD = 0.15  # of any pose in one iteration
 _CONVERGED = 0.01  # metres or radians
 _FIXED_SIGMA = 1e-6
+_PLACED_SHARE = 0.25  # of an inverse distance
 _SIGHTING_AXES = np.array([*PLANAR_AXES, *PLANAR_AXES + 6, 12, 14])
 
 
@@ -73,6 +74,16 @@ class Adjustment:
         picks[unknowns, np.arange(len(unknowns))] = 1.0
         return self._factors.solve(picks)[unknowns]
 
+    def is_placed(self, landmark: int) -> bool:
+        variance = self.covariance(self.landmark_unknowns[landmark, 1:])[0, 0]
+        return bool(variance < (_PLACED_SHARE * self.polars[landmark, 2]) ** 2)
+
+    def would_fit(self, node: int, landmark: int, azimuth_rad: float, sigma_rad: float) -> bool:
+        """Whether a sighting that was left out agrees with the solution."""
+        rows = self._azimuth_equations(np.array([node]), np.array([landmark]), np.array([azimuth_rad]))
+        variance_rad2 = rows.slopes[0] @ self.covariance(rows.columns[0]) @ rows.slopes[0] + sigma_rad**2
+        return bool(rows.residuals[0] ** 2 < _OUTLIER_SIGMAS**2 * variance_rad2)
+
     def _improve(self) -> float:
         """One iteration. Returns the largest change of a pose."""
         parts = (self._odometry_equations(), self._sighting_equations(), self._prior_equations())
@@ -119,19 +130,24 @@ class Adjustment:
         return _Equations(columns, (self._whiteners @ slopes).reshape(-1, 9), whitened)
 
     def _sighting_equations(self) -> _Equations:
-        anchors = self._anchors[self._seen]
-        expected_rad, jacobians = linearise_bearings(
-            self.world_from_cameras, self._observers, anchors, self.polars[self._seen]
+        columns, slopes, residuals_rad = self._azimuth_equations(
+            self._observers, self._seen, self._azimuths_rad
         )
-        residuals_rad = wrap_rad(self._azimuths_rad - expected_rad[:, 0])
         sigmas_rad = np.hypot(self._sigmas_rad, residuals_rad / _OUTLIER_SIGMAS)
-        unknowns = (
-            self.pose_unknowns[self._observers],
-            self.pose_unknowns[anchors],
-            self.landmark_unknowns[self._seen],
+        return _Equations(columns, slopes / sigmas_rad[:, None], residuals_rad / sigmas_rad)
+
+    def _azimuth_equations(self, nodes: Array, landmarks: Array, azimuths_rad: Array) -> _Equations:
+        """In radians, not yet in sigmas."""
+        anchors = self._anchors[landmarks]
+        expected_rad, jacobians = linearise_bearings(
+            self.world_from_cameras, nodes, anchors, self.polars[landmarks]
         )
-        slopes = jacobians[:, 0, _SIGHTING_AXES] / sigmas_rad[:, None]
-        return _Equations(np.hstack(unknowns), slopes, residuals_rad / sigmas_rad)
+        columns = np.hstack(
+            [self.pose_unknowns[nodes], self.pose_unknowns[anchors], self.landmark_unknowns[landmarks]]
+        )
+        return _Equations(
+            columns, jacobians[:, 0, _SIGHTING_AXES], wrap_rad(azimuths_rad - expected_rad[:, 0])
+        )
 
     def _prior_equations(self) -> _Equations:
         unknowns = np.concatenate([self.pose_unknowns[0], self.landmark_unknowns[:, 1], self.bias_unknowns])

@@ -10,20 +10,18 @@ from slam.base.estimates import Estimate, Landmarks, NewLandmark
 from slam.base.geometry import between
 from slam.base.sensors import Frame
 from slam.base.stopwatch import Stopwatch
-from slam.bearings.front_end import BearingFrontEnd, Outcome
+from slam.bearings.front_end import NOTHING, BearingFrontEnd
 from slam.bearings.log_noise import LogNoise
 from slam.bearings.relinearising import Relineariser
 from slam.bearings.settings import BearingSettings
-from slam.bearings.tracks import Seen, Track
+from slam.bearings.tracks import Track
 from slam.filter.ekf import Ekf
 from slam.filter.motion import Terrain, step_variances
 from slam.filter.state import FARTHEST_M
 from slam.gaze.view import KnownLandmarks
 from slam.settings import SlamSettings
 
-_MAX_REJECTIONS = 5  # in a row; then the landmark began with a misreading, or has moved
 _GAZE_REACH_M = 6.0
-_NOTHING = Outcome(Seen([], np.zeros((0, 2)), np.zeros(0)), (), False)
 
 
 class BearingEstimator:
@@ -56,7 +54,7 @@ class BearingEstimator:
         self._stopwatch.start()
         self._predict(frame)
         predicted_pose = self._ekf.pose
-        seen, matches, in_doubt = self._front_end.step(frame, self._travel_m) if frame.bearings else _NOTHING
+        seen, matches, in_doubt = self._front_end.step(frame, self._travel_m) if frame.bearings else NOTHING
         self._in_view = seen.tracks
         self._stopwatch.lap("filter")
 
@@ -69,8 +67,7 @@ class BearingEstimator:
             self._stopwatch.lap("relinearising")
         else:
             for track in seen.tracks:
-                if track.is_mapped and track.rejections >= _MAX_REJECTIONS:
-                    self._front_end.tracks.remove(track)
+                track.is_doubted |= track.is_insistent  # only hindsight could put the pose right instead
 
         begun = (track for track in seen.tracks if track.first_time_s == frame.time_s)
         new_landmarks = tuple(NewLandmark(track.landmark_id, frame.time_s, None) for track in begun)
@@ -97,7 +94,7 @@ class BearingEstimator:
             offsets_m[is_near],
             np.array([track in in_view for track in near], bool),
             np.array([self._travel_m - track.last_travel_m for track in near]),
-            np.array([track.sightings for track in near], int),
+            np.array([track.readings for track in near], int),
             np.zeros(len(near), int),
             np.zeros(len(near)),
             np.array([self._travel_m - track.last_travel_m for track in near]),

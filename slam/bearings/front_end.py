@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from slam.base.estimates import LOOP_TRAVEL_M, Match
-from slam.base.geometry import Array
+from slam.base.estimates import Match
+from slam.base.geometry import Array, wrap_rad
 from slam.base.sensors import Bearing, Frame
 from slam.bearings.adjustment import PRIOR_INVERSE_DISTANCE
 from slam.bearings.log_noise import LogNoise
@@ -20,12 +20,20 @@ from slam.settings import SlamSettings
 _TRIANGULATED_SHARE, _TRIANGULATED_PER_M = 0.15, 0.03
 _SECOND_ORDER_WEIGHT = 3.0  # the product of two errors repeats from frame to frame, so it counts for more
 _LINEAR_RAD = 0.1  # a bearing predicted worse than this may be far from linear
+_WILD_RAD, _WILD_SIGMAS = (
+    0.2,
+    4.0,
+)  # a bearing off by more than both is a misreading, not a poor linearisation
+_JOLT_WITNESSES = 3
 
 
 class Outcome(NamedTuple):
-    seen: Seen  # every usable bearing, whether the filter took it or not
+    seen: Seen  # every believable bearing, whether the filter took it or not
     matches: tuple[Match, ...]
     in_doubt: bool  # a bearing was refused, or was too uncertain for one linear update
+
+
+NOTHING = Outcome(Seen([], np.zeros((0, 2)), np.zeros(0)), (), False)
 
 
 class BearingFrontEnd:
@@ -39,18 +47,18 @@ class BearingFrontEnd:
         tracks = [self.tracks.by_id[bearing.landmark_id] for bearing in known]
         bearings_rad, variances_rad2 = self._measure([*known, *new], tracks)
         count = len(known)
-        matches: tuple[Match, ...] = ()
-        in_doubt = False
+        seen, matches, in_doubt = NOTHING
         if known:
-            matches, in_doubt = self._update(
+            seen, matches, in_doubt = self._update(
                 Seen(tracks, bearings_rad[:count], variances_rad2[:count]), travel_m
             )
         if new:
             ids = [bearing.landmark_id for bearing in new]
-            tracks += self.tracks.begin(
+            begun = self.tracks.begin(
                 ids, bearings_rad[count:], variances_rad2[count:], frame.time_s, travel_m
             )
-        return Outcome(Seen(tracks, bearings_rad, variances_rad2), matches, in_doubt)
+            seen = seen.join(Seen(begun, bearings_rad[count:], variances_rad2[count:]))
+        return Outcome(seen, matches, in_doubt)
 
     def _measure(self, bearings: list[Bearing], tracks: list[Track]) -> tuple[Array, Array]:
         """Angles (m, 2) and their variances. The first bearings are those of `tracks`."""
@@ -64,46 +72,57 @@ class BearingFrontEnd:
             )
         return values[:, :2], values[:, 2] ** 2 + self._noise.bearing_variances_rad2(inverse_distances)
 
-    def _update(self, seen: Seen, travel_m: float) -> tuple[tuple[Match, ...], bool]:
-        sightings, chosen = self._choose(seen)
-        matches, in_doubt = [], False
-        if len(chosen):
-            if not np.isnan(sightings.bearings_rad).any():
-                self._slip.check(sightings)
-            agree = find_consensus(*self._ekf.innovation(sightings)).agree
-            self._ekf.update(sightings.take(agree))
-            for track, agrees in zip((seen.tracks[index] for index in chosen), agree.tolist(), strict=True):
-                track.rejections = 0 if agrees else track.rejections + 1
-                if agrees:
-                    matches.append(
-                        Match(track.landmark_id, None, travel_m - track.last_travel_m >= LOOP_TRAVEL_M)
-                    )
-                    track.has_distance = True
-                    track.sightings += 1
-            in_doubt = not agree.all() or sightings.expected.covariances_rad2[:, 0, 0].max() > _LINEAR_RAD**2
-        for track in seen.tracks:
-            if not track.rejections:
-                track.last_travel_m = travel_m
-        return tuple(matches), in_doubt
+    def _update(self, seen: Seen, travel_m: float) -> Outcome:
+        sightings, is_usable, pose_variances_rad2 = self._expect(seen)
+        expected = sightings.expected
+        misses_rad = np.abs(wrap_rad(seen.bearings_rad[:, 0] - expected.bearings_rad[:, 0]))
+        spreads_rad2 = np.where(is_usable, expected.covariances_rad2[:, 0, 0], pose_variances_rad2)
+        is_wild = misses_rad > np.maximum(_WILD_RAD, _WILD_SIGMAS * np.sqrt(spreads_rad2))
+        if is_wild.sum() >= max(_JOLT_WITNESSES, 0.75 * len(is_wild)):  # so many are no misreadings
+            self._ekf.widen(np.full(3, np.median(misses_rad) ** 2))  # a radian is about a metre of shove
+            return Outcome(seen, (), True)
+        is_refused = is_wild.copy()
+        for index in np.flatnonzero(pose_variances_rad2 > _LINEAR_RAD**2):
+            if seen.tracks[index].readings == 1:  # nothing could tell whether its one reading was a wrong one
+                seen.tracks[index].is_doubted = is_wild[index] = True
 
-    def _choose(self, seen: Seen) -> tuple[Sightings, Array]:
-        """The sightings that have most to say, and their places in `seen`."""
+        order = np.argsort(-spreads_rad2 / seen.variances_rad2, kind="stable")
+        chosen = order[(is_usable & ~is_wild)[order]][: self._settings.landmarks_per_frame]
+        agree = self._offer(sightings.take(chosen))
+        is_refused[chosen[~agree]] = True
+        matches = tuple(seen.tracks[index].match(travel_m) for index in chosen[agree])
+        for track, refused in zip(seen.tracks, is_refused.tolist(), strict=True):
+            track.count(refused, travel_m)
+        in_doubt = not agree.all() or (spreads_rad2[chosen] > _LINEAR_RAD**2).any()
+        is_believed = ~is_wild | np.array([track.is_insistent for track in seen.tracks])
+        return Outcome(seen.take(np.flatnonzero(is_believed)), matches, bool(in_doubt))
+
+    def _offer(self, sightings: Sightings) -> Array:
+        """Update the filter with the sightings that agree, and say which those are."""
+        if not len(sightings.bearings_rad):
+            return np.zeros(0, bool)
+        if not np.isnan(sightings.bearings_rad).any():
+            self._slip.check(sightings)
+        agree = find_consensus(*self._ekf.innovation(sightings)).agree
+        self._ekf.update(sightings.take(agree))
+        return agree
+
+    def _expect(self, seen: Seen) -> tuple[Sightings, Array, Array]:
+        """Sightings; which have a distance to go by; and each azimuth's variance if that distance were known."""
         rows = np.array([track.row for track in seen.tracks])
         fresh = np.array([not track.has_distance for track in seen.tracks])
         if fresh.any():
             self.tracks.triangulate(rows[fresh], seen.bearings_rad[fresh])
         expected = self._ekf.expect(rows)
         noises_rad2 = seen.variances_rad2[:, None, None] * np.eye(2)
-        variances = expected.inverse_distance_variances
-        usable = ~fresh
+        variances, is_usable = expected.inverse_distance_variances, ~fresh
+        parallax = np.where(np.isnan(seen.bearings_rad), 0.0, expected.by_inverse_distance)
+        others_rad2 = expected.covariances_rad2 - np.einsum("m,mi,mj->mij", variances, parallax, parallax)
         if fresh.any():
-            parallax = np.where(np.isnan(seen.bearings_rad), 0.0, expected.by_inverse_distance)
-            others = expected.covariances_rad2 - np.einsum("m,mi,mj->mij", variances, parallax, parallax)
-            weighted = np.linalg.solve(others + noises_rad2, parallax[:, :, None])[:, :, 0]
-            variances = np.where(fresh, 1 / ((parallax * weighted).sum(axis=1) + 1e-12), variances)
+            weighted = np.linalg.solve((others_rad2 + noises_rad2)[fresh], parallax[fresh, :, None])[:, :, 0]
+            variances = variances.copy()
+            variances[fresh] = 1 / ((parallax[fresh] * weighted).sum(axis=1) + 1e-12)
             enough = np.maximum(_TRIANGULATED_SHARE * self._ekf.landmarks.polar[rows, 2], _TRIANGULATED_PER_M)
-            usable |= variances < enough**2
+            is_usable |= variances < enough**2
         noises_rad2 += _SECOND_ORDER_WEIGHT * variances[:, None, None] * expected.baseline_covariances_m2
-        order = np.argsort(-expected.covariances_rad2[:, 0, 0] / seen.variances_rad2, kind="stable")
-        chosen = order[usable[order]][: self._settings.landmarks_per_frame]
-        return Sightings(expected, seen.bearings_rad, noises_rad2).take(chosen), chosen
+        return Sightings(expected, seen.bearings_rad, noises_rad2), is_usable, np.abs(others_rad2[:, 0, 0])

@@ -76,6 +76,12 @@ class History:
         self.sightings.append((len(self.poses) - 1, landmark, azimuth_rad, sigma_rad))
         self._recorded_s[landmark] = time_s
 
+    def erase(self, landmarks: set[int]) -> None:
+        """Keep only the first sighting of each, which by itself says nothing of any pose."""
+        self.sightings = [
+            item for item in self.sightings if item[1] not in landmarks or item[0] == self.anchors[item[1]]
+        ]
+
     def _begin_step(self) -> None:
         self._step, self._by_bias = np.zeros(3), np.zeros((3, 2))
         self._covariance = np.eye(3) * _LEAST_VARIANCE

@@ -38,7 +38,7 @@ class Relineariser:
 
     @property
     def is_full(self) -> bool:
-        return self.history.size > MAX_HISTORY_SIZE or len(self._indices) > MAX_LANDMARKS
+        return self.history.size > MAX_HISTORY_SIZE or len(self.history.anchors) > MAX_LANDMARKS
 
     def step(self, time_s: float, pose: Array, body_from_camera: Array, seen: Seen, in_doubt: bool) -> None:
         """Record a frame, given the pose before its update, and adjust if the time has come."""
@@ -63,6 +63,7 @@ class Relineariser:
 
     def _adjust(self, time_s: float) -> None:
         history, filtered_pose = self.history, self._ekf.pose
+        history.erase({landmark for track, landmark in self._indices.items() if track.is_doubted})
         solution = Adjustment(history, self._biases, self._bias_sigmas)
         history.poses, history.polars, self._biases = (
             list(solution.poses),
@@ -70,15 +71,29 @@ class Relineariser:
             solution.biases,
         )
         self._hand_over(solution)
+        is_enriched = self._rehear(solution)
 
         forward_m, left_m, turn_rad = between(filtered_pose, self._ekf.pose)
         variances = self._ekf.pose_covariance.diagonal()
         sigmas_squared = (forward_m**2 + left_m**2) / variances[:2].sum() + turn_rad**2 / variances[2]
-        agrees = sigmas_squared < _AGREEMENT_SIGMAS**2
+        agrees = sigmas_squared < _AGREEMENT_SIGMAS**2 and not is_enriched
         self._interval_s = 2 * self._interval_s if agrees else max(self._interval_s / 2, _SHORTEST_INTERVAL_S)
         cost_s = history.size / _SIZE_PER_S
         self._paid_until_s = max(self._paid_until_s, time_s - _MOST_SAVED_ADJUSTMENTS * cost_s) + cost_s
         self._last_s = time_s
+
+    def _rehear(self, solution: Adjustment) -> bool:
+        """Give a doubted first sighting to the landmark that was begun again, once that can vouch for it."""
+        history, count = self.history, len(self.history.sightings)
+        current = {track.landmark_id: index for track, index in self._indices.items() if track.is_mapped}
+        for track, old in list(self._indices.items()):
+            new = current.get(track.landmark_id)
+            if track.is_doubted and not track.is_mapped and new is not None and solution.is_placed(new):
+                node, _, azimuth_rad, sigma_rad = next(item for item in history.sightings if item[1] == old)
+                if solution.would_fit(node, new, azimuth_rad, sigma_rad):
+                    history.sightings.append((node, new, azimuth_rad, sigma_rad))
+                del self._indices[track]
+        return len(history.sightings) > count
 
     def _hand_over(self, solution: Adjustment) -> None:
         """Give the filter the solution's mean and covariance for everything that it holds."""

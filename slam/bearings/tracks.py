@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from slam.base.estimates import LOOP_TRAVEL_M
+from slam.base.estimates import LOOP_TRAVEL_M, Match
 from slam.base.geometry import Array
 from slam.base.sensors import Bearing
 from slam.filter.ekf import Ekf
@@ -15,6 +15,7 @@ from slam.settings import SlamSettings
 
 _INVERSE_DISTANCE_SIGMA = 2.0  # wide enough to leave the triangulated value in charge
 _NEAREST_M = 0.1
+_ESTABLISHED_READINGS = 5
 _IN_VIEW_PER_SIGHTING = 2  # landmarks kept in view for each one that the filter may take from a frame
 
 
@@ -26,8 +27,27 @@ class Track:
     last_travel_m: float
     is_mapped: bool = True  # False once it has left the filter
     has_distance: bool = False  # until then it has had no update, so its distance may be set freely
-    sightings: int = 0
-    rejections: int = 0  # in a row
+    is_doubted: bool = False  # it may have begun with a misreading, so it is begun again when next seen
+    readings: int = 1
+    refusals: int = 0  # in a row
+
+    @property
+    def is_insistent(self) -> bool:
+        """Whether it has long been seen in one place and is now seen, again and again, in another."""
+        return self.refusals >= _ESTABLISHED_READINGS
+
+    def match(self, travel_m: float) -> Match:
+        self.has_distance = True
+        return Match(self.landmark_id, None, travel_m - self.last_travel_m >= LOOP_TRAVEL_M)
+
+    def count(self, is_refused: bool, travel_m: float) -> None:
+        if is_refused:
+            self.refusals += 1
+            self.is_doubted |= self.readings < _ESTABLISHED_READINGS and self.refusals >= min(
+                self.readings, 2
+            )
+        else:
+            self.readings, self.refusals, self.last_travel_m = self.readings + 1, 0, travel_m
 
 
 class Seen(NamedTuple):
@@ -36,6 +56,16 @@ class Seen(NamedTuple):
     tracks: list[Track]
     bearings_rad: Array
     variances_rad2: Array
+
+    def take(self, rows: Array) -> "Seen":
+        return Seen([self.tracks[row] for row in rows], self.bearings_rad[rows], self.variances_rad2[rows])
+
+    def join(self, other: "Seen") -> "Seen":
+        return Seen(
+            self.tracks + other.tracks,
+            np.concatenate([self.bearings_rad, other.bearings_rad]),
+            np.concatenate([self.variances_rad2, other.variances_rad2]),
+        )
 
 
 class Tracks:
@@ -48,10 +78,10 @@ class Tracks:
         ids = [bearing.landmark_id for bearing in bearings]
         if len(set(ids)) < len(ids):
             bearings = tuple(bearing for bearing in bearings if ids.count(bearing.landmark_id) == 1)
-        if not self._settings.loop_closure:
-            for track in filter(None, map(self.by_id.get, set(ids))):
-                if travel_m - track.last_travel_m >= LOOP_TRAVEL_M:
-                    self.remove(track)
+        for track in filter(None, map(self.by_id.get, ids)):
+            is_loop = travel_m - track.last_travel_m >= LOOP_TRAVEL_M
+            if track.is_doubted or (is_loop and not self._settings.loop_closure):
+                self.remove(track)
         known = [bearing for bearing in bearings if bearing.landmark_id in self.by_id]
         room = max(_IN_VIEW_PER_SIGHTING * self._settings.landmarks_per_frame - len(known), 0)
         return known, [bearing for bearing in bearings if bearing.landmark_id not in self.by_id][:room]
@@ -73,9 +103,9 @@ class Tracks:
         begun = [self.by_id[landmark_id] for landmark_id in ids]
         excess = len(self.by_id) - self._settings.max_landmarks
         if excess > 0:
-            for track in sorted(
-                self.by_id.values(), key=lambda t: (t.last_travel_m >= travel_m, t.sightings)
-            )[:excess]:
+            for track in sorted(self.by_id.values(), key=lambda t: (t.last_travel_m >= travel_m, t.readings))[
+                :excess
+            ]:
                 self.remove(track)
         return begun
 

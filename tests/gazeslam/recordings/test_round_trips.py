@@ -7,6 +7,9 @@ import pytest
 
 import gazeslam
 from attention.images import write_image
+from gazeslam.formats.series import Series
+from gazeslam.formats.trajectory import Trajectory
+from gazeslam.formats.trajectory_files import read_trajectory, write_tum
 
 FRAMES = 90
 MOUNT = {"camera.mount_xyz_m": [0.12, -0.05, 0.8], "camera.mount_rpy_rad": [0.02, 0.15, -0.1]}
@@ -66,11 +69,9 @@ def test_dropped_frames_and_odometry_at_other_times_cost_little(recording):
     lines = (recording / "rgb.txt").read_text().splitlines()
     kept = [line for index, line in enumerate(lines) if index % 7 != 3 and not 40 < index < 44]
     (recording / "rgb.txt").write_text("\n".join(kept))
-    times_s, *pose = np.loadtxt(recording / "odometry.tum").T
-    other_s = np.arange(times_s[0], times_s[-1], 0.037)
-    np.savetxt(
-        recording / "odometry.tum", np.c_[other_s, *(np.interp(other_s, times_s, axis) for axis in pose)]
-    )
+    odometry = read_trajectory(recording / "odometry.tum")
+    series, other_s = Series(odometry.times_s, odometry.planar, 2), np.arange(0, odometry.times_s[-1], 0.037)
+    write_tum(recording / "odometry.tum", Trajectory.from_planar(other_s, list(map(series.at, other_s))))
     metrics = gazeslam.replay(recording).metrics
     assert metrics["heading_rmse_rad"] < 0.4 * metrics["odometry_heading_rmse_rad"]
 
