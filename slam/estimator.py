@@ -77,7 +77,7 @@ class Estimator:
             matches, new_landmarks = self._front_end.step(
                 view, frame, self._travel_m, lambda: self._movers(frame)
             )
-        database, lost = self._database, self._front_end.recovery.lost
+        database, lost = self._database, self._front_end.lost
         covariance = self._ekf.pose_covariance + (
             _LOST_COVARIANCE if lost else self._front_end.map_covariance
         )
@@ -113,7 +113,7 @@ class Estimator:
 
     def forget_pose(self) -> None:
         """Be lost until a place in the map is recognised."""
-        self._front_end.recovery.forget_pose()
+        self._front_end.recovery.lose_track(has_no_pose=True)
 
     def mark_place(self) -> int:
         """Keep the present pose as a key frame, which moves with the map when a loop closes."""

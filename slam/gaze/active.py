@@ -84,9 +84,9 @@ class ActiveGaze:
         offsets_m = known.offsets_m[:, :2] - advance_m
         azimuths_rad, distances_m = np.arctan2(offsets_m[:, 1], offsets_m[:, 0]), np.hypot(*offsets_m.T) + 0.1
         flows_rad_per_m = np.abs(np.sin(azimuths_rad - math.atan2(advance_m[1], advance_m[0]))) / distances_m
-        gains = 0.3 + 0.7 / (1 + (flows_rad_per_m / _TYPICAL_FLOW_RAD_PER_M) ** 2)
+        gains = 0.2 + 0.8 / (1 + (flows_rad_per_m / _TYPICAL_FLOW_RAD_PER_M) ** 2)
         # An old landmark cancels all the drift since it was mapped.
-        gains *= 1 + _AGE_WEIGHT * np.log1p(np.minimum(known.age_m, 100.0) / _AGE_M)
+        gains *= 1 + _AGE_WEIGHT * np.log1p(np.clip(known.age_m / _AGE_M - 1, 0.0, 25.0))
         gains *= np.where(known.is_tracked, 1.0, 0.8 * 0.6**known.misses * (1 - known.novelty))
         gains *= np.abs(known.offsets_m[:, 2]) < 0.8 * view.camera.half_fov_rad * distances_m
         off_axis = np.abs(wrap_rad(azimuths_rad - pans_rad[:, None])) / view.camera.half_fov_rad

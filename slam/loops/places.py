@@ -19,7 +19,7 @@ from slam.tracking.protocol import View
 _REGIONS, _CORNERS = 24, 60
 _SCALES = (0.75, 1.1, 1.6)
 _MIN_SIMILARITY, _MAX_MATCHES = 0.8, 60
-_HYPOTHESES = 3
+_HYPOTHESES = 4
 _SEARCH_SIGMA_PX = 5.0
 _MAX_SEARCHES = 24
 _MIN_PATCH_SCORE = 0.88
@@ -32,8 +32,12 @@ class Place(NamedTuple):
     pose: Array  # of the body
     covariance: Array
     key_frame: int  # of a landmark that the pose rests on
-    witnesses: int
+    witnesses: Array  # the landmarks that agree on it
     found_share: float  # of the landmarks that should have been found
+
+    @property
+    def is_convincing(self) -> bool:
+        return len(self.witnesses) >= _MIN_WITNESSES and self.found_share >= _MIN_FOUND_SHARE
 
 
 class PlaceRecogniser:
@@ -44,34 +48,34 @@ class PlaceRecogniser:
         self._observer, self._attention = observer, attention
         self._centre_to_body = np.array([-camera.mount_xyz_m[0], -camera.mount_xyz_m[1], 0.0])
 
-    def recognise(self, view: View, head: HeadAngles, rows: Array) -> Place | None:
-        """The one place among the landmarks `rows` that explains the view. Two that do cancel out."""
+    def recognise(self, view: View, head: HeadAngles, rows: Array, hint: Array | None) -> Place | None:
+        """The one place among the landmarks `rows` that explains the view. Two that do cancel out.
+
+        `hint` is a pose to try beside those that appearance proposes.
+        """
         pixels_uv, matched = self._match(view, rows)
-        places = [
-            self.verify(
-                view, head, rows, compose(guess.pose, self._centre_to_body), matched[guess.inliers][0]
-            )
-            for guess in self._resect(head, pixels_uv, matched, 4.0, _HYPOTHESES)
-            if guess.inliers.any()
-        ]
-        found = sorted((place for place in places if place), key=lambda place: -place.witnesses)
-        if not found or not is_convincing(found[0]):
+        guesses = self._resect(head, pixels_uv, matched, 4.0, _HYPOTHESES)
+        poses = [compose(guess.pose, self._centre_to_body) for guess in guesses if guess.inliers.any()]
+        places = [self.verify(view, head, rows, pose) for pose in poses + [hint] * (hint is not None)]
+        found = sorted((place for place in places if place), key=lambda place: -len(place.witnesses))
+        if not found or not found[0].is_convincing:
             return None
         best = found[0]
         for rival in found[1:]:
-            elsewhere = (
-                np.hypot(*(rival.pose - best.pose)[:2]) > 0.5
-                or abs(wrap_rad(rival.pose[2] - best.pose[2])) > 0.3
-            )
-            if elsewhere and rival.witnesses >= _RIVAL_SHARE * best.witnesses:
+            if are_apart(best.pose, rival.pose) and len(rival.witnesses) >= _RIVAL_SHARE * len(
+                best.witnesses
+            ):
                 return None
         return best
 
-    def verify(self, view: View, head: HeadAngles, rows: Array, pose: Array, nearby: int) -> Place | None:
-        """Look for every landmark that would be in view from a pose. `nearby` is one that gives the floor's height."""
+    def verify(self, view: View, head: HeadAngles, rows: Array, pose: Array) -> Place | None:
+        """Look for every landmark that would be in view from a pose."""
         ekf = self._ekf
         world_from_camera = lift(pose) @ self._camera.body_from_camera(head)
-        world_from_camera[2, 3] = ekf.poses.world_from_frame[ekf.landmarks.anchor[nearby], 2, 3]
+        key_frames_m = ekf.poses.world_from_frame[ekf.landmarks.anchor[rows], :3, 3]
+        world_from_camera[2, 3] = key_frames_m[
+            np.linalg.norm(key_frames_m[:, :2] - pose[:2], axis=1).argmin(), 2
+        ]
         looks = self._observer.in_view(world_from_camera)
         index = np.isin(looks.rows, rows).nonzero()[0]
         looks = looks.take(index[np.argsort(looks.novelty[index], kind="stable")[:_MAX_SEARCHES]])
@@ -87,7 +91,7 @@ class PlaceRecogniser:
                     compose(fit.pose, self._centre_to_body),
                     int(ekf.landmarks.anchor[witnesses[0]]),
                 )
-                return Place(pose, fit.covariance, key_frame, len(witnesses), len(witnesses) / due.sum())
+                return Place(pose, fit.covariance, key_frame, witnesses, len(witnesses) / due.sum())
         return None
 
     def _match(self, view: View, rows: Array) -> tuple[Array, Array]:
@@ -121,5 +125,5 @@ class PlaceRecogniser:
         return resect(points_m, rays, gate_sigmas, most)
 
 
-def is_convincing(place: Place) -> bool:
-    return place.witnesses >= _MIN_WITNESSES and place.found_share >= _MIN_FOUND_SHARE
+def are_apart(pose: Array, other: Array) -> bool:
+    return bool(np.hypot(*(pose - other)[:2]) > 0.5 or abs(wrap_rad(pose[2] - other[2])) > 0.3)

@@ -13,6 +13,7 @@ from slam.base.stopwatch import Stopwatch
 from slam.filter.ekf import Ekf
 from slam.filter.slip import JOLT_VARIANCES, SlipMonitor
 from slam.gaze.view import KnownLandmarks
+from slam.loops.loss import LossMonitor
 from slam.loops.places import PlaceRecogniser
 from slam.loops.recovery import Recovery
 from slam.loops.refinding import Refinder
@@ -28,8 +29,8 @@ from slam.tracking.projection import Looks
 from slam.tracking.protocol import Tracker, View
 from slam.tracking.trajectories import Trajectories, touches
 
-_PLAIN_VIEW_NOVELTY = 0.2
 _CREEP_RATE, _CREEP_SCALE, _CREEP_LIMIT, _CREEP_POWER = 0.4, 0.35, 1.4, 2
+_SURE_SCORE, _SURE_LEAD = 0.92, 0.04
 _RESTING_FRAMES = 15  # of a landmark that had to make way for a more informative one
 
 
@@ -58,7 +59,7 @@ class CameraFrontEnd:
         closer = loop_closer or JointVerifier()
         self._refinder = Refinder(ekf, database, self.observer, closer, self.recovery, settings.loop_closure)
         self.map_covariance = np.zeros((3, 3))
-        self._slip = SlipMonitor(ekf)
+        self._slip, self._loss = SlipMonitor(ekf), LossMonitor(camera)
         self._frame = 0
         self._travel_m = 0.0
 
@@ -75,9 +76,14 @@ class CameraFrontEnd:
         used = self._most_informative(seen, believed)
         self._ekf.update(seen.sightings.take(used))
         self._stopwatch.lap("filter")
-        self._watch_for_loss(view, looks, seen, believed)
         matches = self._matches(seen, used)
+        was_moved = self._was_moved(view, seen.rows, believed)
         new_landmarks = self._keep_books(seen, believed, used)
+        self.recovery.note_progress(
+            travel_m, any(match.closes_loop for match in matches), self._loss.is_blind
+        )
+        if was_moved:
+            self.recovery.lose_track()
         self._stopwatch.lap("tracking")
         movers = find_movers()
         self._drop_movers(movers)
@@ -85,6 +91,10 @@ class CameraFrontEnd:
         self._attend(view, movers, frame.time_s, len(used))
         self._stopwatch.lap("attention")
         return matches, new_landmarks
+
+    @property
+    def lost(self) -> bool:
+        return self.recovery.lost or (self._loss.may_be_carried and bool(self._database.alive.any()))
 
     def known_landmarks(self) -> KnownLandmarks:
         database, ekf = self._database, self._ekf
@@ -107,7 +117,9 @@ class CameraFrontEnd:
         looks = self.observer.in_view(self._ekf.world_from_camera)
         gone = database.is_tracked.copy()
         gone[looks.rows] = False
-        self.upkeep.stop_tracking(gone.nonzero()[0])
+        if gone.any():
+            self.upkeep.stop_tracking(gone.nonzero()[0])
+            looks = looks.take(database.alive[looks.rows])  # a full map may have been pruned
         tracked = database.is_tracked[looks.rows]
         room = database.is_landmark[looks.rows[tracked]].sum() < self._budget
         again = self._refinder.choose(looks, room, self._frame, self._travel_m)
@@ -118,6 +130,11 @@ class CameraFrontEnd:
         steady = self._steady(looks.rows)
         if steady.sum() >= 3 and seen.found[steady].sum() < 0.6 * steady.sum():
             seen = self.observer.observe(view, looks, JOLT_VARIANCES)
+            # So wide a search meets look-alikes, and a few of those could agree by chance.
+            findings = seen.findings
+            seen.found[:] &= (findings.scores > _SURE_SCORE) & (
+                findings.scores - findings.rival_scores > _SURE_LEAD
+            )
         return seen
 
     def _steady(self, rows: Array) -> Array:
@@ -151,13 +168,10 @@ class CameraFrontEnd:
         )
         return believed[np.argsort(-gains, kind="stable")[: self._budget]]
 
-    def _watch_for_loss(self, view: View, looks: Looks, seen: Observations, believed: Array) -> None:
-        rows = seen.rows
-        plain = self._database.is_landmark[rows] & (looks.novelty < _PLAIN_VIEW_NOVELTY) & ~seen.found
-        self.recovery.watch(view, rows[believed], rows[plain], self._travel_m, self._ekf.is_still)
-        inherited = self._database.map_covariance[rows[believed]]
-        if inherited.any():
-            self.map_covariance = inherited[inherited[:, 0, 0].argmax()]
+    def _was_moved(self, view: View, rows: Array, believed: Array) -> bool:
+        ekf, steady = self._ekf, self._steady(rows)
+        missing = int(steady.sum() - steady[believed].sum())
+        return self._loss.was_moved(view.grey, ekf.world_from_camera, len(believed), missing, ekf.is_still)
 
     def _matches(self, seen: Observations, used: Array) -> tuple[Match, ...]:
         rows = seen.rows[used]
@@ -173,6 +187,9 @@ class CameraFrontEnd:
         trajectories = (seen.found & ~database.is_landmark[rows]).nonzero()[0]
         self.observer.remember(seen.take(used), self._travel_m)
         database.triangulated_variance[rows[used]] = np.inf
+        inherited = database.map_covariance[rows[used]]
+        if inherited.any():
+            self.map_covariance = inherited[inherited[:, 0, 0].argmax()]
         promoted = (
             self._trajectories.extend(seen.take(trajectories), self._travel_m) if len(trajectories) else ()
         )

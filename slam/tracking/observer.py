@@ -18,7 +18,7 @@ MAX_NOVELTY = 0.6
 # The product of two errors is not Gaussian, and it persists from frame to frame, so its variance counts thrice.
 _SECOND_ORDER_WEIGHT = 3.0
 # Errors last for several frames, so the noise is set to keep chi-squares well under their nominal 2.
-_HIGH_SURPRISE, _HIGH_SHARE, _CALIBRATION_RATE = 0.7, 0.3, 0.02
+_HIGH_SURPRISE, _HIGH_SHARE, _CALIBRATION_RATE = 1.0, 0.3, 0.02
 _SLANT_MEMORY = 0.6  # successive views share their errors, so their information does not simply add
 
 

@@ -20,13 +20,14 @@ PointChooser = Callable[[Array, Region, Array, float], tuple[float, float] | Non
 BUFFER_FRAMES = 4  # a trajectory must last this long
 _MIN_SPARES, _SPARE_RATE = 2.0, 0.05
 _LONGEST_TRIAL_FRAMES, _PROVING_PARALLAX_PX, _NEEDY_SHARE = 10, 10.0, 0.6
-_SPACING = 0.045  # between points, as a share of the image's mean side
+# Between points, as a share of the image's mean side. They crowd closer where there is little to see.
+_SPACING, _BARREN_SPACING = 0.07, 0.04
 _FIRST_VIEW_SIGMA_PX = 0.15
 # The filter's prior is centred on the triangulated value and is too wide to pull the map's scale anywhere.
 _PRIOR_VARIANCE_PER_M2 = 1.0
 _TYPICAL_INVERSE_DISTANCE_PER_M = 0.35
-_STABLE_CHI2 = 2.0
-_STABLE_SCORE = 0.9
+_STABLE_CHI2, _PROVED_CHI2 = 5.0, 2.0
+_STABLE_SCORE = 0.85
 _MIN_LEAD = 0.05  # of a match over its rival; a repeating pattern has none
 
 
@@ -73,6 +74,7 @@ class Trajectories:
         frames = database.sightings[rows] + 1
         parallax_px = np.linalg.norm(slope, axis=1) * polar[rows, 2] * self._observer.intrinsics[0]
         ripe = (frames >= _LONGEST_TRIAL_FRAMES) | (parallax_px > _PROVING_PARALLAX_PX)
+        ripe &= surprises < _PROVED_CHI2
         if (database.is_tracked & database.is_landmark).sum() < _NEEDY_SHARE * self._budget:
             ripe[:] = True
         promoted = rows[stable & ripe & (frames >= BUFFER_FRAMES)]
@@ -105,7 +107,7 @@ class Trajectories:
         self, view: View, count: int, taken_uv: Array, movers: Array | None, time_s: float, travel_m: float
     ) -> None:
         """Begin trajectories in the most salient regions that hold no known point and no mover."""
-        spacing_px = _SPACING * np.sqrt(view.grey.size)
+        spacing_px = (_BARREN_SPACING if self._last_was_barren else _SPACING) * np.sqrt(view.grey.size)
         chosen: list[Region] = []
         known = len(taken_uv)
         for region in self._attention.regions(view.image, 2 * count + 2, taken_uv, spacing_px):

@@ -1,0 +1,52 @@
+"""Noticing that the robot has been moved without its wheels' knowledge."""
+
+import cv2
+import numpy as np
+
+from slam.base.camera import Camera
+from slam.base.geometry import Array
+
+_BLANK_SIGMA_GREY = 5.0
+_MIN_MISSING = 3
+_THUMBNAIL_WIDTH = 40
+_SAME_VIEW_CORRELATION = 0.45
+
+
+class LossMonitor:
+    """Losing every landmark at once proves little: a door frame can hide them all. It takes a cut in the
+    whole picture too, or a change that cannot be the robot's own doing because its wheels stand still."""
+
+    def __init__(self, camera: Camera) -> None:
+        shrink = _THUMBNAIL_WIDTH / camera.width
+        self._size = _THUMBNAIL_WIDTH, max(round(camera.height * shrink), 2)
+        self._matrix = np.diag([shrink, shrink, 1.0]) @ camera.matrix
+        self._last: tuple[Array, Array] | None = None
+        self.is_blind = False
+        self.may_be_carried = False
+
+    def was_moved(
+        self, grey: Array, world_from_camera: Array, believed: int, missing: int, is_still: bool
+    ) -> bool:
+        """`missing` counts the landmarks that were being tracked and are now not believed."""
+        last, self._last = self._last, (grey, world_from_camera[:3, :3].copy())
+        was_carried = self.may_be_carried
+        self.is_blind = not believed and cv2.meanStdDev(grey)[1].item() < _BLANK_SIGMA_GREY
+        self.may_be_carried = self.is_blind and is_still
+        if self.is_blind or last is None:
+            return False
+        if was_carried:
+            return True
+        if missing < max(_MIN_MISSING, 2 * believed):
+            return False
+        return is_still or self._correlation(last, self._last) < _SAME_VIEW_CORRELATION
+
+    def _correlation(self, before: tuple[Array, Array], after: tuple[Array, Array]) -> float:
+        """Of two views, given the turn between them. Row means are left out: floors and ceilings look alike."""
+        old, new = (
+            cv2.resize(grey, self._size, interpolation=cv2.INTER_AREA).astype(np.float32)
+            for grey, _ in (before, after)
+        )
+        turn = self._matrix @ after[1].T @ before[1] @ np.linalg.inv(self._matrix)
+        old = cv2.warpPerspective(old, turn, self._size, borderMode=cv2.BORDER_REPLICATE)
+        old, new = old - old.mean(axis=1, keepdims=True), new - new.mean(axis=1, keepdims=True)
+        return float((old * new).sum() / (np.linalg.norm(old) * np.linalg.norm(new) + 1e-6))
