@@ -4,9 +4,10 @@ from typing import Self
 
 from pydantic import Field, model_validator
 
-from attention.settings import AttentionSettings
+from attention.settings import MODEL_NAMES, AttentionSettings
 from scenarios.budget import Budget
 from scenarios.mission import AnyMission, MissionSettings
+from scenarios.validation import wrong_name
 from sim.building.layout import lay_out
 from sim.fields import Point
 from sim.settings import SimulationSettings
@@ -38,5 +39,8 @@ class Scenario(SimulationSettings):
     def _can_be_built(self) -> Self:
         if self.mission.needs_ranges and self.ranges is None:
             self.__dict__["ranges"] = RangeRingDatasheet()  # the model is frozen, but not yet in use
-        lay_out(self)
+        if self.attention.model not in MODEL_NAMES:
+            raise ValueError(wrong_name("attention.model", self.attention.model, MODEL_NAMES))
+        if len(set(lay_out(self).route.waypoints)) < 2 and self.mission.kind == "route":
+            raise ValueError("route.waypoints needs at least two different points")
         return self

@@ -10,7 +10,7 @@ from pydantic import BaseModel
 from pydantic.fields import FieldInfo
 
 from scenarios.schema import Scenario
-from scenarios.validation import tables_in
+from scenarios.validation import is_table, tables_in
 
 _HEADER = """\
 # A gazeslam scenario. Units are metres, seconds and radians; z is up.
@@ -23,34 +23,24 @@ _SET = {
     "route.waypoints": "[[1.5, 1.5], [10.5, 1.5], [10.5, 7.5], [1.5, 7.5], [1.5, 1.5]]",
     "route.laps": "2",
 }
-_WRITTEN_BY_RUNS = ("version", "plugins")
+_LEFT_OUT = ("version", "plugins", "budget")
 
 
 def scenario_template() -> str:
-    return _HEADER + "\n" + "\n".join(_table_lines(Scenario, "")) + "\n"
+    lines = [_HEADER, *_key_lines(Scenario, "")]
+    for name, field in Scenario.model_fields.items():
+        if is_table(field.annotation):
+            lines += ["", f"# [{name}]" if field.default is None else f"[{name}]", *_comment(field)]
+            lines += _key_lines(next(tables_in(field.annotation)), f"{name}.")
+    return "\n".join([*lines, "", "[budget]", *_comment(Scenario.model_fields["budget"]), ""])
 
 
-def _table_lines(model: type[BaseModel], prefix: str) -> Iterator[str]:
-    fields = {
-        name: field for name, field in model.model_fields.items() if prefix + name not in _WRITTEN_BY_RUNS
-    }
-    tables = [name for name, field in fields.items() if _is_table(field)]
-    for name, field in fields.items():
-        if name not in tables:
+def _key_lines(model: type[BaseModel], prefix: str) -> Iterator[str]:
+    """Tables within tables hold tuned parameters, and are left out."""
+    for name, field in model.model_fields.items():
+        if not is_table(field.annotation) and prefix + name not in _LEFT_OUT:
             yield from _comment(field)
             yield _assignment(prefix, name, field)
-    for name in tables:
-        if not prefix:  # deeper tables hold tuned parameters
-            is_optional = fields[name].default is None
-            yield f"\n{'# ' * is_optional}[{name}]"
-            yield from _comment(fields[name])
-            if typing.get_origin(fields[name].annotation) is not dict:
-                yield from _table_lines(next(tables_in(fields[name].annotation)), f"{name}.")
-
-
-def _is_table(field: FieldInfo) -> bool:
-    origin = typing.get_origin(field.annotation)
-    return origin is dict or (origin is not tuple and any(tables_in(field.annotation)))
 
 
 def _comment(field: FieldInfo) -> list[str]:

@@ -1,6 +1,7 @@
 """From a TOML file and `KEY=VALUE` overrides to checked settings, or to a message that says what to fix."""
 
 import copy
+import re
 import tomllib
 import typing
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -12,6 +13,7 @@ from pydantic_core import ErrorDetails
 
 from attention.base.errors import InputError, suggest
 from attention.base.files import read_text
+from scenarios.mission import MissionSettings, mission_settings_class
 
 Model = TypeVar("Model", bound=BaseModel)
 Location = Sequence[int | str]
@@ -82,7 +84,9 @@ def validate(
         return model.model_validate(merged, context=context)
     except ValidationError as error:
         faults = _root_causes(error.errors())
-        lines = dict.fromkeys(f"{source}: {_explain(model, fault)}" for fault in faults[:MAX_FAULTS_SHOWN])
+        lines = dict.fromkeys(
+            f"{source}: {_explain(model, fault, merged)}" for fault in faults[:MAX_FAULTS_SHOWN]
+        )
         raise InputError("\n".join(lines)) from None
 
 
@@ -92,6 +96,17 @@ def tables_in(annotation: Any) -> Iterator[type[BaseModel]]:
         yield annotation
     for argument in typing.get_args(annotation):
         yield from tables_in(argument)
+
+
+def is_table(annotation: Any) -> bool:
+    """Whether a field holds one table with fixed keys."""
+    return typing.get_origin(annotation) not in (tuple, dict) and any(tables_in(annotation))
+
+
+def wrong_name(key: str, name: object, choices: Iterable[str]) -> str:
+    if isinstance(name, str) and ":" in name:
+        return f"{key} is {_brief(name)}, but a file never runs code; name the plug-in with --set {key}=..."
+    return f"{key} is {_brief(name)}; choose one of: {', '.join(choices)}"
 
 
 def _quote_line(text: str, message: str) -> str:
@@ -114,18 +129,25 @@ def _root_causes(faults: list[ErrorDetails]) -> list[ErrorDetails]:
     return [fault for fault in faults if fault["type"] != "too_short" or fault["loc"] not in parents]
 
 
-def _follow(model: type[BaseModel], location: Location) -> tuple[str, list[type[BaseModel]]]:
+def _follow(
+    model: type[BaseModel], location: Location, data: Mapping[str, Any]
+) -> tuple[str, list[type[BaseModel]]]:
     """The key as the user writes it, and the classes of the table that it names."""
-    key, tables = "", [model]
+    key, tables, has_free_keys = "", [model], False
     for part in location:
         if isinstance(part, int):
             key += f"[{part}]"
         elif chosen := [table for table in tables if len(tables) > 1 and part in _kinds(table)]:
             tables = chosen
+        elif has_free_keys:
+            key, has_free_keys = f"{key}.{part}", False
         else:
             key += f".{part}"
-            fields = [table.model_fields[part] for table in tables if part in table.model_fields]
-            tables = [table for field in fields for table in tables_in(field.annotation)]
+            types = [table.model_fields[part].annotation for table in tables if part in table.model_fields]
+            tables = [table for annotation in types for table in tables_in(annotation)]
+            has_free_keys = dict in map(typing.get_origin, types)
+            if tables == [MissionSettings] and len(location) > 1:
+                tables = [mission_settings_class(data[part].get("kind", "route"))]
     return key.removeprefix("."), tables
 
 
@@ -133,24 +155,24 @@ def _kinds(table: type[BaseModel]) -> tuple[str, ...]:
     return typing.get_args(table.model_fields["kind"].annotation) if "kind" in table.model_fields else ()
 
 
-def _explain(model: type[BaseModel], fault: ErrorDetails) -> str:
+def _explain(model: type[BaseModel], fault: ErrorDetails, data: Mapping[str, Any]) -> str:
     kind, location, context = fault["type"], fault["loc"], fault.get("ctx", {})
-    key, tables = _follow(model, location)
+    key, tables = _follow(model, location, data)
     found = f"{key} is {_brief(fault['input'])}"
     if kind == "extra_forbidden":
-        return f"{key} is not a setting; {_right_key(model, location)}"
+        return f"{key} is not a setting; {_right_key(model, location, data)}"
     if kind == "missing" and isinstance(location[-1], int):
-        return f"{_follow(model, location[:-1])[0]} is {_brief(fault['input'])}; it needs more numbers"
+        return f"{_follow(model, location[:-1], data)[0]} is {_brief(fault['input'])}; it needs more numbers"
     if kind == "missing":
         return f"{key} is missing"
     if kind in ("union_tag_invalid", "union_tag_not_found"):
         kinds = [name for table in tables for name in _kinds(table)]
         state = repr(context["tag"]) if "tag" in context else "missing"
         return f"{key}.kind is {state}; {suggest(context.get('tag', ''), kinds)}"
-    if kind == "literal_error" and ":" in str(fault["input"]):
-        return f"{found}; a scenario file never runs code. Name the plug-in with --set {key}=..."
     if kind == "literal_error":
-        return f"{found}; choose one of: {context['expected'].replace(' or ', ', ').replace(chr(39), '')}"
+        return wrong_name(key, fault["input"], re.findall("'(.*?)'", context["expected"]))
+    if kind == "tuple_type" and isinstance(fault["input"], dict):
+        return f"{key} is a list of tables; head each with double brackets, as in [[{key}]]"
     if kind == "value_error":
         return f"{key}: {context['error']}" if key else str(context["error"])
     if kind == "too_long":
@@ -162,15 +184,15 @@ def _explain(model: type[BaseModel], fault: ErrorDetails) -> str:
     return f"{found}; {fault['msg'].replace('Input should', 'it should')}"
 
 
-def _right_key(model: type[BaseModel], location: Location) -> str:
-    """The fix for an unknown key: the table where it belongs, or a key that is spelt alike."""
+def _right_key(model: type[BaseModel], location: Location, data: Mapping[str, Any]) -> str:
+    """The fix for an unknown key: a key that is spelt alike, or the table where it belongs."""
     word = str(location[-1])
-    for name, field in model.model_fields.items():
-        if any(word in table.model_fields for table in tables_in(field.annotation)) and name != "events":
-            return f"it belongs in [{name}]"
     if word in model.model_fields:
         return "it belongs at the top of the file, before any [table]"
-    _, tables = _follow(model, location[:-1])
+    for name, field in model.model_fields.items():
+        if is_table(field.annotation) and word in next(tables_in(field.annotation)).model_fields:
+            return f"it belongs in [{name}]"
+    _, tables = _follow(model, (*location[:-1], 0), data)
     return suggest(word, {name for table in tables for name in table.model_fields})
 
 

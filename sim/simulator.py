@@ -113,6 +113,12 @@ class Simulator:
         self._staged.append(event)
 
     @property
+    def renderer(self) -> Renderer:
+        if self._world.renderer is None:
+            raise GazeslamError("this run needs images; set slam.sightings = 'camera'")
+        return self._world.renderer
+
+    @property
     def route_is_done(self) -> bool:
         return self._follower.finished
 
@@ -137,7 +143,7 @@ class Simulator:
 
     def mover_ids(self) -> Array:
         """The mover seen at each pixel of the current frame, or 0."""
-        return self._renderer().mover_ids(self.lens, self.truth.world_from_camera)
+        return self.renderer.mover_ids(self.lens, self.truth.world_from_camera)
 
     def packages(self) -> list[Package]:
         """The things to search for. Some are not in the building."""
@@ -145,11 +151,6 @@ class Simulator:
 
     def _lasts(self, until_s: float) -> bool:
         return self._time_s < until_s - _SLACK_S
-
-    def _renderer(self) -> Renderer:
-        if self._world.renderer is None:
-            raise GazeslamError("this run needs images; set slam.sightings = 'camera'")
-        return self._world.renderer
 
     def _settle(self, started_s: float) -> Truth:
         """Lets this frame's events and movers act, and reads the outcome."""
@@ -220,7 +221,7 @@ class Simulator:
     def _take_close_ups(self, command: Command) -> tuple[CloseUp, ...]:
         started_s, is_blind = perf_counter(), self._lasts(self._blind_until_s)
         close_ups = [
-            self._rig.close_up(self._renderer(), box, self._time_s, is_blind) for box in command.close_ups
+            self._rig.close_up(self.renderer, box, self._time_s, is_blind) for box in command.close_ups
         ]
         self.stage_s["render"] += perf_counter() - started_s
         return tuple(close_ups)

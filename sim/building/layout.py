@@ -42,6 +42,10 @@ def lay_out(settings: SimulationSettings) -> Layout:
     if len(walls) > 2 * MAX_WALL_SEGMENTS:
         raise ValueError(f"world.walls cross into {len(walls)} pieces; the limit is {2 * MAX_WALL_SEGMENTS}")
     layout = Layout(world, route, *cut_doorways(walls, world.doorways, world.doorway_width_m))
+    if not 0.1 <= settings.camera.mount_xyz_m[2] <= world.height_m - 0.1:
+        raise ValueError(
+            f"camera.mount_xyz_m must have a height of 0.1 to {world.height_m - 0.1:g} m, under the ceiling"
+        )
     _check_laps(route, settings)
     _check_places(layout, settings)
     _check_legs(route, layout.walls, settings.drive.radius_m + HALF_THICKNESS_M + 0.03)
@@ -99,6 +103,10 @@ def _check_laps(route: RouteSettings, settings: SimulationSettings) -> None:
         length_m += 2 * manoeuvre.reverse_m * len(legs)
         turning_rad += abs(manoeuvre.spin_rad) * len(legs)
         waiting_s += manoeuvre.stop_s * len(legs)
+    if route.start_m and (route.start or route.start_m >= length_m * route.laps):
+        raise ValueError(
+            f"route.start_m must be under the route's {length_m * route.laps:.1f} m, and without route.start"
+        )
     if length_m * route.laps > MAX_ROUTE_M:
         raise ValueError(f"the route is {length_m * route.laps:,.0f} m long; the limit is {MAX_ROUTE_M:,} m")
     lap_s = length_m / drive.speed_m_per_s + turning_rad / drive.turn_rate_rad_per_s + waiting_s

@@ -103,13 +103,11 @@ def _add_floors(mesh: MeshBuilder, plan: FloorPlan, finishes: list[Finishes]) ->
     """Cells on one grid, so that no crack opens between them, with lines along the square walls."""
     height_m = plan.layout.world.height_m
     xs, ys = (_grid_lines(plan, axis) for axis in (0, 1))
-    shares = np.array([(x, y) for x in (0.5, 0.02, 0.98) for y in (0.5, 0.02, 0.98)])
     for west, east in pairwise(xs):
         for south, north in pairwise(ys):
             wide_m, deep_m = east - west, north - south
-            rooms = plan.rooms.at(shares * (wide_m, deep_m) + (west, south))
-            if rooms.any():
-                floor, _, ceiling = finishes[rooms[rooms > 0][0]]
+            if room := plan.rooms.in_box(np.array([[west, south], [east, north]])):
+                floor, _, ceiling = finishes[room]
                 mesh.face((west, south, 0), (wide_m, 0, 0), (0, deep_m, 0), floor, outlined=False)
                 mesh.face((west, north, height_m), (wide_m, 0, 0), (0, -deep_m, 0), ceiling, outlined=False)
 

@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from sim.building.grid import Grid
+from sim.building.grid import CELL_M, Grid
 from sim.building.layout import Layout
 from sim.building.solids import wall_solid
 from sim.building.walls import WallFace, wall_faces
@@ -30,6 +30,12 @@ class Rooms:
 
     def at(self, points_m: Array) -> Array:
         return self.grid.at(self._numbers, points_m)
+
+    def in_box(self, corners_m: Array) -> int:
+        """The room in the middle of a box (low and high corner), or else one that reaches into it."""
+        (left, bottom), (right, top) = ((corners_m - self.grid.low_m) / CELL_M).astype(int).tolist()
+        near = self._numbers[max(bottom - 1, 0) : top + 3, max(left - 1, 0) : right + 3]
+        return int(self._numbers[(bottom + top) // 2, (left + right) // 2] or near.max())
 
     def before(self, face: WallFace) -> int:
         return int(self.at((face.start + face.end) / 2 + 0.12 * face.outward))

@@ -1,8 +1,8 @@
 """The `[world]` table."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
-from pydantic import Field
+from pydantic import Field, field_validator
 
 from attention.base.settings import Settings
 from sim.fields import Coordinate, Point, UserPath
@@ -70,3 +70,11 @@ class WorldSettings(Settings):
     """Your OBJ or URDF models, such as {file = "vase.obj", at = [2, 1, 0], scale = 0.5}."""
     twins: tuple[Twin, ...] = Field((), max_length=20)
     """Areas that look alike, such as {box = [0, 0, 10, 2], offset = [0, 5]}."""
+
+    @field_validator("walls", mode="before")
+    @classmethod
+    def _is_list_of_polylines(cls, walls: Any) -> Any:
+        match walls:
+            case [[int() | float(), *_], *_]:
+                raise ValueError("it is a list of polylines; put one more pair of brackets round the points")
+        return walls

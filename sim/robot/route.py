@@ -54,17 +54,15 @@ def plan_route(route: RouteSettings, walls: Array, drive: DriveDatasheet, rate_h
     if len(points) < 2:
         return Route(np.array([route.start or (*points[0], 0.0)]), np.zeros(1))
     moves = list(_moves(points, {m.at: m for m in route.manoeuvres}, walls, drive.radius_m))
-    distances, turns, durations = _time_moves(moves, drive)
+    distances, turns, durations, speeds = _time_moves(moves, drive)
     yaws = math.atan2(points[1][1] - points[0][1], points[1][0] - points[0][0]) + _accumulate(turns)
     middles = yaws[:-1] + turns / 2
     xs = points[0][0] + _accumulate(distances * np.cos(middles))
     ys = points[0][1] + _accumulate(distances * np.sin(middles))
-    times = _accumulate(durations)
-    frame_times = np.arange(math.ceil(times[-1] * rate_hz) + 1) / rate_hz
-    columns = [
-        np.interp(frame_times, times, values) for values in (xs, ys, yaws, _accumulate(abs(distances)))
-    ]
-    return Route(np.column_stack(columns[:3]), columns[3])
+    places = _places_at_frames(durations, speeds, rate_hz)
+    tracks = (xs, ys, yaws, _accumulate(abs(distances)))
+    *pose, travel_m = (np.interp(places, np.arange(len(track)), track) for track in tracks)
+    return Route(np.column_stack(pose), travel_m)
 
 
 def route_points(route: RouteSettings) -> list[Point]:
@@ -115,8 +113,8 @@ def _corner_radius_m(
     return 0.0
 
 
-def _time_moves(moves: list[Move], drive: DriveDatasheet) -> tuple[Array, Array, Array]:
-    """Distance, turn and duration of short elements, as fast as the drive's limits allow."""
+def _time_moves(moves: list[Move], drive: DriveDatasheet) -> tuple[Array, Array, Array, Array]:
+    """Distance, turn and duration of short elements, as fast as the drive allows, and the speeds between."""
     distance, turn, wait = np.array(moves).T
     progress = np.maximum(abs(distance), abs(turn) * _TURN_RADIUS_M)
     counts = np.where(progress > 0, np.ceil(progress / _ELEMENT_M) + 1, 1).astype(int)
@@ -132,7 +130,16 @@ def _time_moves(moves: list[Move], drive: DriveDatasheet) -> tuple[Array, Array,
     squares = np.minimum.accumulate(squares - ramp) + ramp
     squares = np.minimum.accumulate((squares + ramp)[::-1])[::-1] - ramp
     speeds = np.sqrt(np.maximum(squares, 0))
-    return distance, turn, wait + 2 * progress / np.maximum(speeds[:-1] + speeds[1:], 1e-4)
+    return distance, turn, wait + 2 * progress / np.maximum(speeds[:-1] + speeds[1:], 1e-4), speeds
+
+
+def _places_at_frames(durations: Array, speeds: Array, rate_hz: float) -> Array:
+    """How many elements lie behind the robot at each frame. Within one, it accelerates evenly."""
+    times = _accumulate(durations)
+    by_time = np.interp(np.arange(math.ceil(times[-1] * rate_hz) + 1) / rate_hz, times, np.arange(len(times)))
+    elements = np.minimum(by_time.astype(int), len(durations) - 1)
+    share, entry, leaving = by_time - elements, speeds[elements], speeds[elements + 1]
+    return elements + share * (2 * entry + (leaving - entry) * share) / np.maximum(entry + leaving, 1e-9)
 
 
 def _accumulate(steps: Array) -> Array:

@@ -1,0 +1,142 @@
+import logging
+from contextlib import closing
+
+import numpy as np
+import pytest
+
+from attention.base.errors import GazeslamError
+from sim.render import choice, gl
+from sim.render.view import Lens
+from sim.scene.mesh import Material, MeshBuilder
+from sim.scene.scene import Scene
+from slam.base.camera import Camera, HeadAngles
+from slam.base.geometry import invert, lift
+from slam.base.sensors import Command
+
+CAMERA = Camera(width=200, height=120, fx=150, fy=170, cx=96.3, cy=63.8)
+LENS = Lens(CAMERA.width, CAMERA.height, *CAMERA.intrinsics)
+BLACK = Material(tint=(0.0, 0.0, 0.0))
+
+
+def open_on_black_wall(name, panels):
+    """Panels (centre, width, height, material) before a wall at x = -0.01, all facing +x."""
+    wall, contents = MeshBuilder(), MeshBuilder()
+    wall.panel((-0.01, 0, 0), 40, 40, BLACK)
+    for panel in panels:
+        contents.panel(*panel)
+    scene = Scene(wall.finish(), contents.finish(), [], np.zeros((0, 2, 2)))
+    renderer = choice.open_renderer(name, scene)
+    renderer.relight(
+        np.array([m.tint for m in scene.materials], np.float32)[scene.material_ids, None].repeat(4, 1)
+    )
+    return closing(renderer)
+
+
+def view(y_m=0.0, head=(0.0, 0.0)):
+    return lift(np.array([3.0, y_m, np.pi])) @ CAMERA.body_from_camera(HeadAngles(*head))
+
+
+def pixel_of(point_m, world_from_camera):
+    return CAMERA.project((invert(world_from_camera) @ (*point_m, 1))[:3])
+
+
+def centroid(image, near_uv, reach=9):
+    left, top = np.round(near_uv).astype(int) - reach
+    patch = image[top : top + 2 * reach + 1, left : left + 2 * reach + 1, 0].astype(float)
+    rows, columns = np.indices(patch.shape)
+    return np.array([left + (patch * columns).sum() / patch.sum(), top + (patch * rows).sum() / patch.sum()])
+
+
+@pytest.mark.parametrize("head", [(0.0, 0.0), (0.1, -0.05)])
+def test_red_spots_in_a_texture_appear_at_their_predicted_pixels(renderer_name, head):
+    rows, columns = np.indices((256, 256)) + 0.5
+    image = np.zeros((256, 256, 3), np.uint8)
+    image[..., 0] = 220 * np.exp(-((columns - 96) ** 2 + (rows - 64) ** 2) / (2 * 16**2))
+    centres = [(0, y, z) for y in (-1.1, 0.03, 1.2) for z in (0.3, 1.4)]
+    with open_on_black_wall(
+        renderer_name, [(centre, 0.5, 0.5, Material(image)) for centre in centres]
+    ) as renderer:
+        frame = renderer.render(LENS, view(head=head))
+    assert (frame.shape, frame.dtype) == ((120, 200, 3), np.uint8)
+    assert frame[..., 0].max() > 100 and frame[..., 2].max() == 0
+    for centre in centres:
+        predicted = pixel_of(np.add(centre, (0, -0.0625, 0.125)), view(head=head))
+        np.testing.assert_allclose(centroid(frame, predicted), predicted, atol=0.06)
+
+
+@pytest.mark.usefixtures("needs_gl")
+def test_gl_places_the_edges_of_shapes_to_a_fraction_of_a_pixel():
+    centre = (0, 0.2, 1.0)
+    with open_on_black_wall("gl", [(centre, 0.2, 0.2, Material())]) as renderer:
+        for y_m in np.linspace(0, 0.02, 9):  # one pixel
+            predicted = pixel_of(centre, view(y_m))
+            np.testing.assert_allclose(
+                centroid(renderer.render(LENS, view(y_m)), predicted), predicted, atol=0.05
+            )
+
+
+@pytest.mark.usefixtures("needs_gl")
+def test_culling_by_walls_removes_work_but_nothing_that_can_be_seen(simulate):
+    simulator = simulate(
+        {
+            "world.walls": [[[0, 0], [16, 0], [16, 5], [0, 5], [0, 0]], [[6, 0], [6, 5]]],
+            "world.doorways": [[6, 2]],
+        }
+    )
+    scene, renderer, lens = simulator.scene, simulator.renderer, simulator.lens
+    random, walls, counts = np.random.default_rng(0), scene.occluders, np.zeros(2)
+    for x_m, y_m, yaw_rad, tilt_rad in random.uniform((1, 1, -1, -0.6), (5.5, 4, 1, 0.6), (20, 4)):
+        camera = lift(np.array([x_m, y_m, yaw_rad])) @ CAMERA.body_from_camera(HeadAngles(0, tilt_rad))
+        images = []
+        for index, scene.occluders in enumerate((walls, walls[:0])):
+            images.append(renderer.render(lens, camera))
+            counts[index] += renderer._culler._ends[-1]
+        np.testing.assert_array_equal(*images)
+    assert counts[0] < 0.8 * counts[1]
+
+
+def test_two_live_worlds_of_different_sizes_do_not_disturb_each_other(simulate, renderer_name):
+    first_settings = {"camera.renderer": renderer_name}
+    second_settings = first_settings | {"seed": 1, "camera.width": 96, "camera.height": 64}
+    alone = []
+    for settings in (first_settings, second_settings):
+        with simulate(settings) as simulator:
+            alone.append([simulator.step(Command()).image for _ in range(2)])
+    first, second = simulate(first_settings), simulate(second_settings)
+    np.testing.assert_array_equal(first.step(Command()).image, alone[0][0])
+    np.testing.assert_array_equal(second.step(Command()).image, alone[1][0])
+    first.close()
+    np.testing.assert_array_equal(second.step(Command()).image, alone[1][1])
+
+
+@pytest.mark.usefixtures("needs_gl")
+def test_both_renderers_show_the_same_scene(simulate):
+    fast, slow = (simulate({"camera.renderer": name}) for name in ("gl", "pybullet"))
+    assert (fast.renderer_name, slow.renderer_name) == ("gl", "pybullet")
+    assert fast.renderer_driver != slow.renderer_driver
+    assert np.corrcoef(fast.first_frame().image.ravel(), slow.first_frame().image.ravel())[0, 1] > 0.85
+
+
+def test_the_mover_mask_agrees_with_rays(simulate, renderer_name):
+    simulator = simulate({"camera.renderer": renderer_name, "movers.leader": "red"})
+    mask = simulator.mover_ids()
+    for _ in range(10):
+        simulator.step(Command())
+    pixels_uv = np.indices(mask.shape)[::-1].reshape(2, -1).T
+    by_rays = simulator.surface_points(0.0, pixels_uv)[1].reshape(mask.shape)
+    assert np.count_nonzero(mask) > 200
+    assert np.count_nonzero(mask != by_rays) < 0.01 * np.count_nonzero(mask)
+    assert np.count_nonzero(mask != simulator.mover_ids()) > 50
+
+
+def test_without_gl_auto_falls_back_and_says_once_what_to_install(simulate, monkeypatch, caplog):
+    def fail():
+        raise Exception("eglInitialize failed (0x3001)")
+
+    monkeypatch.setattr(gl, "create_context", fail)
+    choice._warn_once.cache_clear()
+    with caplog.at_level(logging.WARNING):
+        assert [simulate({"world.furnishing": 0}).renderer_name for _ in range(2)] == ["pybullet"] * 2
+    assert caplog.text.count("libegl1") == 1
+    with pytest.raises(GazeslamError, match="libegl1"):
+        simulate({"camera.renderer": "gl"})
