@@ -57,7 +57,7 @@ class GazeEnv(gymnasium.Env[Observation, Array]):
         self._gaze, self._episode = _HeldGaze(), ExitStack()
         self._is_running = False
         self.action_space = spaces.Box(-1, 1, (2,))
-        self.observation_space = spaces.Dict(
+        self.observation_space: Any = spaces.Dict(
             image=spaces.Box(0, 255, (camera.height, camera.width, 3), np.uint8),
             head_rad=spaces.Box(-np.pi, np.pi, (2,)),
             pose_sigmas=spaces.Box(0, _MAX_SIGMA, (3,)),
@@ -122,9 +122,9 @@ class GazeEnv(gymnasium.Env[Observation, Array]):
             "landmarks": counts,
             "route_ahead_m": route_m[:_ROUTE_POINTS],
         }
-        boxes: Any = self.observation_space
         return {
-            name: np.clip(values[name], box.low, box.high).astype(box.dtype) for name, box in boxes.items()
+            name: np.clip(values[name], box.low, box.high).astype(box.dtype)
+            for name, box in self.observation_space.items()
         }
 
 

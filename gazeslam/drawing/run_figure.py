@@ -46,7 +46,7 @@ def save_run_figure(path: Path, run: RunView, extras: Iterable[Callable[[Axes], 
         )
         figure.text(0.055, 0.95, headline(run), fontsize=11)
         grid = figure.add_gridspec(3, 1, left=0.69, right=0.985, bottom=0.17, top=0.92, hspace=0.15)
-        _draw_errors(list(np.ravel(grid.subplots(sharex=True))), run.paths)
+        _draw_errors(list(np.asarray(grid.subplots(sharex=True))), run.paths)
         save_figure(figure, path)
 
 

@@ -55,7 +55,8 @@ def pack(setup: Setup) -> bytes:
 
 def _plugin_parts(plugin: Plugin) -> Iterator[bytes]:
     part = plugin.load()
-    modules = _own_modules(part) or [inspect.getmodule(part)]
+    modules: list[Any] = _own_modules(part)
+    modules = modules or [inspect.getmodule(part)]
     files = [Path(file) for module in modules if (file := getattr(module, "__file__", None))]
     if not files or not all(file.is_file() for file in files):  # typed at a prompt or in a notebook
         yield cloudpickle.dumps(part)

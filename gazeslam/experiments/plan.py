@@ -58,7 +58,8 @@ def plan_variants(
             raise InputError(f"cannot vary {key} over {values!r}; give a list of values")
     _check_size(len(scenarios) * math.prod(map(len, vary.values())) * seed_count)
     variants = []
-    for scenario, *choices in itertools.product(scenarios, *(range(len(values)) for values in vary.values())):
+    combinations = itertools.product(*(range(len(values)) for values in vary.values()))
+    for scenario, choices in itertools.product(scenarios, combinations):
         chosen = {key: values[choice] for (key, values), choice in zip(vary.items(), choices, strict=True)}
         setup = prepare(scenario, {**settings, **chosen}, max_frames)
         labels = {

@@ -1,6 +1,5 @@
 """The run loop, the same for simulation, replay and the Gymnasium environment."""
 
-from collections import Counter
 from time import perf_counter
 from typing import Protocol
 
@@ -28,7 +27,7 @@ class Loop:
         self.watchers: list[Watcher] = []
         self.frame_number = 0  # of the frame in hand, or of the one being fetched
         self.cut_short = False
-        self._spent_s: Counter[str] = Counter()
+        self._spent_s = {"loop": 0.0, "estimator": 0.0}
 
     def run(self, max_frames: int | None = None, progress: Progress | None = None) -> None:
         total = min(filter(None, (max_frames, self.source.frame_count)), default=None)

@@ -45,3 +45,12 @@ def room_run(tmp_path_factory):
     """One whole run of `room` with every file, under a name that a page or a spreadsheet could misread."""
     folder = tmp_path_factory.mktemp("room") / "run"
     return gazeslam.run("room", 1, settings={"name": "<b>=1+1 $x$"}, out=folder, sightings=True)
+
+
+@pytest.fixture
+def short_budget_runs(monkeypatch):
+    """Cuts the runs of `assert_budget` short, for examples that are tested as they stand."""
+    monkeypatch.setattr(
+        "gazeslam.experiments.testing.sweep",
+        lambda *arguments, **options: gazeslam.sweep(*arguments, **options | {"frames": 40, "jobs": 0}),
+    )

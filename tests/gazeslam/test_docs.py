@@ -11,7 +11,7 @@ DOCS = Path(__file__).parents[2] / "docs"
 
 
 @pytest.mark.parametrize("page", ["running.md", "experiments.md", "plugins.md"])
-def test_examples_run(page, tmp_path, monkeypatch):
+def test_examples_run(page, tmp_path, monkeypatch, short_budget_runs):
     pytest.importorskip("gymnasium")
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr("loky.cpu_count", lambda: 1)

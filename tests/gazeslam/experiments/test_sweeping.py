@@ -105,5 +105,5 @@ def test_a_test_without_limits_is_refused():
         gazeslam.assert_budget("room", [0], settings={"budget": {}})
 
 
-def test_the_example_test_passes(example):
+def test_the_example_test_passes(example, short_budget_runs):
     runpy.run_path(example("test_my_gaze.py"))["test_my_gaze_stays_accurate"]()
