@@ -48,9 +48,9 @@ def _draw_any(random: Generator, doorway_width_m: float) -> Apartment:
                 break
     waypoints = []
     for room, following in zip(tour, [*tour[1:], tour[0]], strict=True):
-        door, inward = doors[min(room, following), max(room, following)]
+        middle, inward = doors[min(room, following), max(room, following)]
         approach = inward * _APPROACH_M * (1 if room < following else -1)
-        waypoints += [rooms[room].mean(axis=0), door - approach, door + approach]
+        waypoints += [rooms[room].mean(axis=0), middle - approach, middle + approach]
     waypoints = _without_detours(waypoints)
     outlines = [[(x0, y0), (x1, y0), (x1, y1), (x0, y1), (x0, y0)] for (x0, y0), (x1, y1) in rooms]
     return Apartment(

@@ -69,7 +69,7 @@ def cross(a: Array, b: Array) -> Array:
 def join_walls(polylines: Sequence[Sequence[Point]]) -> Array:
     """Segments that meet only at their ends. A stretch that two polylines share is kept once."""
     drawn = np.array([pair for line in polylines for pair in pairwise(line)], float).reshape(-1, 2, 2)
-    pieces = {}
+    pieces: dict[tuple[Point, Point], None] = {}
     for segment in drawn:
         distances, touches = nearest_on_segments(drawn.reshape(-1, 2), segment[None])
         shares = np.concatenate([touches[distances < _SNAP_M], crossings(segment, drawn)])
@@ -77,7 +77,7 @@ def join_walls(polylines: Sequence[Sequence[Point]]) -> Array:
         for start, end in pairwise(map(tuple, points.round(3).tolist())):
             if math.dist(start, end) > _SNAP_M:
                 pieces[min(start, end), max(start, end)] = None
-    return np.array(list(pieces), float).reshape(-1, 2, 2)
+    return np.array(list(pieces), np.float64).reshape(-1, 2, 2)
 
 
 def cut_doorways(walls: Array, centres: Sequence[Point], width_m: float) -> tuple[Array, Array]:

@@ -131,7 +131,7 @@ def _still_life(random: Generator, width: int, height: int) -> Array:
     petals = np.column_stack([np.cos(np.arange(5) * 1.257), np.sin(np.arange(5) * 1.257)])
     for _ in range(random.integers(4, 9)):
         head, size = random.uniform((0.15, 0.12), (0.85, 0.5)) * (width, height), random.uniform(5, 11)
-        stroke(image, [mouth, head], (50, 110, 50), 3)
+        stroke(image, np.array([mouth, head]), (50, 110, 50), 3)
         colour = any_colour(random, (0.2, 0.9), (0.85, 1))
         for x, y in head + 1.3 * size * petals:
             disc(image, x, y, size, colour)

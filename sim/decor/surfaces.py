@@ -96,7 +96,7 @@ def _books(random: Generator) -> Array:
     for bottom in range(64, SIDE_PX + 1, 64):
         left = 0
         while left < SIDE_PX:
-            width, height = random.integers(6, 14), random.integers(36, 58)
+            width, height = int(random.integers(6, 14)), int(random.integers(36, 58))
             if random.random() < 0.08:
                 left += 3 * width
                 continue
@@ -105,7 +105,12 @@ def _books(random: Generator) -> Array:
             )
             if random.random() < 0.5:
                 block(
-                    image, left + 1, bottom - height + 8, width - 3, random.integers(3, 14), (215, 205, 175)
+                    image,
+                    left + 1,
+                    bottom - height + 8,
+                    width - 3,
+                    int(random.integers(3, 14)),
+                    (215, 205, 175),
                 )
             left += width
     return image

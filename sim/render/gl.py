@@ -10,6 +10,7 @@ from attention.base.errors import InputError
 from sim.render import shaders
 from sim.render.culling import Culler
 from sim.render.view import BACKGROUND, TEXTURE_PX, Lens, texels
+from sim.scene.mesh import Colour
 from sim.scene.scene import Scene
 from slam.base.geometry import Array, invert
 
@@ -114,7 +115,7 @@ class GlRenderer:
         batch_shaders: tuple[str, ...],
         lens: Lens,
         world_from_camera: Array,
-        background: tuple[float, ...],
+        background: Colour,
     ) -> Array:
         scene = self._scene
         clip_from_world = lens.clip_from_camera() @ invert(world_from_camera)
@@ -130,10 +131,10 @@ class GlRenderer:
                 fixed, moving = np.split(scene.corners_m, [scene.fixed_count])
                 self._positions.write(moving, fixed.nbytes)
             self._indices.write(indices)
-            self._target.clear(*background)
+            self._target.clear(color=(*background, 0.0))
             for shader, first, end in zip(batch_shaders, (0, *ends), ends, strict=False):
                 drawing = self._drawing(shader)
-                drawing.program["clip_from_world"].write(matrix)
+                drawing.program["clip_from_world"].write(matrix)  # type: ignore[union-attr]
                 drawing.render(vertices=end - first, first=first)
             self._target.read_into(pixels, components=4)
         return pixels

@@ -72,7 +72,7 @@ class TinyRenderer:
 
     def _load_textures(self) -> dict[int, int]:
         """PyBullet takes textures only from files."""
-        textures = {}
+        textures: dict[int, int] = {}
         with tempfile.TemporaryDirectory() as folder:
             for material in self._scene.materials:
                 if id(material.image) not in textures:

@@ -58,8 +58,8 @@ class CameraRig:
         blur_px = (zoom * self._blur_px[0], zoom * self._blur_px[1])
         clean = self._look(renderer, _crop(self.lens, box, zoom), is_blind)
         believed = _crop(Lens(width, height, *self._settings.intrinsics), box, zoom)
-        mount = {"mount_xyz_m": self._settings.mount_xyz_m, "mount_rpy_rad": self._settings.mount_rpy_rad}
-        camera = Camera.model_construct(None, **believed._asdict(), **mount)
+        mount = self._settings.model_dump(include={"mount_xyz_m", "mount_rpy_rad"})
+        camera = Camera.model_construct(**believed._asdict(), **mount)  # may be smaller than a camera can be
         return CloseUp(time_s, box, self._imager.expose(clean, blur_px, self._close_up_random), camera)
 
     def _look(self, renderer: Renderer, lens: Lens, is_blind: bool) -> Array:

@@ -38,8 +38,9 @@ class Imager:
     ) -> Array:
         """`blur_px` is how far the view moves during the exposure, whose middle is `clean`."""
         height, width = clean.shape[:2]
-        noise_starts = (random or self._random).integers(_NOISE_POOL, size=height)
-        weights = _streak(*np.clip(blur_px, -_MAX_BLUR_PX, _MAX_BLUR_PX).tolist(), (self._gain or 1.0) * _ONE)
+        noise_starts = ((random or self._random).random(height) * _NOISE_POOL).astype(int)
+        across_px, down_px = (min(max(side, -_MAX_BLUR_PX), _MAX_BLUR_PX) for side in blur_px)
+        weights = _streak(across_px, down_px, (self._gain or 1.0) * _ONE)
         image = np.empty_like(clean)
         _expose(
             clean.reshape(height, -1), weights, self._noise, noise_starts, image.reshape(height, 3 * width)

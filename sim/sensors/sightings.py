@@ -80,7 +80,7 @@ class IdealSightings:
     def _fill_vacancies(self, ids: Array, directions: Array, world_from_camera: Array) -> tuple[Array, Array]:
         candidates, bearings = self._visible(self._near_ids, world_from_camera)
         is_apart = (bearings @ directions.T < np.cos(_SPACING_RAD)).all(axis=1)
-        chosen = []
+        chosen: list[int] = []
         while is_apart.any() and len(ids) + len(chosen) < self._count:
             rows = np.flatnonzero(is_apart)
             chosen.append(row := rows[self._ranks[candidates[rows]].argmin()])
