@@ -3,6 +3,7 @@
 import csv
 import math
 import re
+from functools import lru_cache
 
 _NUMBER = re.compile(r"[+\-\u2212]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d+)?|[+-]?(nan|inf)", re.IGNORECASE)
 
@@ -63,6 +64,7 @@ def split_header(line: str, least_spaces: int = 1) -> list[str]:
     return re.split(rf"\s{{{least_spaces},}}(?![\s\[(])", line.strip())  # "x [m]" is one name
 
 
+@lru_cache(maxsize=1024)
 def name_and_unit(title: str) -> tuple[str, str | None]:
     """`Turn rate [deg/s]` and `turn_rate_deg_per_s` both give `("turnrate", "deg/s")`."""
     text = re.sub(r"[ _]per[ _]", "/", title.lower()).replace("°", " deg")

@@ -28,12 +28,13 @@ class Place(NamedTuple):
 
 def _locate(titles: list[str], layout: Sequence[Column]) -> list[Place]:
     found = [cells.name_and_unit(title) for title in titles]
+    names = [name for name, _ in found]
     places = []
     for column in layout:
         for wanted in (column.name, *column.aliases):
-            hits = [i for i, (name, _) in enumerate(found) if name == cells.name_and_unit(wanted)[0]]
-            if len(hits) == 1:
-                places.append(Place(column, hits[0], found[hits[0]][1]))
+            name = cells.name_and_unit(wanted)[0]
+            if names.count(name) == 1:
+                places.append(Place(column, names.index(name), found[names.index(name)][1]))
                 break
     return places
 

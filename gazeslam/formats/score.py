@@ -17,7 +17,7 @@ from gazeslam.formats.trajectory_files import read_trajectory
 from slam.base.geometry import Array
 
 LOST_AFTER_S = 1.0
-_LOW_COVERAGE = 0.9
+_LOW_COVERAGE = 0.8
 _log = logging.getLogger(__name__)
 
 

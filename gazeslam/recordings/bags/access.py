@@ -21,7 +21,7 @@ HEAD_JOINTS = ["gazeslam_head_pan", "gazeslam_head_tilt"]
 
 def need_rosbags() -> None:
     if find_spec("rosbags") is None:
-        raise InputError("bags need the rosbags extra: pip install 'gazeslam[rosbags]'")
+        raise InputError("bags need the optional package rosbags: pip install rosbags")
 
 
 def stamp_ns(message: Message) -> int:
