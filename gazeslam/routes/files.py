@@ -46,7 +46,8 @@ def iter_pass(
     def require_a_pose_each(frame_count: int | str) -> None:
         if travel_m is not None and frame_count != len(travel_m):
             raise InputError(
-                f"{odometry}: has {len(travel_m)} poses, but {frames} has {frame_count} frames; give one for each"
+                f"{odometry}: has {len(travel_m)} poses, but {frames} has {frame_count} frames;"
+                " give a pose for each frame"
             )
 
     if total is not None:

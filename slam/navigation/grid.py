@@ -2,6 +2,7 @@
 
 import math
 
+import cv2
 import numpy as np
 
 from attention.base.jit import compiled
@@ -26,6 +27,7 @@ class OccupancyGrid:
     def __init__(self, ring: RangeRingDatasheet) -> None:
         self.evidence: Array = np.full((0, 0), UNSEEN, np.int8)
         self.origin_m: Array = np.zeros(2)
+        self._was_free: Array = np.zeros((0, 0), np.uint8)
         self._ring = ring
         self._trail = Trail()
         self._scans: list[Array] = []
@@ -39,6 +41,25 @@ class OccupancyGrid:
     @property
     def seen(self) -> Array:
         return self.evidence != UNSEEN
+
+    @property
+    def driven_m(self) -> Array:
+        """Where the scans were taken, (n, 2)."""
+        return np.reshape(self._drawn_poses, (-1, 3))[:, :2]
+
+    def lasting_obstacles(self, inspected_m: list[Array], reach_m: float, doubt_edges: bool) -> Array:
+        """`occupied`, less what may have been a passer-by and is out of reach of every inspected point.
+
+        That is anything on floor that was once open, and anything only glimpsed. At the edge of what has
+        been seen a glimpse is nearly always a wall, so it is doubted only with `doubt_edges`.
+        """
+        in_the_open = cv2.boxFilter(self.seen.view(np.uint8), cv2.CV_32F, (11, 11)) > 0.7
+        glimpsed = (in_the_open | doubt_edges) & (self.evidence <= 2 * HIT)
+        doubtful = cv2.erode(self._was_free, np.ones((5, 5), np.uint8)) | glimpsed
+        for point_m in inspected_m:
+            cell = ((point_m - self.origin_m) // CELL_M).astype(int).tolist()
+            cv2.circle(doubtful, cell, round(reach_m / CELL_M), 0, cv2.FILLED)
+        return self.occupied & (doubtful == 0)
 
     def add_scan(self, ranges_m: Array, pose: Array, places: Places) -> None:
         self._trail.append(pose, places)
@@ -59,6 +80,7 @@ class OccupancyGrid:
         shifts_m = np.hypot(moved[:, 0], moved[:, 1]) + TYPICAL_RANGE_M * np.abs(wrap_rad(moved[:, 2]))
         if shifts_m.max() > REDRAW_SHIFT_M:
             self.evidence.fill(UNSEEN)
+            self._was_free.fill(0)
             self._drawn_poses = list(poses)
             self._draw(poses, np.array(self._scans))
 
@@ -87,12 +109,14 @@ class OccupancyGrid:
             extra_m = np.ceil(lack_m.clip(min=0) / GROWTH_M) * GROWTH_M
             extra_cells = np.rint(extra_m / CELL_M).astype(int)
             self.evidence = np.pad(self.evidence, extra_cells.T[::-1], constant_values=UNSEEN)
+            self._was_free = np.pad(self._was_free, extra_cells.T[::-1])
             self.origin_m = self.origin_m - extra_m[0]
 
     def _draw(self, poses: Array, scans_m: Array) -> None:
         self.include(poses[:, :2])
         _trace_scans(
             self.evidence,
+            self._was_free,
             (poses[:, :2] - self.origin_m) / CELL_M,
             poses[:, 2].copy(),
             scans_m.astype(float) / CELL_M,
@@ -103,7 +127,13 @@ class OccupancyGrid:
 
 @compiled
 def _trace_scans(
-    evidence: Array, positions: Array, yaws_rad: Array, scans: Array, max_range: float, sigma: float
+    evidence: Array,
+    was_free: Array,
+    positions: Array,
+    yaws_rad: Array,
+    scans: Array,
+    max_range: float,
+    sigma: float,
 ) -> None:
     """Lengths are in cells. The grid must hold everything within `max_range` of the positions."""
     beams = scans.shape[1]
@@ -119,6 +149,7 @@ def _trace_scans(
                 row, column = int(y + step * sin), int(x + step * cos)
                 old = evidence[row, column]
                 evidence[row, column] = PASS if old == UNSEEN else max(old + PASS, FIRMLY_FREE)
+                was_free[row, column] |= evidence[row, column] < 2 * PASS
             if 0 <= length <= max_range:
                 row, column = int(y + length * sin), int(x + length * cos)
                 old = evidence[row, column]

@@ -10,7 +10,7 @@ from slam.base.datasheets import DriveDatasheet, RangeRingDatasheet
 from slam.base.estimates import Estimate
 from slam.base.geometry import Array, to_world
 from slam.base.sensors import Frame, Wheels
-from slam.navigation.grid import FIRMLY_OCCUPIED, OccupancyGrid
+from slam.navigation.grid import OccupancyGrid
 from slam.navigation.path import Path
 from slam.navigation.planner import Planner
 from slam.navigation.steering import Steering, scan_points_body_m
@@ -21,6 +21,7 @@ LOOKAHEAD_M = 0.5
 REPLAN_S = 1.0
 WAIT_FOR_A_WAY_S = 15.0  # whoever stands in the doorway may walk on
 SWEEPING = Wheels(0.0, 0.15)  # meanwhile, the beams pass over what lies between them
+INSPECTION_M = 1.0
 STUCK_M, STUCK_S = 0.3, 25.0
 # Something where the floor has been free all round is taken to be a passer-by.
 YIELD_AHEAD_M, YIELD_BESIDE_M, YIELD_S = 1.1, 0.45, 0.6
@@ -47,6 +48,7 @@ class Navigator:
         self._time_s = 0.0
         self._lost = False
         self._yield_until_s = self._replan_at_s = -math.inf
+        self._inspected_m: list[Array] = []
         self._way_known_at_s: float | None = None
         self._last_progress: tuple[Array, float] | None = None
 
@@ -68,17 +70,20 @@ class Navigator:
         if math.dist(goal_m, self.pose[:2]) < ARRIVAL_M and not self._lost:
             return self._finish(Status.ARRIVED)
         self.grid.include(goal_m[None])
-        return self.pursue(lambda planner: planner.path_to(goal_m))
+        return self.pursue(lambda planner: planner.path_to(goal_m), insist=True)
 
-    def pursue(self, plan: Callable[[Planner], Array | None], patience_s: float = WAIT_FOR_A_WAY_S) -> Status:
-        """Follow what `plan` returns, asking it again every second. After any end, the next call starts afresh."""
+    def pursue(self, plan: Callable[[Planner], Array | None], insist: bool) -> Status:
+        """Follow what `plan` returns, asking again every second. After an end, a new call starts afresh.
+
+        A robot that insists checks every doubtful obstacle, and waits a while, before it gives up.
+        """
         if self._time_s >= self._replan_at_s:
-            self._replan(plan)
+            self._replan(plan, insist)
         if self.path is not None or self._way_known_at_s is None:
             self._way_known_at_s = self._time_s
         if self.path is None:
             self.wheels = SWEEPING
-            waited = self._time_s - self._way_known_at_s >= patience_s
+            waited = not insist or self._time_s - self._way_known_at_s >= WAIT_FOR_A_WAY_S
             return self._finish(Status.NO_WAY) if waited else Status.DRIVING
         if self._is_stuck():
             return self._finish(Status.STUCK)
@@ -91,11 +96,13 @@ class Navigator:
     def route_ahead_body_m(self) -> Array:
         return np.zeros((0, 2)) if self.path is None else self.path.ahead_body_m(self.pose)
 
-    def _replan(self, plan: Callable[[Planner], Array | None]) -> None:
+    def _replan(self, plan: Callable[[Planner], Array | None], insist: bool) -> None:
         self._replan_at_s = self._time_s + REPLAN_S
-        points_m = plan(Planner(self.grid, self.pose[:2], self._radius_m))
-        if points_m is None:  # what was only glimpsed, such as a passer-by, is worth a second look
-            points_m = plan(Planner(self.grid, self.pose[:2], self._radius_m, FIRMLY_OCCUPIED // 2 + 1))
+        points_m = plan(Planner(self.grid, self.grid.occupied, self.pose[:2], self._radius_m))
+        if points_m is None:  # whoever barred the way may have gone, so go and look
+            self._inspected_m.append(self.pose[:2])
+            obstacles = self.grid.lasting_obstacles(self._inspected_m, self._radius_m + INSPECTION_M, insist)
+            points_m = plan(Planner(self.grid, obstacles, self.pose[:2], self._radius_m, self.grid.driven_m))
         self.path = None if points_m is None else Path(points_m)
 
     def _is_stuck(self) -> bool:
@@ -105,7 +112,7 @@ class Navigator:
 
     def _finish(self, status: Status) -> Status:
         self.path = self._last_progress = self._way_known_at_s = None
-        self._replan_at_s = -math.inf
+        self._replan_at_s, self._inspected_m = -math.inf, []
         return status
 
     def _someone_is_passing(self, ranges_m: Array) -> bool:

@@ -30,7 +30,7 @@ class Path:
         self._done_m = float(self._distances_m[self._index])
 
     def target(self, pose: Array, lookahead_m: float) -> tuple[Array, float]:
-        """Advance, and return the point to steer at, in the body frame, and the distance left by way of it."""
+        """Advance, and return the point to steer at (body frame) and the distance left by way of it."""
         self._advance(pose[:2])
         target_body_m = self.ahead_body_m(pose, np.array([lookahead_m]))[0]
         beyond_m = max(float(self._distances_m[-1]) - self._done_m - lookahead_m, 0.0)

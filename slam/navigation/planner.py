@@ -19,13 +19,24 @@ UNSEEN_COST = 0.2
 ESCAPE_NODES = 3  # a robot that finds itself too near an obstacle may leave through this many
 FRONTIER_SIDE_CELLS = 4  # narrower unseen patches are gaps between beams
 FRONTIER_AREA_M2 = 0.1  # of room for the robot's centre; a smaller nook is not worth a journey
+NOWHERE = np.zeros((0, 2))
 
 
 class Planner:
-    """Plans on the grid as it stands when the planner is made. Unseen floor is taken to be free."""
+    """Plans on the grid as it stands when the planner is made. Unseen floor is taken to be free.
 
-    def __init__(self, grid: OccupancyGrid, start_m: Array, radius_m: float, min_evidence: int = 1) -> None:
-        free = (grid.evidence < min_evidence).view(np.uint8)
+    Where the robot has stood (`driven_m`) there is room, however the walls around have thickened since.
+    """
+
+    def __init__(
+        self,
+        grid: OccupancyGrid,
+        obstacles: Array,
+        start_m: Array,
+        radius_m: float,
+        driven_m: Array = NOWHERE,
+    ) -> None:
+        free = (~obstacles).view(np.uint8)
         clearance_m = cv2.distanceTransform(free, cv2.DIST_L2, 5)[::STRIDE, ::STRIDE] * CELL_M
         self._unseen = ~grid.seen
         self._first_node_m = grid.origin_m + CELL_M / 2
@@ -35,6 +46,8 @@ class Planner:
         passable = clearance_m >= radius_m + MARGIN_M
         around = tuple(slice(index - ESCAPE_NODES, index + ESCAPE_NODES + 1) for index in self._start)
         passable[around] |= clearance_m[around] >= max(clearance_m[self._start], CELL_M)
+        driven = tuple(self._nodes(driven_m).T)
+        passable[driven] |= clearance_m[driven] >= radius_m - CELL_M
         self._cost = np.where(passable, cost, np.float32(np.inf))
         self._cost[[0, -1], :] = self._cost[:, [0, -1]] = np.inf
 
@@ -57,8 +70,11 @@ class Planner:
         return self._search(targets.view(bool), self._start, 0.0)
 
     def _node(self, point_m: Array) -> tuple[int, int]:
-        column, row = np.rint((point_m - self._first_node_m) / NODE_M).astype(int).tolist()
+        row, column = self._nodes(point_m).tolist()
         return row, column
+
+    def _nodes(self, points_m: Array) -> Array:
+        return np.rint((points_m - self._first_node_m) / NODE_M).astype(int)[..., ::-1]
 
     def _search(self, targets: Array, aim: tuple[int, int], pull: float) -> Array | None:
         width = self._cost.shape[1]

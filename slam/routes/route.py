@@ -54,7 +54,7 @@ class Route:
         return int(self.sift.any(axis=2).sum())
 
     def votes(self, view: View) -> Array:
-        """For each key frame, how many of the view's regions match its landmarks and agree in their layout."""
+        """For each key frame, how many of the view's regions match its landmarks and agree in layout."""
         if not view.regions:
             return np.zeros(self.key_frames)
         similarities = (self.sift.reshape(-1, 128) @ view.sift.T).reshape(self.key_frames, REGIONS, -1)

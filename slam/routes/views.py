@@ -44,7 +44,7 @@ def look_at(image: Array, attention: Attention) -> View:
 
 
 def best_matches(similarities: Array) -> tuple[Array, Array]:
-    """From (..., regions, others): each region's partner, and the match's weight, zero unless it is mutual."""
+    """From (..., regions, others): each region's partner, and the match's weight, zero unless mutual."""
     partners = similarities.argmax(axis=-1)
     mutual = np.take_along_axis(similarities.argmax(axis=-2), partners, -1) == np.arange(partners.shape[-1])
     return partners, np.interp(similarities.max(axis=-1), SIMILARITY_RAMP, (0, 1)) * mutual

@@ -39,7 +39,7 @@ class Exploration:
         return replace(command, wheels=self.navigator.wheels)
 
     def _explore(self) -> None:
-        status = self.navigator.pursue(self._plan, patience_s=0.0)
+        status = self.navigator.pursue(self._plan, insist=False)
         if status is Status.NO_WAY:
             self.return_status = Status.DRIVING
         elif status is Status.STUCK and self._frontier_m is not None:

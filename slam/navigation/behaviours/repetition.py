@@ -36,7 +36,7 @@ class TeachRepeat:
         self._refresh_at_s = -math.inf
 
     def begin_repeat(self, localiser: Localiser) -> None:
-        """The operator's button: teaching is over, and the robot has been put down somewhere near the start."""
+        """The operator's button: teaching is over, and the robot has been put down near the start."""
         self._path = Path(self._taught.poses(localiser)[:, :2])
         localiser.forget_pose()
 

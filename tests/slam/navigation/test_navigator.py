@@ -73,3 +73,19 @@ def test_exploration_sees_every_room_and_returns(flat_world, two_rooms):
     corners_m = np.array([[x, y] for x in (0.5, 3.5, 4.5, 5.5, 6.5, 7.5) for y in (0.5, 4.5)])
     assert all(world.navigator.grid.is_open_floor(corner_m, 0.05) for corner_m in corners_m)
     assert world.least_gap_m > 0.04
+
+
+def test_it_goes_back_to_look_at_a_doorway_that_it_last_saw_barred(flat_world, two_rooms):
+    world = flat_world([*two_rooms, [[4, 3.6], [4, 4.4]], [[0, 2.5], [3, 2.5]]], [6, 1, math.pi])
+    deliver(world, [2, 1])
+    world.walkers_m = lambda time_s: [[4, 1]]
+    deliver(world, [2.5, 1.5], [0.6, 4])
+    world.walkers_m = lambda time_s: []
+    assert deliver(world, [6, 1]).statuses == [Status.ARRIVED]
+
+
+def test_it_gives_up_once_it_has_seen_both_doorways_shut(flat_world, two_rooms):
+    world = flat_world(two_rooms, [3, 1, 0])
+    deliver(world, [6, 1], [6, 4], [1, 4])
+    world.add_walls([[4, 0], [4, 5]])
+    assert deliver(world, [6, 2.5], seconds=90).statuses == [Status.NO_WAY]
