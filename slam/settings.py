@@ -14,6 +14,8 @@ class SlamSettings(Settings):
     """The most sightings that the filter takes from one frame."""
     max_landmarks: int = Field(2500, ge=20, le=4000)
     """Past this many, the least useful landmarks are pruned."""
+    detect_movers: bool = False
+    """Find people and carts, and take no landmark from them."""
     tracker: Literal["patch", "plain"] = "patch"
     """`patch` aligns a corner with its first view; `plain` links region centres by place and descriptor."""
     sightings: Literal["camera", "ideal"] = "camera"
