@@ -1,3 +1,3 @@
 """The command line."""
 
-from gazeslam.cli.app import main as main
+from gazeslam.cli.entry import main as main

@@ -1,35 +1,16 @@
-"""Gathers the commands and turns errors into messages and exit statuses."""
+"""Gathers the commands."""
 
 import importlib
-import os
 import pkgutil
-import sys
-import traceback
-from collections.abc import Sequence
-from typing import Annotated, NoReturn
+from typing import Annotated
 
 import typer
 
 import gazeslam
-from attention.base.errors import GazeslamError, InputError
 from gazeslam.cli import commands
 
 # Listed first in the help, in this order; the rest follow by name.
 _LEADING = ("run", "replay", "sweep", "plot", "report", "score", "list", "new")
-
-
-def main(arguments: Sequence[str] | None = None) -> NoReturn:
-    """Exit status: 0 done, 1 a budget missed or a run failed, 2 bad input."""
-    # The matrices are small, and starting BLAS's thread pool costs more than it ever returns.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    try:
-        build_app()(arguments, prog_name="gazeslam")
-    except GazeslamError as error:
-        if error.__cause__ and not isinstance(error.__cause__, GazeslamError):  # a bug, perhaps a plug-in's
-            traceback.print_exception(error.__cause__)
-        print(f"error: {error}", file=sys.stderr)
-        sys.exit(2 if isinstance(error, InputError) else 1)
-    sys.exit(0)
 
 
 def build_app() -> typer.Typer:
@@ -47,6 +28,8 @@ def build_app() -> typer.Typer:
         module = importlib.import_module(f"{commands.__name__}.{name}")
         if hasattr(module, "group"):
             app.add_typer(module.group, name=name, no_args_is_help=True)
+        elif hasattr(module, "parse_and_run"):  # here only to be listed; see `entry`
+            app.command(name, help=module.__doc__)(lambda: None)
         else:
             app.command(name)(module.command)
     return app

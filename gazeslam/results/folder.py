@@ -43,6 +43,11 @@ class RunFolder:
         if destination.is_file():
             raise InputError(f"{destination} is a file, and a run needs a folder; choose another --out")
         self.destination = destination
+        clashes = [name for name in _FILES if (destination / name).exists()]
+        if clashes and not (destination / "estimate.tum").exists():
+            raise InputError(
+                f"{destination} is not an earlier run, so its {clashes[0]} is kept; choose another --out"
+            )
         is_taken = destination.is_dir() and any(destination.iterdir())
         self.path = destination / "unfinished-run" if is_taken else destination
         if is_taken:

@@ -1,39 +1,33 @@
-from pathlib import Path
-from typing import Annotated
+"""Score any trajectory file: APE, RPE and coverage."""
 
-import typer
+from argparse import ArgumentParser
+from collections.abc import Sequence
 
 import gazeslam
-from gazeslam.cli.options import Json
 from gazeslam.cli.output import print_json, print_table
 
 
-def command(
-    truth: Annotated[Path, typer.Argument(help="The true trajectory: a TUM, KITTI or EuRoC file.")],
-    estimate: Annotated[Path, typer.Argument(help="The trajectory to score, in any of those formats.")],
-    align: Annotated[
-        str, typer.Option(metavar="none|se2|se3|sim3", help="Fit it to the truth first.")
-    ] = "none",
-    max_time_difference: Annotated[float, typer.Option(metavar="S", help="Between matched poses.")] = 0.01,
-    time_offset: Annotated[float, typer.Option(metavar="S", help="Added to the estimate's times.")] = 0.0,
-    times: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="The times of a KITTI file's rows.")
-    ] = None,
-    as_json: Json = False,
-) -> None:
-    """Score a trajectory file against the truth: APE, RPE and coverage."""
+def parse_and_run(arguments: Sequence[str]) -> None:
+    parser = ArgumentParser("gazeslam score", description=__doc__, allow_abbrev=False)
+    add = parser.add_argument
+    add("truth", metavar="TRUTH", help="The true trajectory: a TUM, KITTI or EuRoC file.")
+    add("estimate", metavar="ESTIMATE", help="The trajectory to score, in any of those formats.")
+    add("--align", metavar="none|se2|se3|sim3", default="none", help="Fit it to the truth first.")
+    add("--max-time-difference", metavar="S", type=float, default=0.01, help="Of a match; 0.01 by default.")
+    add("--time-offset", metavar="S", type=float, default=0.0, help="Added to the estimate's times.")
+    add("--times", metavar="FILE", help="The times of a KITTI file's rows.")
+    add("--json", action="store_true", help="Print one JSON object and nothing else on stdout.")
+    given = parser.parse_args(arguments)
     scores = gazeslam.score(
-        truth,
-        estimate,
-        align,
-        max_time_difference_s=max_time_difference,
-        time_offset_s=time_offset,
-        times=times,
+        given.truth,
+        given.estimate,
+        given.align,
+        max_time_difference_s=given.max_time_difference,
+        time_offset_s=given.time_offset,
+        times=given.times,
     )
-    if as_json:
+    if given.json:
         print_json(scores)
     else:
-        shown = [
-            (name, f"{value:.6f}" if isinstance(value, float) else value) for name, value in scores.items()
-        ]
-        print_table(["score", "value"], shown)
+        shown = [f"{value:.6f}" if isinstance(value, float) else value for value in scores.values()]
+        print_table(["score", "value"], zip(scores, shown, strict=True))

@@ -143,3 +143,10 @@ def test_ideal_sightings_give_a_scored_map_that_no_camera_can_start_in(tmp_path)
     assert result.metrics["map_error_m"] < 0.3
     with pytest.raises(gazeslam.InputError, match="only positions"):
         gazeslam.run("room", saved_map=tmp_path)
+
+
+def test_overwriting_never_touches_a_recording(tmp_path):
+    (tmp_path / "odometry.tum").write_text("mine")
+    with pytest.raises(gazeslam.InputError, match="not an earlier run"):
+        gazeslam.run("room", frames=1, out=tmp_path, overwrite=True)
+    assert (tmp_path / "odometry.tum").read_text() == "mine"
