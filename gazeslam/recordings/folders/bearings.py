@@ -18,7 +18,7 @@ from slam.base.sensors import Bearing
 _LANDMARK = Column("landmark", ("landmark_id", "id", "tag", "tag_id", "marker"), text=True)
 _AZIMUTH = Column("azimuth_rad", ("bearing",))
 _OPTIONAL = (Column("elevation_rad", optional=True), Column("sigma_rad", optional=True))
-_FRAME_PERIOD_S = 0.1
+_FRAME_RATE_HZ = 10
 _SAME_INSTANT_S = 0.003  # some loggers stamp each bearing of one image separately
 
 # What is assumed of a real robot, for each key that its bearing log's settings leave out.
@@ -102,9 +102,14 @@ def bearing_frames(
         seen[instant_s + settings.camera.time_offset_s].append(bearing)
     seen_s = np.array(list(seen))
     check_overlap(path, "camera", (seen_s[0], seen_s[-1]), odometry)
-    first_s, last_s = odometry.span_s
-    slots = np.arange(1, int((last_s - first_s) / _FRAME_PERIOD_S + 1e-3) + 1)
-    idle_slots = np.setdiff1d(slots, np.round((seen_s - first_s) / _FRAME_PERIOD_S))
-    times_s = np.unique(np.concatenate([[first_s], seen_s, first_s + idle_slots / (1 / _FRAME_PERIOD_S)]))
+    is_simulated = settings.slam.sightings == "ideal"  # then the odometry has a row for each of the run's frames
+    times_s = np.union1d(seen_s, odometry.times_s if is_simulated else _idle_times_s(seen_s, *odometry.span_s))
     stream = (Capture(time_s, None, tuple(seen.get(time_s, ()))) for time_s in times_s.tolist())
     return Captures(stream, len(times_s), (times_s[0], times_s[-1]), has_images=False)
+
+
+def _idle_times_s(seen_s: Array, first_s: float, last_s: float) -> Array:
+    """The start, and each later tick that has no sightings near it."""
+    ticks = np.arange(1, int((last_s - first_s) * _FRAME_RATE_HZ + 1e-3) + 1)
+    idle_ticks = np.setdiff1d(ticks, np.round((seen_s - first_s) * _FRAME_RATE_HZ))
+    return first_s + np.append(0, idle_ticks) / _FRAME_RATE_HZ

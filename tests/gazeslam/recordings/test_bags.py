@@ -1,11 +1,16 @@
 """Bags as other people's drivers write them, and the three real ones."""
 
+from contextlib import closing
+
 import cv2
 import numpy as np
 import pytest
 from scipy.spatial.transform import Rotation
 
 from attention.base.errors import InputError
+from gazeslam.recordings.bags import images
+from gazeslam.recordings.bags.access import Bag
+from gazeslam.recordings.bags.mount import TransformTree
 from slam.base.camera import HeadAngles
 
 rosbags = pytest.importorskip("rosbags")
@@ -219,3 +224,17 @@ def test_a_bag_cut_short_is_refused_by_name(play, tmp_path, ros, storage):
 def test_real_bags_are_told_what_they_lack(cli, shared_data, name, lack, topic):
     done = cli("replay", shared_data("trajectories") / "bags" / name)
     assert done.status == 2 and lack in done.err and topic in done.err
+
+
+def test_a_real_image_calibration_and_tf_tree_are_understood(shared_data):
+    folder = shared_data("trajectories") / "bags"
+    with closing(Bag(folder / "aruco_images.bag")) as bag:
+        image = images.decode(bag.first("/raspicam_node/image/compressed"), "")
+        camera = images.calibration(bag.first("/raspicam_node/camera_info"), False, image.shape[1::-1], "")
+    assert (camera["fx"], camera["distortion"][0]) == pytest.approx((1014.343, 0.157), abs=1e-3)
+    tree = TransformTree("")
+    with closing(Bag(folder / "nav2_turtlebot.mcap")) as bag:
+        tree.add(bag.first("/tf_static"))
+    mount, head = tree.mount("base_link", "oakd_rgb_camera_optical_frame")
+    assert head is None and mount["mount_rpy_rad"] == pytest.approx((0, 0, 0), abs=1e-9)
+    assert mount["mount_xyz_m"] == pytest.approx((-0.06, 0, 0.244), abs=1e-3)
