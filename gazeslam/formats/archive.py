@@ -27,7 +27,7 @@ def read_archive(path: Path, kind: str, version: int, record_class: type[Record]
     foreign = f"{path}: not a gazeslam {kind} file"
     try:
         with path.open("rb") as file, np.lib.npyio.NpzFile(file) as archive:
-            if sum(member.file_size for member in archive.zip.infolist()) > MAX_UNPACKED_BYTES:
+            if sum(member.file_size for member in zipfile.ZipFile(file).infolist()) > MAX_UNPACKED_BYTES:
                 raise InputError(f"{path}: holds more than {MAX_UNPACKED_BYTES / 2**30:.0f} GiB of data")
             if str(archive.get("format")) != f"gazeslam {kind}":
                 raise InputError(foreign)

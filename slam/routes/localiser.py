@@ -65,9 +65,9 @@ class RouteLocaliser:
         else:
             places = np.arange(self._route.key_frames, dtype=float)
             steps = [(change * step, chance) for step, chance in STEPS.items()]
-        moved = sum(chance * _shifted(self._belief, places, step) for step, chance in steps)
-        past_the_ends = max(self._belief.sum() - np.sum(moved), 0.0)  # perhaps into another lap
-        anywhere = change * (JUMP * np.sum(moved) + REJOIN * self._off_route) + past_the_ends / 2
+        moved = np.sum([chance * _shifted(self._belief, places, step) for step, chance in steps], axis=0)
+        past_the_ends = max(self._belief.sum() - moved.sum(), 0.0)  # perhaps into another lap
+        anywhere = change * (JUMP * moved.sum() + REJOIN * self._off_route) + past_the_ends / 2
         self._belief = moved * (1 - change * (JUMP + LEAVE)) + anywhere / len(places)
         self._off_route = max(1 - float(self._belief.sum()), 0.0)
 
