@@ -6,8 +6,6 @@ from .experiments.result import SweepResult as SweepResult
 from .experiments.sweeping import sweep as sweep
 from .experiments.testing import assert_budget as assert_budget
 from .formats.score import score as score
-from .loop.replaying import replay as replay
-from .loop.simulation import run as run
 from .motion.clips import MotionDetector as MotionDetector
 from .motion.clips import MotionSettings as MotionSettings
 from .motion.clips import detect_motion as detect_motion
@@ -41,6 +39,8 @@ from .public import wrap_rad as wrap_rad
 from .results.result import RunResult as RunResult
 from .routes.learning import learn_route as learn_route
 from .routes.locating import locate_on_route as locate_on_route
+from .running.replaying import replay as replay
+from .running.simulation import run as run
 from .saliency.finding import find as find
 from .saliency.fixations.scoring import score_fixations as score_fixations
 from .saliency.fixations.tuning import tune as tune

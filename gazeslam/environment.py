@@ -12,9 +12,9 @@ from attention.base.errors import InputError
 from attention.images import to_rgb
 from gazeslam.drawing.dashboard import Dashboard
 from gazeslam.drawing.screens import FRAMES_PER_S
-from gazeslam.loop.setup import ScenarioLike, prepare
-from gazeslam.loop.simulation import open_session
 from gazeslam.results.folder import run_title
+from gazeslam.running.setup import ScenarioLike, prepare
+from gazeslam.running.simulation import open_session
 from slam.base.camera import HeadAngles
 from slam.base.estimates import LOOP_TRAVEL_M
 from slam.base.geometry import Array

@@ -58,7 +58,7 @@ class Plugin:
 
     def build(self, **offered: Any) -> Any:
         """A class or a factory function is called with those of `offered` that its parameters name."""
-        method, part = ROLES[self.key].method, self.load()
+        part = self.load()
         if inspect.isclass(part) or inspect.isfunction(part):
             signature = inspect.signature(part)
             arguments = {name: value for name, value in offered.items() if name in signature.parameters}
@@ -67,9 +67,13 @@ class Plugin:
             except TypeError as error:
                 raise InputError(f"{self.spec}: {error}; it can ask for: {', '.join(offered)}") from None
             part = part(**arguments)
+        self.check(part)
+        return part
+
+    def check(self, part: Any) -> None:
+        method = ROLES[self.key].method
         if not callable(getattr(part, method, None)):
             raise InputError(f"{self.spec} cannot serve as {self.key}: it has no method {method}()")
-        return part
 
 
 def split_plugins(overrides: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str, Plugin]]:

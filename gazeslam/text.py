@@ -8,6 +8,8 @@ import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
+from attention.base.errors import GazeslamError
+
 # Told how many of how many items are done; the total is None while it is unknown.
 Progress = Callable[[int, int | None], None]
 
@@ -21,6 +23,10 @@ def format_value(value: Any) -> str:
     if isinstance(value, float):
         return f"{value:.0f}" if abs(value) >= 1e4 else f"{value:.4g}"
     return str(value)
+
+
+def describe_error(error: BaseException) -> str:
+    return str(error) if isinstance(error, GazeslamError) else f"{type(error).__name__}: {error}"
 
 
 def to_json(result: Any) -> str:

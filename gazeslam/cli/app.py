@@ -31,7 +31,7 @@ def build_app() -> typer.Typer:
         elif hasattr(module, "parse_and_run"):  # here only to be listed; see `entry`
             app.command(name, help=module.__doc__)(lambda: None)
         else:
-            app.command(name)(module.command)
+            app.command(name, short_help=module.command.__doc__.partition("\n")[0])(module.command)
     return app
 
 

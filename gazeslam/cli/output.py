@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, redirect_stdout
 from typing import TYPE_CHECKING, Any
 
 from attention.base.errors import GazeslamError
@@ -36,6 +36,11 @@ def print_run(result: "RunResult", as_json: bool) -> None:
         print(f"\nWrote trajectory.png, report.html and the data in {result.folder}")
     if misses:
         raise GazeslamError("\n    ".join(["the budget was missed:", *misses]))
+
+
+def printing_to_stderr() -> AbstractContextManager[Any]:
+    """Stdout carries the results alone, whatever a plug-in prints."""
+    return redirect_stdout(sys.stderr)
 
 
 @contextmanager

@@ -14,9 +14,9 @@ from typing import Any
 import cloudpickle
 
 from attention.base.errors import InputError
-from gazeslam.loop.setup import Setup
 from gazeslam.plugins import Plugin
 from gazeslam.results.provenance import PACKAGES, versions
+from gazeslam.running.setup import Setup
 from scenarios.loader import dump_toml
 
 
@@ -55,6 +55,8 @@ def pack(setup: Setup) -> bytes:
 
 def _plugin_parts(plugin: Plugin) -> Iterator[bytes]:
     part = plugin.load()
+    if not inspect.isfunction(part):
+        plugin.check(part)  # once, rather than in every run
     modules: list[Any] = _own_modules(part)
     modules = modules or [inspect.getmodule(part)]
     files = [Path(file) for module in modules if (file := getattr(module, "__file__", None))]

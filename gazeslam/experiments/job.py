@@ -12,10 +12,10 @@ import numpy as np
 from attention.base.errors import GazeslamError, InputError
 from attention.base.files import write_text
 from gazeslam.experiments.fingerprint import surroundings
-from gazeslam.loop.setup import Setup
 from gazeslam.results import folder as run_folder
 from gazeslam.results.paths import Paths
 from gazeslam.results.result import Closures
+from gazeslam.running.setup import Setup
 from gazeslam.text import to_json
 from scenarios.loader import dump_toml
 from slam.base.geometry import Array
@@ -46,7 +46,7 @@ class Trace(NamedTuple):
 
 def perform(packed_setup: bytes, seed: int, expected: Mapping[str, str]) -> Outcome:
     """Runs on a worker, and touches no file but the scenario's own pictures and models."""
-    from gazeslam.loop.simulation import simulate
+    from gazeslam.running.simulation import simulate
 
     setup = cloudpickle.loads(packed_setup).with_seed(seed)
     for name, own in surroundings(setup).items():

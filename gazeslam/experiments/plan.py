@@ -10,9 +10,9 @@ from typing import Any
 
 from attention.base.errors import InputError
 from gazeslam.experiments.fingerprint import fingerprint
-from gazeslam.loop.setup import ScenarioLike, Setup, prepare
 from gazeslam.overrides import format_setting
 from gazeslam.results.folder import slug
+from gazeslam.running.setup import ScenarioLike, Setup, prepare
 from scenarios.validation import parse_value
 
 MAX_RUNS = 20_000

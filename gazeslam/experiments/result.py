@@ -150,6 +150,8 @@ def _problems(group: Group) -> Iterator[str]:
     for run in group.runs:
         if faults := [f"failed: {run.error}"] if run.error else [str(miss) for miss in run.misses]:
             yield f"{title}, seed {run.seed}: {'; '.join(faults)}\n    {run.command}"
+    if len(renderers := {run.metrics["renderer"] for run in group.finished}) > 1:
+        yield f"{title}: its runs mix the renderers {' and '.join(sorted(renderers))}; set camera.renderer"
     for miss in group.misses:
         values = group.values(miss.metric)
         figures = ", ".join(f"{seed}: {format_value(value)}" for seed, value in values.items())

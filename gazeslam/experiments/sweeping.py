@@ -2,24 +2,25 @@
 
 import json
 import logging
+import shutil
 from collections.abc import Generator, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import as_completed
 from contextlib import closing
 from pathlib import Path
 from typing import Any
 
-from attention.base.errors import GazeslamError, InputError, suggest
+from attention.base.errors import InputError, suggest
 from attention.base.files import choose_output, read_text, write_text
 from gazeslam.experiments import job
 from gazeslam.experiments.fingerprint import pack, surroundings
 from gazeslam.experiments.plan import Variant, parse_seeds, plan_variants
 from gazeslam.experiments.result import Group, SweepResult, SweptRun
 from gazeslam.experiments.workers import open_workers
-from gazeslam.loop.setup import ScenarioLike
 from gazeslam.results.folder import FORMAT_VERSION, slug
+from gazeslam.running.setup import ScenarioLike
 from gazeslam.scores.budget import require_metrics
 from gazeslam.scores.glossary import MEANINGS
-from gazeslam.text import Progress, to_csv, to_json
+from gazeslam.text import Progress, describe_error, to_csv, to_json
 
 COMPARED_METRICS = ("ate_rmse_m", "final_error_m")
 MAX_JOBS = 512
@@ -55,7 +56,7 @@ def sweep(
     planned = {variant.run_name(seed): (variant, seed) for variant in variants for seed in seed_list}
     folder = _open_folder(out, variants, list(planned), overwrite)
 
-    done = {} if overwrite or not folder else dict(_recall_runs(folder, planned))
+    done = dict(_recall_runs(folder, planned)) if folder else {}
     if reused := len(done):
         _log.warning("%d of %d runs are already finished in %s", reused, len(planned), folder)
     progress = progress or (lambda done, total: None)
@@ -105,6 +106,8 @@ def _open_folder(
         for path in filter(Path.exists, (folder / name for name in _SUMMARY_FILES)):
             path.replace(earlier / path.name)
         _log.warning("%s held a sweep with other runs; its tables and report are now in %s", folder, earlier)
+    for name in names if overwrite else ():  # now, or resuming would mix old runs with new ones
+        shutil.rmtree(folder / "runs" / name, ignore_errors=True)
     write_text(marker, to_json({"format_version": FORMAT_VERSION, "runs": names}))
     return folder
 
@@ -138,11 +141,8 @@ def _perform_runs(
             variant, seed = futures.pop(future)
             try:
                 outcome = future.result()
-            except Exception as error:
-                message = (
-                    str(error) if isinstance(error, GazeslamError) else f"{type(error).__name__}: {error}"
-                )
-                yield SweptRun(variant, seed, error=message)
+            except (Exception, SystemExit) as error:
+                yield SweptRun(variant, seed, error=describe_error(error))
                 continue
             if folder:
                 job.keep(folder / "runs" / variant.run_name(seed), variant.setup.with_seed(seed), outcome)

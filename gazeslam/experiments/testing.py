@@ -6,7 +6,7 @@ from typing import Any
 from attention.base.errors import InputError
 from gazeslam.experiments.result import SweepResult
 from gazeslam.experiments.sweeping import sweep
-from gazeslam.loop.setup import ScenarioLike, prepare
+from gazeslam.running.setup import ScenarioLike, prepare
 
 
 def assert_budget(

@@ -7,7 +7,9 @@ import pytest
 
 import gazeslam
 
-MARKING = "open('ran', 'w').close()\nclass Left:\n    def choose(self, view): return 0.5, 0\n"
+MARKING = (
+    "open('ran', 'w').close()\nprint('chatter')\nclass Left:\n    def choose(self, view): return 0.5, 0\n"
+)
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,7 @@ import typer
 
 import gazeslam
 from gazeslam.cli import options
-from gazeslam.cli.output import print_run, progress_bar
+from gazeslam.cli.output import print_run, printing_to_stderr, progress_bar
 
 
 def command(
@@ -26,7 +26,7 @@ def command(
     """Run the same estimator on recorded data."""
     from gazeslam.overrides import gather_overrides
 
-    with progress_bar(recording.name) as progress:
+    with progress_bar(recording.name) as progress, printing_to_stderr():
         result = gazeslam.replay(
             recording,
             robot=robot,

@@ -5,7 +5,7 @@ import typer
 
 import gazeslam
 from gazeslam.cli import options
-from gazeslam.cli.output import print_run, progress_bar
+from gazeslam.cli.output import print_run, printing_to_stderr, progress_bar
 
 
 def command(
@@ -31,7 +31,7 @@ def command(
     """Run a scenario in the simulator, and score it."""
     from gazeslam.overrides import gather_overrides
 
-    with progress_bar(scenario) as progress:
+    with progress_bar(scenario) as progress, printing_to_stderr():
         result = gazeslam.run(
             scenario,
             seed,

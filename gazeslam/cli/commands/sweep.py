@@ -5,7 +5,7 @@ import typer
 
 import gazeslam
 from gazeslam.cli import options
-from gazeslam.cli.output import print_json, print_table, progress_bar
+from gazeslam.cli.output import print_json, print_table, printing_to_stderr, progress_bar
 
 _PROBLEMS_SHOWN = 10
 
@@ -43,7 +43,7 @@ def command(
     from gazeslam.experiments.plan import parse_variations
     from gazeslam.overrides import gather_overrides
 
-    with progress_bar("runs", log_lines=True) as progress:
+    with progress_bar("runs", log_lines=True) as progress, printing_to_stderr():
         result = gazeslam.sweep(
             scenarios,
             seeds,

@@ -70,6 +70,9 @@ class Pan:
     def __init__(self, pan_rad):
         self.pan_rad = pan_rad
 
+    def choose(self, view):
+        return self.pan_rad, 0
+
 
 def test_objects_are_told_apart_by_their_state():
     variants = plan_variants(["room"], {"gaze.policy": [Pan(0), Pan(1)]}, {}, None, 1)

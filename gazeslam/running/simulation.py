@@ -7,16 +7,16 @@ from pathlib import Path
 from typing import Any
 
 from gazeslam.drawing.shapes import Plan
-from gazeslam.loop.outputs import Outputs
-from gazeslam.loop.robot import build_plugin, build_robot
 from gazeslam.loop.runner import Loop
-from gazeslam.loop.session import Session
-from gazeslam.loop.setup import ScenarioLike, Setup, prepare
 from gazeslam.loop.simulated import SimulatedSource
 from gazeslam.missions.protocol import create_mission
 from gazeslam.missions.relocalisation import RelocalisationJudge
 from gazeslam.results.maps import read_map
 from gazeslam.results.result import RunResult
+from gazeslam.running.assembly import build_plugin, build_robot
+from gazeslam.running.outputs import Outputs
+from gazeslam.running.session import Session
+from gazeslam.running.setup import ScenarioLike, Setup, prepare
 from gazeslam.text import Progress
 from slam.gaze.policies import GAZE_POLICIES
 from slam.mapping.saved import SavedMap
@@ -69,9 +69,8 @@ def open_session(setup: Setup, saved_map: SavedMap | None = None) -> Iterator[Se
             missions.append(RelocalisationJudge(scenario, source.simulator))
 
         robot = build_robot(scenario, setup.plugins, saved_map or mission.saved_map, mission.find_movers)
-        robot.gaze = (
-            build_plugin(setup.plugins, "gaze.policy", scenario) or GAZE_POLICIES[scenario.gaze.policy]()
-        )
+        own_gaze = build_plugin(setup.plugins, "gaze.policy", scenario)
+        robot.gaze = GAZE_POLICIES[scenario.gaze.policy]() if own_gaze is None else own_gaze
         robot.planned_route_body_m = source.simulator.route_ahead_body_m
         robot.behaviour = mission.behaviour
 

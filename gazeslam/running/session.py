@@ -7,19 +7,19 @@ from typing import Any
 
 from attention.base.errors import GazeslamError, InputError
 from gazeslam.drawing.shapes import Plan
-from gazeslam.loop.outputs import Outputs
 from gazeslam.loop.runner import Loop
 from gazeslam.missions.protocol import Mission
 from gazeslam.results.folder import FORMAT_VERSION
 from gazeslam.results.provenance import versions
 from gazeslam.results.result import Closures, RunResult
 from gazeslam.results.sightings import Sightings
+from gazeslam.running.outputs import Outputs
 from gazeslam.scores.budget import require_metrics, run_misses
 from gazeslam.scores.glossary import MEANINGS, figure_names
 from gazeslam.scores.labels import mark_closures
 from gazeslam.scores.landmarks import landmark_metrics
 from gazeslam.scores.poses import lost_spans, pose_metrics
-from gazeslam.text import Progress
+from gazeslam.text import Progress, describe_error
 from slam.base.geometry import Array
 
 
@@ -61,8 +61,7 @@ class Session:
             return interrupt
         except Exception as error:
             kind = InputError if isinstance(error, InputError) else GazeslamError
-            cause = error if isinstance(error, GazeslamError) else f"{type(error).__name__}: {error}"
-            failure = kind(f"frame {self.loop.frame_number}: {cause}")
+            failure = kind(f"frame {self.loop.frame_number}: {describe_error(error)}")
             failure.__cause__ = error
             return failure
         return None

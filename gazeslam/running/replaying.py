@@ -6,14 +6,14 @@ from pathlib import Path
 from typing import Any
 
 from attention.base.errors import InputError
-from gazeslam.loop.outputs import Outputs
-from gazeslam.loop.robot import build_robot
 from gazeslam.loop.runner import Loop
-from gazeslam.loop.session import Session
-from gazeslam.loop.setup import check_frames
 from gazeslam.plugins import note_plugins, split_plugins
 from gazeslam.recordings.opening import open_recording
 from gazeslam.results.result import RunResult
+from gazeslam.running.assembly import build_robot
+from gazeslam.running.outputs import Outputs
+from gazeslam.running.session import Session
+from gazeslam.running.setup import check_frames
 from gazeslam.text import Progress
 
 

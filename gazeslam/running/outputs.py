@@ -19,7 +19,7 @@ from slam.base.estimates import Estimate
 from slam.base.sensors import Frame
 
 if TYPE_CHECKING:
-    from gazeslam.loop.session import Session
+    from gazeslam.running.session import Session
 
 _FRAMES_PER_WRITE = 200
 

@@ -1,0 +1,101 @@
+"""Builds the robot from its settings and the user's plug-ins."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from attention.attend import Attention
+from attention.base.errors import GazeslamError, InputError
+from gazeslam.loop.robot import Robot
+from gazeslam.plugins import Plugin
+from slam.base.estimates import Estimate, Landmarks
+from slam.base.sensors import Frame
+from slam.base.stopwatch import Stopwatch
+from slam.estimator import Estimator, MoverFinder
+from slam.gaze.view import KnownLandmarks
+from slam.mapping.saved import SavedMap
+
+_NO_LANDMARKS = Landmarks(np.zeros(0, int), np.zeros((0, 3)), np.zeros(0))
+
+
+class PlainEstimator:
+    """Completes an estimator that has `step`, but perhaps no map and no stage times."""
+
+    def __init__(self, estimator: Any) -> None:
+        self._estimator, self._stopwatch = estimator, Stopwatch()
+        self.landmarks = getattr(estimator, "landmarks", lambda: _NO_LANDMARKS)
+        self.known_landmarks = getattr(estimator, "known_landmarks", KnownLandmarks)
+        self.export_map = getattr(estimator, "export_map", lambda: None)
+
+    def __getattr__(self, name: str) -> Any:
+        """A mission may need more, which the estimator must then have itself."""
+        if not name.startswith("_") and not hasattr(self._estimator, name):
+            raise InputError(
+                f"the mission needs {name}, which {type(self._estimator).__name__} does not have"
+            )
+        return getattr(self._estimator, name)
+
+    @property
+    def stage_s(self) -> Mapping[str, float]:
+        return getattr(self._estimator, "stage_s", self._stopwatch.stage_s)
+
+    def step(self, frame: Frame) -> Estimate:
+        self._stopwatch.start()
+        estimate = self._estimator.step(frame)
+        self._stopwatch.lap("estimation")
+        if not isinstance(estimate, Estimate):
+            raise GazeslamError(f"step() returned {type(estimate).__name__}; it should return an Estimate")
+        return estimate
+
+
+def build_robot(
+    settings: Any,
+    plugins: Mapping[str, Plugin],
+    saved_map: SavedMap | None = None,
+    find_movers: MoverFinder | None = None,
+    is_log: bool = False,
+) -> Robot:
+    """A robot without gaze, from a scenario or a recording's settings."""
+    has_images = not is_log and settings.slam.sightings == "camera"
+    _refuse_unused(plugins, saved_map, has_images)
+    attention = Attention(settings.attention, build_plugin(plugins, "attention.model", settings))
+    if "slam.estimator" in plugins:
+        own = build_plugin(plugins, "slam.estimator", settings, attention=attention, settings=settings.slam)
+        return Robot(settings, PlainEstimator(own), attention)
+    if not has_images:
+        from slam.bearings.estimator import BearingEstimator
+
+        sensors = settings.camera, settings.odometry, settings.head
+        own = BearingEstimator(*sensors, settings.slam, getattr(settings, "bearings", None))
+        return Robot(settings, PlainEstimator(own))
+    estimator = Estimator(
+        settings.camera,
+        settings.odometry,
+        settings.head,
+        attention,
+        settings.slam,
+        tracker=build_plugin(plugins, "slam.tracker", settings),
+        loop_closer=build_plugin(plugins, "slam.loop_closer", settings),
+        saved_map=saved_map,
+        find_movers=find_movers,
+    )
+    return Robot(settings, estimator, attention)
+
+
+def _refuse_unused(plugins: Mapping[str, Plugin], saved_map: SavedMap | None, has_images: bool) -> None:
+    if has_images and "slam.estimator" not in plugins:
+        return
+    keys = ["slam.tracker", "slam.loop_closer"] + ([] if has_images else ["attention.model"])
+    unused = [key for key in keys if key in plugins] + (["a saved map"] if saved_map else [])
+    if unused:
+        reason = "slam.estimator replaces the built-in estimator" if has_images else "this run has no images"
+        raise InputError(f"{unused[0]} would go unused, because {reason}")
+
+
+def build_plugin(plugins: Mapping[str, Plugin], key: str, settings: Any, /, **extras: Any) -> Any:
+    """The user's part for this key, or None. It may ask for what a real robot knows of itself."""
+    if key not in plugins:
+        return None
+    known = {"camera": settings.camera, "odometry": settings.odometry, "head": settings.head}
+    return plugins[key].build(**known, seed=getattr(settings, "seed", 0), **extras)
