@@ -5,7 +5,7 @@ import logging
 import shutil
 from collections.abc import Generator, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import as_completed
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
 from typing import Any
 
@@ -113,10 +113,13 @@ def _open_folder(
 
 
 def _earlier_runs(marker: Path) -> set[str]:
-    try:
-        return set(json.loads(read_text(marker))["runs"])
-    except (ValueError, KeyError, TypeError):
-        raise InputError(f"{marker} is not a sweep's list of runs; choose another --out") from None
+    with suppress(ValueError, KeyError, TypeError):
+        earlier = json.loads(read_text(marker))
+        if earlier["format_version"] == FORMAT_VERSION:
+            return set(earlier["runs"])
+    raise InputError(
+        f"{marker} is not a sweep's list of runs, version {FORMAT_VERSION}; choose another --out"
+    )
 
 
 def _recall_runs(folder: Path, planned: Mapping[str, tuple[Variant, int]]) -> Iterator[tuple[str, SweptRun]]:
