@@ -10,6 +10,7 @@ from slam.base.sensors import Frame
 
 SIDE_PX = 64
 _RECENT_FRAMES = 100  # a trajectory becomes a landmark well within this
+_MAX_CLOSURES = 10_000
 _RECENT_BYTES = 48 * 2**20
 
 
@@ -20,6 +21,11 @@ class Thumbnails:
         self.first_views: dict[int, bytes] = {}
         self.closing_views: dict[tuple[float, int], bytes] = {}  # by time and landmark
         self._recent: deque[Frame] = deque(maxlen=_RECENT_FRAMES)
+
+    def forget_all_but(self, landmark_ids: Array) -> None:
+        """Keeps a long run's memory bounded. A landmark that closed a loop is never forgotten."""
+        kept = {*landmark_ids.tolist(), *(id_ for _, id_ in self.closing_views)}
+        self.first_views = {id_: view for id_, view in self.first_views.items() if id_ in kept}
 
     def __call__(self, frame: Frame, estimate: Estimate) -> None:
         if frame.image is None:
@@ -32,7 +38,7 @@ class Thumbnails:
             if first and first.image is not None and new.first_pixel_uv is not None:
                 self.first_views[new.landmark_id] = _cut_out(first.image, new.first_pixel_uv)
         for match in estimate.matches:
-            if match.closes_loop and match.pixel_uv is not None:
+            if match.closes_loop and match.pixel_uv is not None and len(self.closing_views) < _MAX_CLOSURES:
                 self.closing_views[frame.time_s, match.landmark_id] = _cut_out(frame.image, match.pixel_uv)
 
 

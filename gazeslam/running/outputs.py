@@ -108,6 +108,7 @@ class Writer:
     def _stream(self, frame: Frame, estimate: Estimate) -> None:
         if len(self._session.loop.log) - self._written_frames >= _FRAMES_PER_WRITE:
             self._flush()
+            self._thumbnails.forget_all_but(self._session.loop.robot.estimator.landmarks().ids)
 
     def _flush(self) -> None:
         paths = self._session.loop.log.paths(self._written_frames)

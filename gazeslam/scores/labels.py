@@ -51,21 +51,22 @@ def label_sightings(
     origins_m, directions = _world_rays(sightings, camera, world_from_cameras)
     ranges_m, moves = _candidate_ranges_m(sightings, firsts, origins_m, surface_points)
     candidates_m = origins_m[firsts, None] + ranges_m[:, :, None] * directions[firsts, None]
-    misses_rad = np.empty((len(rows), len(_OFFSETS_UV)))
-    for start in range(0, len(rows), _CHUNK_ROWS):
-        part = slice(start, start + _CHUNK_ROWS)
-        offsets_m = candidates_m[owners[part]] - origins_m[rows[part], None]
-        misses_rad[part] = _misses_rad(offsets_m, directions[rows[part]], ranges_m[owners[part]])
 
     costs = np.zeros(ranges_m.shape)
-    np.add.at(costs, owners, np.minimum(np.nan_to_num(misses_rad, nan=np.inf), 2 * WRONG_RAD))
-    costs[:, 0] -= 1e-6  # the central ray wins a tie
-    best = costs.argmin(axis=1)[owners]
+    costs[:, 0] = -1e-6  # the central ray wins a tie
+    for start in range(0, len(rows), _CHUNK_ROWS):
+        some, their = rows[start : start + _CHUNK_ROWS], owners[start : start + _CHUNK_ROWS]
+        misses_rad = _misses_rad(
+            candidates_m[their] - origins_m[some, None], directions[some], ranges_m[their]
+        )
+        np.add.at(costs, their, np.fmin(misses_rad, 2 * WRONG_RAD))
+    best = owners, costs.argmin(axis=1)[owners]
 
-    points_m, errors_rad = sightings.true_points_m.copy(), np.full(len(origins_m), np.nan)
-    on_mover = sightings.on_mover.copy()
-    points_m[rows], on_mover[rows] = candidates_m[owners, best], moves[owners, best]
-    errors_rad[rows] = misses_rad[np.arange(len(rows)), best]
+    points_m, on_mover = sightings.true_points_m.copy(), sightings.on_mover.copy()
+    points_m[rows], on_mover[rows] = candidates_m[best], moves[best]
+    errors_rad = np.full(len(points_m), np.nan)
+    offsets_m = points_m[rows] - origins_m[rows]
+    errors_rad[rows] = _misses_rad(offsets_m[:, None], directions[rows], ranges_m[best][:, None])[:, 0]
     return replace(
         sightings,
         true_points_m=points_m,
