@@ -1,4 +1,7 @@
-"""Which quads can be seen, nearest first, so that drawing costs the same in any size of building."""
+"""Which quads can be seen, nearest first, so that drawing costs the same in any size of building.
+
+Walls reach the ceiling, so hiding is a planar matter: the horizon holds the first wall along each bearing.
+"""
 
 import math
 
@@ -9,41 +12,37 @@ from sim.scene.scene import Scene
 from slam.base.geometry import Array
 
 _BEARINGS = 512
+_PER_RAD = _BEARINGS / math.tau
 _SHELL_DELAY_M = 2.5  # walls and floors are drawn after the things that stand before them
 
 
 class Culler:
-    def __init__(self, scene: Scene, batches: Array) -> None:
-        """`batches` says in which of three draw calls each quad belongs."""
-        self._scene, self._batches, self._ends = scene, batches, np.zeros(3, np.int64)
-        self._quads = np.empty(len(scene.corners_m), np.int64)
-        angles = np.arange(_BEARINGS) * math.tau / _BEARINGS
+    def __init__(self, scene: Scene, is_early: Array) -> None:
+        """The quads marked in `is_early` are listed before the others."""
+        self._scene, self._is_early = scene, is_early
+        angles = np.arange(_BEARINGS) / _PER_RAD
         self._compass = np.column_stack([np.cos(angles), np.sin(angles)])
-        self._horizon_m = np.empty(_BEARINGS)
+        self._horizon = np.empty((_BEARINGS, 3))
         self._keys = np.empty(len(scene.cluster_bounds), np.int64)
+        self._quads = np.empty(len(scene.corners_m), np.uint32)
         self._indices = np.empty(6 * len(scene.corners_m), np.uint32)
 
-    def visible_indices(self, clip_from_world: Array, eye_m: Array) -> tuple[Array, list[int]]:
-        """Corner numbers, three for each triangle, and where in them each batch ends."""
-        scene = self._scene
-        _trace_horizon(scene.occluders, eye_m, self._compass, self._horizon_m)
-        count = _select_clusters(
-            scene.cluster_bounds, scene.cluster_is_shell, clip_from_world, eye_m, self._horizon_m, self._keys
-        )
-        keys = self._keys[:count]
+    def visible_indices(self, clip_from_world: Array, eye_m: Array) -> tuple[Array, int]:
+        """Corner numbers, three for each triangle, and how many of them are early."""
+        scene, horizon, view = self._scene, self._horizon, (clip_from_world, eye_m, self._horizon)
+        _trace_horizon(scene.occluders, eye_m, self._compass, horizon)
+        keys = self._keys[: _select_clusters(scene.cluster_bounds, scene.cluster_is_shell, *view, self._keys)]
         keys.sort()
-        count = _select_quads(
-            scene.corners_m, scene.cluster_starts, keys, clip_from_world, eye_m, self._quads
-        )
-        _list_corners(self._quads[:count], self._batches, self._indices, self._ends)
-        return self._indices[: 6 * count], self._ends.tolist()
+        count = _select_quads(scene.corners_m, scene.cluster_starts, keys, *view, self._quads)
+        early_count = _list_corners(self._quads[:count], self._is_early, self._indices)
+        return self._indices[: 6 * count], early_count
 
 
 @compiled
 def _trace_horizon(walls: Array, eye: Array, compass: Array, horizon: Array) -> None:
-    """The distance to the first wall along each bearing."""
+    """For each bearing: one over the first wall's distance, and (a, b) such that a x + b y > 1 behind it."""
     for bearing in range(_BEARINGS):
-        horizon[bearing] = 1e9
+        horizon[bearing, 0] = horizon[bearing, 1] = horizon[bearing, 2] = 0.0
     for wall in range(len(walls)):
         ax, ay = walls[wall, 0, 0] - eye[0], walls[wall, 0, 1] - eye[1]
         bx, by = walls[wall, 1, 0] - eye[0], walls[wall, 1, 1] - eye[1]
@@ -51,12 +50,29 @@ def _trace_horizon(walls: Array, eye: Array, compass: Array, horizon: Array) -> 
         if area < 0:
             ax, ay, bx, by, area = bx, by, ax, ay, -area
         if area > 1e-6:
-            first = math.atan2(ay, ax) * (_BEARINGS / math.tau)
-            last = first + math.atan2(area, ax * bx + ay * by) * (_BEARINGS / math.tau)
+            a, b = (by - ay) / area, (ax - bx) / area
+            first = math.atan2(ay, ax) * _PER_RAD
+            last = first + math.atan2(area, ax * bx + ay * by) * _PER_RAD
             for unwrapped in range(math.ceil(first), math.floor(last) + 1):
                 bearing = unwrapped % _BEARINGS
-                distance = area / (compass[bearing, 0] * (by - ay) - compass[bearing, 1] * (bx - ax))
-                horizon[bearing] = min(horizon[bearing], distance)
+                nearness = a * compass[bearing, 0] + b * compass[bearing, 1]
+                if nearness > horizon[bearing, 0]:
+                    horizon[bearing, 0], horizon[bearing, 1], horizon[bearing, 2] = nearness, a, b
+
+
+@compiled
+def _is_hidden(west: float, east: float, south: float, north: float, horizon: Array) -> bool:
+    """Whether a box, given relative to the eye, lies wholly behind the first wall on every bearing it spans."""
+    x, y, half_x, half_y = (west + east) / 2, (south + north) / 2, (east - west) / 2, (north - south) / 2
+    tangent2 = (x * x + y * y) / (half_x * half_x + half_y * half_y + 1e-9) - 1
+    if tangent2 < 0.1:
+        return False
+    middle, spread = math.atan2(y, x) * _PER_RAD, _PER_RAD / math.sqrt(tangent2)
+    for unwrapped in range(math.floor(middle - spread) - 1, math.ceil(middle + spread) + 2):
+        a, b = horizon[unwrapped % _BEARINGS, 1], horizon[unwrapped % _BEARINGS, 2]
+        if a * x + b * y - abs(a) * half_x - abs(b) * half_y < 0.99999:
+            return False
+    return True
 
 
 @compiled
@@ -77,26 +93,18 @@ def _select_clusters(
         else:
             west, east = bounds[cluster, 0, 0] - eye[0], bounds[cluster, 1, 0] - eye[0]
             south, north = bounds[cluster, 0, 1] - eye[1], bounds[cluster, 1, 1] - eye[1]
-            nearest = math.sqrt(max(west, -east, 0.0) ** 2 + max(south, -north, 0.0) ** 2)
-            x, y = (west + east) / 2, (south + north) / 2
-            distance, radius = math.sqrt(x * x + y * y), math.sqrt((east - x) ** 2 + (north - y) ** 2)
-            seen = distance <= radius * 1.01
-            if not seen:
-                middle = math.atan2(y, x) * (_BEARINGS / math.tau)
-                spread = radius / math.sqrt(distance * distance - radius * radius) * (_BEARINGS / math.tau)
-                for unwrapped in range(math.floor(middle - spread) - 1, math.ceil(middle + spread) + 2):
-                    if horizon[unwrapped % _BEARINGS] > nearest:
-                        seen = True
-                        break
-            if seen:
+            if not _is_hidden(west, east, south, north, horizon):
+                distance = math.sqrt((west + east) ** 2 + (south + north) ** 2) / 2
                 keys[count] = (int(100 * (distance + _SHELL_DELAY_M * is_shell[cluster])) << 32) + cluster
                 count += 1
     return count
 
 
 @compiled
-def _select_quads(corners: Array, starts: Array, keys: Array, clip: Array, eye: Array, quads: Array) -> int:
-    """Of the clusters in `keys`, the quads that face the eye and reach into the view."""
+def _select_quads(
+    corners: Array, starts: Array, keys: Array, clip: Array, eye: Array, horizon: Array, quads: Array
+) -> int:
+    """Of the clusters in `keys`, the quads that face the eye, reach into the view and are not hidden."""
     count = 0
     for key in keys:
         for quad in range(starts[key & 0xFFFFFFFF], starts[(key & 0xFFFFFFFF) + 1]):
@@ -104,8 +112,7 @@ def _select_quads(corners: Array, starts: Array, keys: Array, clip: Array, eye: 
             px, py, pz = c[0] - a[0], c[1] - a[1], c[2] - a[2]
             qx, qy, qz = d[0] - b[0], d[1] - b[1], d[2] - b[2]
             facing = (py * qz - pz * qy) * (eye[0] - a[0]) + (pz * qx - px * qz) * (eye[1] - a[1])
-            facing += (px * qy - py * qx) * (eye[2] - a[2])
-            if facing <= 0:
+            if facing + (px * qy - py * qx) * (eye[2] - a[2]) <= 0:
                 continue
             outside = 15
             for k in range(4):
@@ -114,19 +121,22 @@ def _select_quads(corners: Array, starts: Array, keys: Array, clip: Array, eye: 
                 v = clip[1, 0] * x + clip[1, 1] * y + clip[1, 2] * z + clip[1, 3]
                 w = clip[3, 0] * x + clip[3, 1] * y + clip[3, 2] * z + clip[3, 3]
                 outside &= (u > w) + 2 * (u < -w) + 4 * (v > w) + 8 * (v < -w)
-            if not outside:
+            west, east = min(a[0], b[0], c[0], d[0]) - eye[0], max(a[0], b[0], c[0], d[0]) - eye[0]
+            south, north = min(a[1], b[1], c[1], d[1]) - eye[1], max(a[1], b[1], c[1], d[1]) - eye[1]
+            if not (outside or _is_hidden(west, east, south, north, horizon)):
                 quads[count] = quad
                 count += 1
     return count
 
 
 @compiled
-def _list_corners(quads: Array, batches: Array, indices: Array, ends: Array) -> None:
-    count = 0
-    for batch in range(len(ends)):
+def _list_corners(quads: Array, is_early: Array, indices: Array) -> int:
+    count = early_count = 0
+    for early in (True, False):
+        early_count = count
         for quad in quads:
-            if batches[quad] == batch:
+            if is_early[quad] == early:
                 for k in (0, 1, 2, 0, 2, 3):
                     indices[count] = 4 * quad + k
                     count += 1
-        ends[batch] = count
+    return early_count

@@ -1,4 +1,4 @@
-"""The fast renderer: three draw calls over one texture array, with the light baked into the corners."""
+"""The fast renderer: two draw calls over one texture array, with the light baked into the corners."""
 
 import sys
 
@@ -16,8 +16,6 @@ from slam.base.geometry import Array, invert
 
 # Filtering is most of a CPU's work. Paint and plaster vary by less than the camera's noise and need none.
 _FAINT_SIGMA_GREY = 2.5
-# What tends to be in front is drawn first: patterned contents, faint surfaces, patterned floors and walls.
-_BATCH_SHADERS = (shaders.DETAILED, shaders.FAINT, shaders.DETAILED)
 
 
 def create_context() -> moderngl.Context:
@@ -36,7 +34,7 @@ class GlRenderer:
         self._textures, layers, is_faint = self._upload_textures()
         self._unfiltered = context.sampler(filter=(moderngl.NEAREST_MIPMAP_NEAREST, moderngl.NEAREST))
         self._unfiltered.use(1)
-        self._culler = Culler(scene, np.where(is_faint[scene.material_ids], 1, 2 * scene.is_shell))
+        self._culler = Culler(scene, is_faint[scene.material_ids])
         ids = np.column_stack([layers[scene.material_ids], scene.mover_ids])[:, None].repeat(4, axis=1)
         self._positions = context.buffer(scene.corners_m)
         self._surfaces = context.buffer(np.dstack([scene.uv, scene.outline, ids]).astype(np.float32))
@@ -50,13 +48,13 @@ class GlRenderer:
             self._colours.write(corner_colours)
 
     def render(self, lens: Lens, world_from_camera: Array) -> Array:
-        pixels = self._draw(_BATCH_SHADERS, lens, world_from_camera, BACKGROUND)
+        pixels = self._draw((shaders.FAINT, shaders.DETAILED), lens, world_from_camera, BACKGROUND)
         image = cv2.cvtColor(pixels, cv2.COLOR_RGBA2RGB)
         shaders.smooth_edges(pixels, image)
         return image
 
     def mover_ids(self, lens: Lens, world_from_camera: Array) -> Array:
-        return self._draw((shaders.MOVERS,) * 3, lens, world_from_camera, (0, 0, 0))[..., 0].copy()
+        return self._draw((shaders.MOVERS, shaders.MOVERS), lens, world_from_camera, (0, 0, 0))[..., 0].copy()
 
     def close(self) -> None:
         with self._context:
@@ -112,14 +110,15 @@ class GlRenderer:
 
     def _draw(
         self,
-        batch_shaders: tuple[str, ...],
+        batch_shaders: tuple[str, str],
         lens: Lens,
         world_from_camera: Array,
         background: Colour,
     ) -> Array:
+        """Faint surfaces with the first shader, then the rest with the second."""
         scene = self._scene
         clip_from_world = lens.clip_from_camera() @ invert(world_from_camera)
-        indices, ends = self._culler.visible_indices(clip_from_world, world_from_camera[:3, 3].copy())
+        indices, faint_count = self._culler.visible_indices(clip_from_world, world_from_camera[:3, 3].copy())
         matrix = clip_from_world.T.astype(np.float32, order="C")
         pixels = np.empty((lens.height, lens.width, 4), np.uint8)
         with self._context:
@@ -132,7 +131,9 @@ class GlRenderer:
                 self._positions.write(moving, fixed.nbytes)
             self._indices.write(indices)
             self._target.clear(color=(*background, 0.0))
-            for shader, first, end in zip(batch_shaders, (0, *ends), ends, strict=False):
+            for shader, first, end in zip(
+                batch_shaders, (0, faint_count), (faint_count, len(indices)), strict=True
+            ):
                 drawing = self._drawing(shader)
                 drawing.program["clip_from_world"].write(matrix)  # type: ignore[union-attr]
                 drawing.render(vertices=end - first, first=first)

@@ -38,7 +38,7 @@ class Imager:
     ) -> Array:
         """`blur_px` is how far the view moves during the exposure, whose middle is `clean`."""
         height, width = clean.shape[:2]
-        noise_starts = ((random or self._random).random(height) * _NOISE_POOL).astype(int)
+        noise_starts = (random or self._random).integers(0, _NOISE_POOL, (height,))
         across_px, down_px = (min(max(side, -_MAX_BLUR_PX), _MAX_BLUR_PX) for side in blur_px)
         weights = _streak(across_px, down_px, (self._gain or 1.0) * _ONE)
         image = np.empty_like(clean)

@@ -87,10 +87,10 @@ def test_culling_by_walls_removes_work_but_nothing_that_can_be_seen(simulate):
     random, walls, counts = np.random.default_rng(0), scene.occluders, np.zeros(2)
     for x_m, y_m, yaw_rad, tilt_rad in random.uniform((1, 1, -1, -0.6), (5.5, 4, 1, 0.6), (20, 4)):
         camera = lift(np.array([x_m, y_m, yaw_rad])) @ CAMERA.body_from_camera(HeadAngles(0, tilt_rad))
-        images = []
+        images, clip_from_world = [], lens.clip_from_camera() @ invert(camera)
         for index, scene.occluders in enumerate((walls, walls[:0])):
             images.append(renderer.render(lens, camera))
-            counts[index] += renderer._culler._ends[-1]
+            counts[index] += len(renderer._culler.visible_indices(clip_from_world, camera[:3, 3].copy())[0])
         np.testing.assert_array_equal(*images)
     assert counts[0] < 0.8 * counts[1]
 
