@@ -15,7 +15,13 @@ from attention.base.files import write_text
 from slam.base.camera import Camera, HeadAngles
 
 ROOT = Path(__file__).parents[1]
-KERNEL = "from attention.base.jit import compiled\n@compiled\ndef double(x):\n    return 2 * x\nprint(double(21))\n"
+KERNEL = """
+from attention.base.jit import compiled
+@compiled
+def double(x):
+    return 2 * x
+print(double(21))
+"""
 # Drives along -x, where the heading wraps, and turns once on the spot halfway.
 WESTWARD = """
 [world]

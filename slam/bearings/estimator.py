@@ -1,5 +1,6 @@
 """SLAM from odometry and identified bearings: a real robot's log, or the simulator's ideal sightings."""
 
+import logging
 import math
 
 import numpy as np
@@ -22,6 +23,8 @@ from slam.gaze.view import KnownLandmarks
 from slam.settings import SlamSettings
 
 _GAZE_REACH_M = 6.0
+_ABSURD_TURN_SCALE, _ABSURD_REFUSED_SHARE, _ENOUGH_HEARD = 0.5, 0.3, 200
+_log = logging.getLogger(__name__)
 
 
 class BearingEstimator:
@@ -45,6 +48,7 @@ class BearingEstimator:
         self._origin_m = np.zeros(3)  # a log may be in map coordinates, too large for the filter's levers
         self._travel_m = 0.0
         self._in_view: list[Track] = []
+        self._has_warned = False
 
     @property
     def stage_s(self) -> dict[str, float]:
@@ -69,6 +73,7 @@ class BearingEstimator:
             for track in seen.tracks:
                 track.is_doubted |= track.is_insistent  # only hindsight could put the pose right instead
 
+        self._warn_of_contradiction()
         begun = (track for track in seen.tracks if track.first_time_s == frame.time_s)
         new_landmarks = tuple(NewLandmark(track.landmark_id, frame.time_s, None) for track in begun)
         return Estimate(
@@ -99,6 +104,17 @@ class BearingEstimator:
             np.zeros(len(near)),
             np.array([self._travel_m - track.last_travel_m for track in near]),
         )
+
+    def _warn_of_contradiction(self) -> None:
+        """Bearings of the wrong sign are refused, or else fit a mirrored world with mirrored turns."""
+        heard, refused = max(self._front_end.heard, _ENOUGH_HEARD), self._front_end.refused
+        is_absurd = abs(self._ekf.biases[0]) > _ABSURD_TURN_SCALE or refused > _ABSURD_REFUSED_SHARE * heard
+        if is_absurd and not self._has_warned:
+            self._has_warned = True
+            _log.warning(
+                "the bearings contradict the odometry, so the estimate is not to be trusted; check that "
+                "angles are in radians and positive to the left, and check the mount and the sigmas"
+            )
 
     def _placed_tracks(self) -> list[Track]:
         return [track for track in self._front_end.tracks.by_id.values() if track.has_distance]

@@ -20,10 +20,8 @@ from slam.settings import SlamSettings
 _TRIANGULATED_SHARE, _TRIANGULATED_PER_M = 0.15, 0.03
 _SECOND_ORDER_WEIGHT = 3.0  # the product of two errors repeats from frame to frame, so it counts for more
 _LINEAR_RAD = 0.1  # a bearing predicted worse than this may be far from linear
-_WILD_RAD, _WILD_SIGMAS = (
-    0.2,
-    4.0,
-)  # a bearing off by more than both is a misreading, not a poor linearisation
+# A bearing off by more than both of these is a misreading, not a poor linearisation.
+_WILD_RAD, _WILD_SIGMAS = 0.2, 4.0
 _JOLT_WITNESSES = 3
 
 
@@ -41,6 +39,7 @@ class BearingFrontEnd:
         self._ekf, self._settings, self._noise = ekf, settings, noise
         self._slip = SlipMonitor(ekf)
         self.tracks = Tracks(ekf, settings)
+        self.heard = self.refused = 0  # bearings of known landmarks
 
     def step(self, frame: Frame, travel_m: float) -> Outcome:
         known, new = self.tracks.sort(frame.bearings, travel_m)
@@ -77,9 +76,13 @@ class BearingFrontEnd:
         expected = sightings.expected
         misses_rad = np.abs(wrap_rad(seen.bearings_rad[:, 0] - expected.bearings_rad[:, 0]))
         spreads_rad2 = np.where(is_usable, expected.covariances_rad2[:, 0, 0], pose_variances_rad2)
-        is_wild = misses_rad > np.maximum(_WILD_RAD, _WILD_SIGMAS * np.sqrt(spreads_rad2))
+        is_wild = misses_rad > np.maximum(
+            _WILD_RAD, _WILD_SIGMAS * np.sqrt(spreads_rad2 + seen.variances_rad2)
+        )
+        self.heard += len(is_wild)
         if is_wild.sum() >= max(_JOLT_WITNESSES, 0.75 * len(is_wild)):  # so many are no misreadings
             self._ekf.widen(np.full(3, np.median(misses_rad) ** 2))  # a radian is about a metre of shove
+            self.refused += len(is_wild)
             return Outcome(seen, (), True)
         is_refused = is_wild.copy()
         for index in np.flatnonzero(pose_variances_rad2 > _LINEAR_RAD**2):
@@ -90,6 +93,7 @@ class BearingFrontEnd:
         chosen = order[(is_usable & ~is_wild)[order]][: self._settings.landmarks_per_frame]
         agree = self._offer(sightings.take(chosen))
         is_refused[chosen[~agree]] = True
+        self.refused += int(is_refused.sum())
         matches = tuple(seen.tracks[index].match(travel_m) for index in chosen[agree])
         for track, refused in zip(seen.tracks, is_refused.tolist(), strict=True):
             track.count(refused, travel_m)
@@ -108,7 +112,7 @@ class BearingFrontEnd:
         return agree
 
     def _expect(self, seen: Seen) -> tuple[Sightings, Array, Array]:
-        """Sightings; which have a distance to go by; and each azimuth's variance if that distance were known."""
+        """Sightings; which have a distance to go by; and each azimuth's variance, given that distance."""
         rows = np.array([track.row for track in seen.tracks])
         fresh = np.array([not track.has_distance for track in seen.tracks])
         if fresh.any():

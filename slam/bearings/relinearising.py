@@ -29,6 +29,7 @@ class Relineariser:
         self.history = History(ekf.pose, body_from_camera)
         self._ekf = ekf
         self._indices: dict[Track, int] = {}  # of the history's landmarks
+        self._identities: set[int] = set()
         self._biases = np.zeros(3)
         self._bias_sigmas = np.array(
             [odometry.turn_scale_sigma, odometry.drift_sigma_rad_per_m, odometry.crab_sigma_rad]
@@ -38,7 +39,7 @@ class Relineariser:
 
     @property
     def is_full(self) -> bool:
-        return self.history.size > MAX_HISTORY_SIZE or len(self.history.anchors) > MAX_LANDMARKS
+        return self.history.size > MAX_HISTORY_SIZE or len(self._identities) > MAX_LANDMARKS
 
     def step(self, time_s: float, pose: Array, body_from_camera: Array, seen: Seen, in_doubt: bool) -> None:
         """Record a frame, given the pose before its update, and adjust if the time has come."""
@@ -59,6 +60,7 @@ class Relineariser:
             if track not in self._indices:
                 polar = np.array([azimuth_rad, 0.0, PRIOR_INVERSE_DISTANCE])
                 self._indices[track] = self.history.add_landmark(polar)
+                self._identities.add(track.landmark_id)
             self.history.add_sighting(time_s, self._indices[track], azimuth_rad, sigma_rad)
 
     def _adjust(self, time_s: float) -> None:

@@ -43,9 +43,8 @@ class Track:
     def count(self, is_refused: bool, travel_m: float) -> None:
         if is_refused:
             self.refusals += 1
-            self.is_doubted |= self.readings < _ESTABLISHED_READINGS and self.refusals >= min(
-                self.readings, 2
-            )
+            is_young = self.readings < _ESTABLISHED_READINGS
+            self.is_doubted |= is_young and self.refusals >= min(self.readings, 2)
         else:
             self.readings, self.refusals, self.last_travel_m = self.readings + 1, 0, travel_m
 
@@ -101,13 +100,16 @@ class Tracks:
             self.by_id[landmark_id] = Track(landmark_id, row, time_s, travel_m)
         self._ekf.release(key_frame)
         begun = [self.by_id[landmark_id] for landmark_id in ids]
+        self._prune(travel_m)
+        return begun
+
+    def _prune(self, travel_m: float) -> None:
+        """Past the limit, drop the least seen of those out of view."""
         excess = len(self.by_id) - self._settings.max_landmarks
         if excess > 0:
-            for track in sorted(self.by_id.values(), key=lambda t: (t.last_travel_m >= travel_m, t.readings))[
-                :excess
-            ]:
+            ranked = sorted(self.by_id.values(), key=lambda t: (t.last_travel_m >= travel_m, t.readings))
+            for track in ranked[:excess]:
                 self.remove(track)
-        return begun
 
     def remove(self, track: Track) -> None:
         self._ekf.remove_landmark(track.row)

@@ -44,7 +44,7 @@ def head_from(table: Table) -> Series:
     table.columns.setdefault("tilt_rad", np.zeros(len(table)))
     check_radians(table, "pan_rad", "tilt_rad")
     angles_rad = table.stack("pan_rad", "tilt_rad")
-    table.require(np.isfinite(angles_rad).all(axis=1), "pan_rad or tilt_rad is empty")
+    table.require(np.isfinite(angles_rad.sum(axis=1)), "pan_rad or tilt_rad is empty")
     return Series(table.times_s(), angles_rad, first_angle=0)
 
 

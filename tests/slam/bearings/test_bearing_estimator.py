@@ -110,6 +110,18 @@ def test_a_turn_that_the_wheels_missed_is_made_good(planar):
     assert rmse_m(estimate(frames)[0][115:], truth[115:]) < 0.15
 
 
+@pytest.mark.parametrize("sign", [1, -1])
+def test_bearings_of_the_wrong_sign_get_a_warning(caplog, sign):
+    frames, _ = drive(0)
+    estimate(
+        [
+            replace(f, bearings=tuple(b._replace(azimuth_rad=sign * b.azimuth_rad) for b in f.bearings))
+            for f in frames
+        ]
+    )
+    assert caplog.text.count("contradict the odometry") == (sign < 0)
+
+
 def test_a_long_gap_widens_the_covariance_until_the_loop_closes():
     frames, truth = drive(2, count=130)
     frames[25:85] = [replace(frame, bearings=()) for frame in frames[25:85]]
