@@ -12,6 +12,7 @@ SIFT_SIDE_PX = 26
 _MISSES_TO_LOSE = 3
 _MIN_SIGHTINGS_TO_KEEP = 10
 _MAX_REJECTED_SHARE = 0.15
+_MAX_DISTANCE_ERROR = 0.08  # sigma, as a share of the distance
 _MISSES_TO_FORGET = 40
 _SAME_POINT_PX = 4.0
 
@@ -43,6 +44,9 @@ class Upkeep:
         good = (sightings >= _MIN_SIGHTINGS_TO_KEEP) & (
             database.rejections[rows] <= _MAX_REJECTED_SHARE * sightings
         )
+        inverse_distances = self._ekf.landmarks.polar[rows, 2]
+        good &= database.inverse_distance_variance[rows] < (_MAX_DISTANCE_ERROR * inverse_distances) ** 2
+        good &= database.is_landmark[rows]
         self.forget(rows[~good])
         self.describe(rows[good])
         if database.alive.sum() > self._max_landmarks:

@@ -11,6 +11,7 @@ from slam.tracking.protocol import Findings, Searches, View
 from slam.tracking.windows import best_two_peaks, correlate, cut_window, warp_patch
 
 _HALF_SIDE_PX = 6.0  # of the compared square, in the first view
+_CONTEXT_PX = 12
 _SMOOTHING_PX2 = 0.5  # against noise and jagged edges
 _OWN_BLUR_PX2 = 0.15  # what any image has
 _RESAMPLING_PX2 = 0.17  # what bilinear interpolation adds
@@ -27,7 +28,7 @@ class PatchTracker:
     def find(self, view: View, searches: Searches) -> Findings:
         findings = Findings.empty(len(searches.pixels_uv))
         fits = np.zeros((len(searches.pixels_uv), 5, 4))
-        _find_all(view.grey, view.blur_px2, *searches[:6], findings.scores, findings.rival_scores, fits)
+        _find_all(view.grey, view.blur_px2, *searches[:6], findings.scores, findings.rival_scores, findings.context_misfits, fits)
         findings.pixels_uv[:], findings.slant_changes[:] = fits[:, 4, :2], fits[:, 4, 2:]
         findings.noises_px2[:], findings.slant_informations[:] = fits[:, :2, :2], fits[:, 2:4, 2:]
         return findings
@@ -55,6 +56,7 @@ def _find_all(
     first_blurs_px2: Array,
     scores: Array,
     rival_scores: Array,
+    context_misfits: Array,
     fits: Array,
 ) -> None:
     for m in range(len(pixels_uv)):
@@ -94,6 +96,23 @@ def _find_all(
         ):
             scores[m], rival_scores[m], fit[4, 0], fit[4, 1] = score, rival + score - best, u, v
             _finish_covariance(fit, warp, step, slant_priors[m])
+            context_misfits[m] = _context_misfit(grey, fit[4], patch, warp, step, (blur_u, blur_v))
+
+
+@compiled
+def _context_misfit(grey: Array, found: Array, patch: Array, warp: Array, step: tuple[int, int], blur: tuple[float, float]) -> float:
+    """Compare the whole patch. Where a near edge crosses a far one, only the surroundings give it away."""
+    half_u = min(int(_CONTEXT_PX * abs(warp[0, 0]) / step[0]), _CONTEXT_PX)
+    half_v = min(int(_CONTEXT_PX * abs(warp[1, 1]) / step[1]), _CONTEXT_PX)
+    left, top = int(found[0]) - half_u * step[0], int(found[1]) - half_v * step[1]
+    window = cut_window(grey, (left, top), (2 * half_u + 1, 2 * half_v + 1), step, blur)
+    slanted, template = warp.copy(), window.copy()
+    for i in range(3):
+        for j in range(2):
+            slanted[i, j] += warp[i, 2] * found[2 + j]
+    centre = (found[0] - left - (step[0] - 1) / 2) / step[0], (found[1] - top - (step[1] - 1) / 2) / step[1]
+    warp_patch(patch, slanted, centre, step, template)
+    return 1 - max(correlate(window, template)[0, 0], 0.0) ** 2
 
 
 @compiled

@@ -37,6 +37,7 @@ class Findings(NamedTuple):
     pixels_uv: Array
     noises_px2: Array  # (m, 2, 2)
     rival_scores: Array  # of the best other place in the search area
+    context_misfits: Array  # the share of the whole patch that its warp fails to explain; 0 where it is flat
     slant_changes: Array  # (m, 2)
     slant_informations: Array  # (m, 2, 2), from this view alone
 
@@ -44,8 +45,8 @@ class Findings(NamedTuple):
     def empty(cls, count: int, sigma_px: float = 0.7) -> "Findings":
         noises = np.zeros((count, 2, 2))
         noises[:, 0, 0] = noises[:, 1, 1] = sigma_px**2
-        scalars, pairs = np.zeros((2, count)), np.zeros((2, count, 2))
-        return cls(scalars[0], pairs[0], noises, scalars[1], pairs[1], np.zeros((count, 2, 2)))
+        scalars, pairs = np.zeros((3, count)), np.zeros((2, count, 2))
+        return cls(scalars[0], pairs[0], noises, scalars[1], scalars[2], pairs[1], np.zeros((count, 2, 2)))
 
     def take(self, index: Array) -> "Findings":
         return Findings(*(column[index] for column in self))

@@ -22,6 +22,7 @@ _MIN_SPARES, _SPARE_RATE = 2.0, 0.05
 _LONGEST_TRIAL_FRAMES, _PROVING_PARALLAX_PX, _NEEDY_SHARE = 10, 10.0, 0.6
 # Between points, as a share of the image's mean side. They crowd closer where there is little to see.
 _SPACING, _BARREN_SPACING = 0.07, 0.04
+_MARGIN = 0.15
 _FIRST_VIEW_SIGMA_PX = 0.15
 # The filter's prior is centred on the triangulated value and is too wide to pull the map's scale anywhere.
 _PRIOR_VARIANCE_PER_M2 = 1.0
@@ -110,7 +111,8 @@ class Trajectories:
         spacing_px = (_BARREN_SPACING if self._last_was_barren else _SPACING) * np.sqrt(view.grey.size)
         chosen: list[Region] = []
         known = len(taken_uv)
-        for region in self._attention.regions(view.image, 2 * count + 2, taken_uv, spacing_px):
+        regions = self._attention.regions(view.image, 3 * count + 4, taken_uv, spacing_px)
+        for region in self._most_promising(regions):
             pixel = self._choose(view.grey, region, taken_uv, spacing_px)
             if pixel is not None and (movers is None or not touches(movers, pixel)):
                 chosen.append(region)
@@ -120,6 +122,18 @@ class Trajectories:
         self._frames_since_attention, self._last_was_barren = 0, len(chosen) < count / 2
         if chosen:
             self._add(view, chosen, taken_uv[known:], time_s, travel_m)
+
+    def _most_promising(self, regions: list[Region]) -> list[Region]:
+        """By salience, less for those about to leave the view."""
+        if not regions:
+            return regions
+        database, size_px = self._database, self._observer.intrinsics[4:]
+        rates_uv = database.pixel_rate_uv[database.is_tracked]
+        drift_uv = BUFFER_FRAMES * rates_uv.sum(axis=0) / max(len(rates_uv), 1)
+        soon_uv = np.array([region.centre_uv for region in regions]) + drift_uv
+        margins = np.minimum(soon_uv, size_px - soon_uv).min(axis=1) / (_MARGIN * np.sqrt(size_px.prod()))
+        promise = np.array([region.salience for region in regions]) * np.minimum(margins, 1.0)
+        return [regions[index] for index in np.argsort(-promise, kind="stable")]
 
     def _add(
         self, view: View, regions: list[Region], pixels_uv: Array, time_s: float, travel_m: float
