@@ -84,10 +84,8 @@ def validate(
         return model.model_validate(merged, context=context)
     except ValidationError as error:
         faults = _root_causes(error.errors())
-        lines = dict.fromkeys(
-            f"{source}: {_explain(model, fault, merged)}" for fault in faults[:MAX_FAULTS_SHOWN]
-        )
-        raise InputError("\n".join(lines)) from None
+        lines = dict.fromkeys(_explain(model, fault, merged) for fault in faults[:MAX_FAULTS_SHOWN])
+        raise InputError("\n".join(f"{_blame(line, source, overrides)}: {line}" for line in lines)) from None
 
 
 def tables_in(annotation: Any) -> Iterator[type[BaseModel]]:
@@ -109,9 +107,19 @@ def wrong_name(key: str, name: object, choices: Iterable[str]) -> str:
     return f"{key} is {_brief(name)}; choose one of: {', '.join(choices)}"
 
 
+def _blame(fault: str, source: Path | str, overrides: Iterable[str]) -> str:
+    key = re.split(r"[ :\[]", fault)[0]
+    is_overridden = any(f"{name}.".startswith(f"{key}.") or key.startswith(f"{name}.") for name in overrides)
+    return f"{source}, as overridden" if is_overridden else str(source)
+
+
 def _quote_line(text: str, message: str) -> str:
-    _, found, place = message.rpartition("(at line ")
-    return f"\n    {text.split(chr(10))[int(place.split(',')[0]) - 1].strip()[:200]}" if found else ""
+    if not (place := re.search(r"at line (\d+)", message)):
+        return ""
+    line = text.split("\n")[int(place[1]) - 1][:200]
+    if re.search("[\xa0\u2018\u2019\u201c\u201d\u2212]", line):
+        return f"\n    {line}\nThis line has a no-break space, or typographic quotes or minus signs; retype them."
+    return f"\n    {line}"
 
 
 def _assign(data: dict[str, Any], key: str, value: Any) -> None:

@@ -62,7 +62,7 @@ def _trace_horizon(walls: Array, eye: Array, compass: Array, horizon: Array) -> 
 
 @compiled
 def _is_hidden(west: float, east: float, south: float, north: float, horizon: Array) -> bool:
-    """Whether a box, given relative to the eye, lies wholly behind the first wall on every bearing it spans."""
+    """Whether a box, given relative to the eye, lies behind the first wall on every bearing it spans."""
     x, y, half_x, half_y = (west + east) / 2, (south + north) / 2, (east - west) / 2, (north - south) / 2
     tangent2 = (x * x + y * y) / (half_x * half_x + half_y * half_y + 1e-9) - 1
     if tangent2 < 0.1:

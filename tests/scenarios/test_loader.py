@@ -80,6 +80,7 @@ def test_a_file_saved_on_windows_loads_the_same(load):
         (RING.replace("[12, 9]", "[900, 900]"), "the limit is 10,000 square metres"),
         (RING + "[drive]\nspeed_m_per_s = 1e-6", "frames; the limit is 500,000"),
         ("[world]\nwalls = [[0, 0], [5, 0]]", "put one more pair of brackets"),
+        (RING.replace("laps = 2", "laps =\xa02"), "no-break space"),
         ("", "world.walls is missing"),
     ],
     ids=lambda value: re.sub(r"\W+", "-", value)[-24:],
@@ -88,6 +89,11 @@ def test_a_fault_is_refused_with_the_file_the_key_and_the_fix(load, text, messag
     with pytest.raises(InputError) as refusal:
         load(text)
     assert "my.toml: " in str(refusal.value) and message in str(refusal.value)
+
+
+def test_a_bad_override_is_not_blamed_on_the_file():
+    with pytest.raises(InputError, match=r"room\.toml, as overridden: camera\.width is 5;"):
+        load_scenario("room", {"camera.width": 5})
 
 
 def test_a_wrong_name_gets_the_nearest_builtin():
