@@ -13,6 +13,7 @@ from slam.filter.ekf import Ekf
 from slam.loops.resection import Resection, resect
 from slam.mapping.database import Database
 from slam.mapping.upkeep import SIFT_SIDE_PX
+from slam.tracking.corners import to_tips
 from slam.tracking.observer import Observer
 from slam.tracking.protocol import View
 
@@ -104,7 +105,7 @@ class PlaceRecogniser:
         corners = cv2.goodFeaturesToTrack(smooth, _CORNERS, 0.01, 5, mask=attended, blockSize=5)
         if corners is None:
             return np.zeros((0, 2)), rows[:0]
-        corners = corners.reshape(-1, 2).astype(float)
+        corners = to_tips(smooth, corners.reshape(-1, 2)).astype(float)
         sizes_px = np.tile(_SCALES, len(corners)) * SIFT_SIDE_PX
         descriptors = describe_points(view.grey, corners.repeat(len(_SCALES), axis=0), sizes_px)
         similarity = (

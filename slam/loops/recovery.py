@@ -15,7 +15,7 @@ from slam.mapping.upkeep import Upkeep
 from slam.tracking.protocol import View
 
 _LOST_PERIOD_FRAMES, _PERIOD_FRAMES = 2, 15
-_ANCHORED_FOR_M = 1.0
+_ANCHORED_FOR_M = 1.5
 _NEARBY_M = 3.0
 _GATE_CHI2 = 16.3  # 99.9% with three degrees of freedom
 # What may have happened unnoticed, as sigmas of (x, y, yaw): at any time, and per metre driven blind.
@@ -50,6 +50,11 @@ class Recovery:
         self._travel_m = self._blind_m = 0.0
         self._anchored_at_m = -np.inf
         self._idle_frames = 0
+
+    @property
+    def is_anchored(self) -> bool:
+        """Whether an old landmark has just been found again."""
+        return self._travel_m - self._anchored_at_m < _ANCHORED_FOR_M
 
     def lose_track(self, has_no_pose: bool = False) -> None:
         """`has_no_pose` says that the filter's pose is not even a first guess."""
@@ -95,7 +100,7 @@ class Recovery:
         old = self._travel_m - database.seen_at_travel_m[rows] >= LOOP_TRAVEL_M
         if self.lost:
             return rows[~self.within_reach(rows) & (self._close_loops | ~old)]
-        if not self._close_loops or self._travel_m - self._anchored_at_m < _ANCHORED_FOR_M:
+        if not self._close_loops or self.is_anchored:
             return rows[:0]
         sigma_m = np.sqrt(self._ekf.pose_covariance[:2, :2].trace() + self._unnoticed()[0, 0])
         key_frames_m = self._ekf.poses.world_from_frame[self._ekf.landmarks.anchor[rows], :2, 3]

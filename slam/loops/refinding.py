@@ -48,6 +48,9 @@ class Refinder:
             & (database.retry_frame[rows] <= frame)
             & self.may_match(rows, travel_m)
         )
+        witness_only = (gaps_m >= LOOP_TRAVEL_M) & (database.doubt[rows] > 1)
+        if self._recovery.is_anchored or not (due & ~witness_only & (gaps_m >= LOOP_TRAVEL_M)).any():
+            due &= ~witness_only
         index = (due if room else due & (gaps_m > _WORTH_A_SWAP_M)).nonzero()[0]
         if len(index) > _TRIES_PER_FRAME:
             cost = (
@@ -55,6 +58,7 @@ class Refinder:
                 + 0.1 * database.misses[rows[index]]
                 - 0.2 * (gaps_m[index] > LOOP_TRAVEL_M)
             )
+            cost += 0.5 * witness_only[index]
             index = index[np.argsort(cost, kind="stable")[:_TRIES_PER_FRAME]]
         return index
 
@@ -84,7 +88,10 @@ class Refinder:
             (to_pixels @ residuals).reshape(-1, 2),
             to_pixels @ covariance @ to_pixels.T,
         )
-        return again[np.asarray(self._closer.verify(proposals), bool)]
+        agreed = np.asarray(self._closer.verify(proposals), bool)
+        # Any landmark may bear witness, but only one that has proved itself a true point may close a loop.
+        is_clean = np.maximum(self._database.doubt[rows], seen.findings.doubts[again]) <= 1
+        return again[agreed & (is_clean | ~proposals.closes_loop)]
 
     def back_off(self, rows: Array, frame: int) -> None:
         """Wait longer and longer before trying missed landmarks again: they may be hidden."""

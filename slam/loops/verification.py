@@ -31,6 +31,7 @@ _GATE_CHI2 = 9.2
 _MIN_SCORE = 0.88
 _MIN_LEAD = 0.06
 _PINNED_VARIANCE_PX2 = 3.0  # an expectation this sharp leaves no room for another point
+_WITNESSED_VARIANCE_PX2 = 16.0
 _LOOK_ALIKE_AREA_PX2 = 2000.0  # about one wrong place in this area correlates as well as a right one
 _MIN_LOG_ODDS, _MIN_LOOP_LOG_ODDS = 3.0, 7.0
 _MIN_LOOP_WITNESSES = 3
@@ -50,6 +51,10 @@ class JointVerifier:
 
         log_odds = consensus.log_likelihood + believed.sum() * np.log(_LOOK_ALIKE_AREA_PX2)
         if believed.sum() >= _MIN_LOOP_WITNESSES and log_odds > _MIN_LOOP_LOG_ODDS:
+            # One that the others do not pin down has no witness, however well they agree.
+            keep = believed.repeat(2)
+            slack_px2 = 1 / np.linalg.inv(proposals.covariance_px2[keep][:, keep]).diagonal()
+            believed[believed] = slack_px2.reshape(-1, 2).max(axis=1) < _WITNESSED_VARIANCE_PX2
             return believed
         pinned = proposals.covariance_px2.diagonal().reshape(-1, 2).sum(axis=1) < 2 * _PINNED_VARIANCE_PX2
         return believed & (pinned | (~proposals.closes_loop & (log_odds > _MIN_LOG_ODDS)))

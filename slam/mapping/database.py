@@ -35,6 +35,7 @@ class Database(Table):
         self.seen_to_m = self.column(3)  # the farthest place that it was seen from, in its key frame
 
         self.sightings = self.column(dtype=np.int64)
+        self.doubt = self.column()  # the mean over its sightings; see `Findings.doubts`
         self.misses = self.column(dtype=np.int64)  # since the last sighting
         self.rejections = self.column(dtype=np.int64)  # found, but not where the others say it is
         self.creep = self.column(2)  # the running mean of its misfit, in sigmas

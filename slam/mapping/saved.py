@@ -40,6 +40,7 @@ class SavedMap:
     slant_information: Array
     seen_to_m: Array
     sightings: Array
+    doubt: Array
 
     def __post_init__(self) -> None:
         """Raises ValueError, naming the array, if the arrays cannot be one map."""
@@ -74,6 +75,7 @@ _FROM_DATABASE: dict[str, tuple[int, ...]] = {
     "slant_information": (2, 2),
     "seen_to_m": (3,),
     "sightings": (),
+    "doubt": (),
 }
 _LANDMARK_SHAPES = _FROM_DATABASE | {
     "key_frames": (),

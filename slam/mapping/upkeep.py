@@ -13,13 +13,16 @@ _MISSES_TO_LOSE = 3
 _MIN_SIGHTINGS_TO_KEEP = 10
 _MAX_REJECTED_SHARE = 0.15
 _MAX_DISTANCE_ERROR = 0.08  # sigma, as a share of the distance
+_WELL_MAPPED = 5
 _MISSES_TO_FORGET = 40
+_PROVED_STILL_M = 1.0
 _SAME_POINT_PX = 4.0
 
 
 class Upkeep:
     def __init__(self, ekf: Ekf, database: Database, max_landmarks: int) -> None:
         self._ekf, self._database, self._max_landmarks = ekf, database, max_landmarks
+        self.mapped_in_view = 0  # clean landmarks from an earlier pass
 
     def forget(self, rows: Array) -> None:
         for row in rows[self._database.alive[rows]].tolist():
@@ -47,6 +50,12 @@ class Upkeep:
         inverse_distances = self._ekf.landmarks.polar[rows, 2]
         good &= database.inverse_distance_variance[rows] < (_MAX_DISTANCE_ERROR * inverse_distances) ** 2
         good &= database.is_landmark[rows]
+        # On mapped ground only a landmark that can close a loop is worth adding, and only where those are few.
+        is_new = ~database.sift[rows].any(axis=1)
+        if self.mapped_in_view >= _WELL_MAPPED:
+            good &= ~is_new
+        elif self.mapped_in_view:
+            good &= ~is_new | (database.doubt[rows] <= 1)
         self.forget(rows[~good])
         self.describe(rows[good])
         if database.alive.sum() > self._max_landmarks:
@@ -61,6 +70,16 @@ class Upkeep:
         centre_uv = np.full((1, 2), PATCH_RADIUS_PX)
         for row in rows[~database.sift[rows].any(axis=1)]:
             database.sift[row] = describe_points(database.patch[row], centre_uv, SIFT_SIDE_PX)[0]
+
+    def drop_covered(self, movers: Array) -> None:
+        """A young point under a mover is probably on it. A long-lived one is only being walked in front of."""
+        database = self._database
+        rows = (database.is_tracked & (database.misses == 0)).nonzero()[0]
+        u, v = np.rint(database.last_pixel_uv[rows]).astype(int).T
+        rows = rows[movers[v.clip(0, len(movers) - 1), u.clip(0, movers.shape[1] - 1)] != 0]
+        is_old = np.linalg.norm(database.seen_to_m[rows], axis=1) > _PROVED_STILL_M
+        self.stop_tracking(rows[is_old])
+        self.forget(rows[~is_old])
 
     def merge_duplicates(self, refound: Array) -> None:
         """Drop the younger of two points seen at one place. This frame's update has tied them together."""

@@ -6,9 +6,10 @@ import numpy as np
 from attention.attend import Region
 from slam.base.geometry import Array
 
-_BORDER_PX = 9
+_BORDER_PX = 11
 _WINDOW_PX = 5
-_MARGIN_PX = 4  # what the filters need around a box
+_TIP_REACH_PX = 4
+_MARGIN_PX = 8  # what the filters need around a box
 _MIN_STRENGTH = 2.5e-4  # of OpenCV's smaller eigenvalue; noise of 2 grey levels stays well below it
 
 
@@ -20,10 +21,19 @@ def corner_of(grey: Array, region: Region, taken_uv: Array, spacing_px: float) -
     if left >= right or top >= bottom:
         return None
     crop = grey[top - _MARGIN_PX : bottom + _MARGIN_PX, left - _MARGIN_PX : right + _MARGIN_PX]
-    strength = cv2.cornerMinEigenVal(cv2.GaussianBlur(crop, (3, 3), 0), _WINDOW_PX)
-    strength = strength[_MARGIN_PX:-_MARGIN_PX, _MARGIN_PX:-_MARGIN_PX]
-    _, best, _, (u, v) = cv2.minMaxLoc(strength)
-    corner = left + u, top + v
-    if best < _MIN_STRENGTH or (np.abs(taken_uv - corner).max(axis=1) < spacing_px).any():
+    crop = cv2.GaussianBlur(crop, (3, 3), 0)
+    strength = cv2.cornerMinEigenVal(crop, _WINDOW_PX)[_MARGIN_PX:-_MARGIN_PX, _MARGIN_PX:-_MARGIN_PX]
+    _, best, _, place = cv2.minMaxLoc(strength)
+    if best < _MIN_STRENGTH:
         return None
-    return corner
+    # The strongest response lies inside the wedge, perhaps on the wall behind an opening, so move to its tip.
+    u, v = np.rint(to_tips(crop, np.array([place]) + _MARGIN_PX)[0]).astype(int).tolist()
+    corner = left + u - _MARGIN_PX, top + v - _MARGIN_PX
+    return None if (np.abs(taken_uv - corner).max(axis=1) < spacing_px).any() else corner
+
+
+def to_tips(smooth: Array, corners_uv: Array) -> Array:
+    stop = cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 6, 0.1
+    return cv2.cornerSubPix(
+        smooth, corners_uv.astype(np.float32), (_TIP_REACH_PX,) * 2, (-1, -1), stop
+    ).reshape(-1, 2)

@@ -27,7 +27,7 @@ from slam.tracking.patches import PatchTracker
 from slam.tracking.plain import RegionTracker, centre_of
 from slam.tracking.projection import Looks
 from slam.tracking.protocol import Tracker, View
-from slam.tracking.trajectories import Trajectories, touches
+from slam.tracking.trajectories import Trajectories
 
 _CREEP_RATE, _CREEP_SCALE, _CREEP_LIMIT, _CREEP_POWER = 0.4, 0.35, 1.4, 2
 _SURE_SCORE, _SURE_LEAD = 0.92, 0.04
@@ -86,7 +86,8 @@ class CameraFrontEnd:
             self.recovery.lose_track()
         self._stopwatch.lap("tracking")
         movers = find_movers()
-        self._drop_movers(movers)
+        if movers is not None:
+            self.upkeep.drop_covered(movers)
         self._stopwatch.lap("motion")
         self._attend(view, movers, frame.time_s, len(used))
         self._stopwatch.lap("attention")
@@ -101,6 +102,9 @@ class CameraFrontEnd:
         rows = (database.alive & database.is_landmark).nonzero()[0]
         novelty = self.observer.novelty(rows)
         usable = (novelty <= MAX_NOVELTY) & self._refinder.may_match(rows, self._travel_m)
+        usable &= (database.doubt[rows] <= 1) | (
+            self._travel_m - database.seen_at_travel_m[rows] < LOOP_TRAVEL_M
+        )
         rows = rows[usable]
         return KnownLandmarks(
             (ekf.positions_world_m(rows) - ekf.world_from_camera[:3, 3]) @ ekf.world_from_body[:3, :3],
@@ -121,6 +125,9 @@ class CameraFrontEnd:
             self.upkeep.stop_tracking(gone.nonzero()[0])
             looks = looks.take(database.alive[looks.rows])  # a full map may have been pruned
         tracked = database.is_tracked[looks.rows]
+        mapped = self._travel_m - database.born_at_travel_m[looks.rows] >= LOOP_TRAVEL_M
+        mapped &= (database.doubt[looks.rows] <= 1) & (database.misses[looks.rows] == 0)
+        self.upkeep.mapped_in_view = int(mapped.sum()) * self.recovery.is_anchored
         room = database.is_landmark[looks.rows[tracked]].sum() < self._budget
         again = self._refinder.choose(looks, room, self._frame, self._travel_m)
         return looks.take(np.concatenate([tracked.nonzero()[0], again]))
@@ -200,22 +207,14 @@ class CameraFrontEnd:
         self.upkeep.stop_tracking(spare)
         database.retry_frame[spare] = self._frame + _RESTING_FRAMES
         if missed.any():
-            self.upkeep.note_misses(rows[missed])
-            self._refinder.back_off(rows[missed & ~seen.found], self._frame)
+            self.upkeep.note_misses(
+                rows[missed & (~seen.found | database.is_tracked[rows] | self.recovery.is_anchored)]
+            )
+            # Witnesses have to be there together, so those found but not yet believed are tried again at once.
+            self._refinder.back_off(rows[missed & (~seen.found | self.recovery.is_anchored)], self._frame)
         if len(refound):
             self.upkeep.merge_duplicates(refound)
         return promoted
-
-    def _drop_movers(self, movers: Array | None) -> None:
-        if movers is not None:
-            database = self._database
-            tracked = database.is_tracked.nonzero()[0]
-            moving = [
-                row
-                for row in tracked
-                if not database.misses[row] and touches(movers, database.last_pixel_uv[row], 0)
-            ]
-            self.upkeep.forget(np.array(moving, np.int64))
 
     def _attend(self, view: View, movers: Array | None, time_s: float, sightings: int) -> None:
         count = self._trajectories.wanted(sightings)

@@ -19,6 +19,7 @@ MAX_NOVELTY = 0.6
 _SECOND_ORDER_WEIGHT = 3.0
 # Errors last for several frames, so the noise is set to keep chi-squares well under their nominal 2.
 _HIGH_SURPRISE, _HIGH_SHARE, _CALIBRATION_RATE = 1.0, 0.3, 0.02
+_WORST_DOUBT = 5.0
 _SLANT_MEMORY = 0.6  # successive views share their errors, so their information does not simply add
 
 
@@ -89,7 +90,8 @@ class Observer:
             database.blur_px2[rows],
             database.descriptor[rows],
         )
-        return self._tracker.find(view, searches)
+        findings = self._tracker.find(view, searches)
+        return findings._replace(doubts=findings.doubts / self._noise_factor)
 
     def observe(self, view: View, looks: Looks, step_variances: Array | None = None) -> Observations:
         """Search where the filter expects each point, or wider by more noise on the last odometry step."""
@@ -115,6 +117,9 @@ class Observer:
         """Record sightings that were believed."""
         database, rows, findings = self._database, seen.rows, seen.findings
         database.sightings[rows] += 1
+        database.doubt[rows] += (
+            np.minimum(findings.doubts, _WORST_DOUBT) - database.doubt[rows]
+        ) / database.sightings[rows]
         database.misses[rows] = 0
         database.pixel_rate_uv[rows] = findings.pixels_uv - database.last_pixel_uv[rows]
         database.pixel_rate_uv[rows[~database.is_tracked[rows]]] = 0.0

@@ -12,6 +12,7 @@ from slam.tracking.windows import best_two_peaks, correlate, cut_window, warp_pa
 
 _HALF_SIDE_PX = 6.0  # of the compared square, in the first view
 _CONTEXT_PX = 12
+_CLEAN_CONTEXT_MISFIT, _CLEAN_NOISE_PX2 = 0.06, 0.3
 _SMOOTHING_PX2 = 0.5  # against noise and jagged edges
 _OWN_BLUR_PX2 = 0.15  # what any image has
 _RESAMPLING_PX2 = 0.17  # what bilinear interpolation adds
@@ -28,7 +29,15 @@ class PatchTracker:
     def find(self, view: View, searches: Searches) -> Findings:
         findings = Findings.empty(len(searches.pixels_uv))
         fits = np.zeros((len(searches.pixels_uv), 5, 4))
-        _find_all(view.grey, view.blur_px2, *searches[:6], findings.scores, findings.rival_scores, findings.context_misfits, fits)
+        _find_all(
+            view.grey,
+            view.blur_px2,
+            *searches[:6],
+            findings.scores,
+            findings.rival_scores,
+            findings.doubts,
+            fits,
+        )
         findings.pixels_uv[:], findings.slant_changes[:] = fits[:, 4, :2], fits[:, 4, 2:]
         findings.noises_px2[:], findings.slant_informations[:] = fits[:, :2, :2], fits[:, 2:4, 2:]
         return findings
@@ -56,7 +65,7 @@ def _find_all(
     first_blurs_px2: Array,
     scores: Array,
     rival_scores: Array,
-    context_misfits: Array,
+    doubts: Array,
     fits: Array,
 ) -> None:
     for m in range(len(pixels_uv)):
@@ -96,12 +105,15 @@ def _find_all(
         ):
             scores[m], rival_scores[m], fit[4, 0], fit[4, 1] = score, rival + score - best, u, v
             _finish_covariance(fit, warp, step, slant_priors[m])
-            context_misfits[m] = _context_misfit(grey, fit[4], patch, warp, step, (blur_u, blur_v))
+            misfit = _context_misfit(grey, fit[4], patch, warp, step, (blur_u, blur_v))
+            doubts[m] = max(misfit / _CLEAN_CONTEXT_MISFIT, (fit[0, 0] + fit[1, 1]) / _CLEAN_NOISE_PX2)
 
 
 @compiled
-def _context_misfit(grey: Array, found: Array, patch: Array, warp: Array, step: tuple[int, int], blur: tuple[float, float]) -> float:
-    """Compare the whole patch. Where a near edge crosses a far one, only the surroundings give it away."""
+def _context_misfit(
+    grey: Array, found: Array, patch: Array, warp: Array, step: tuple[int, int], blur: tuple[float, float]
+) -> float:
+    """The share of the whole patch left unexplained. It gives away a near edge that crosses a far one."""
     half_u = min(int(_CONTEXT_PX * abs(warp[0, 0]) / step[0]), _CONTEXT_PX)
     half_v = min(int(_CONTEXT_PX * abs(warp[1, 1]) / step[1]), _CONTEXT_PX)
     left, top = int(found[0]) - half_u * step[0], int(found[1]) - half_v * step[1]

@@ -37,7 +37,7 @@ class Findings(NamedTuple):
     pixels_uv: Array
     noises_px2: Array  # (m, 2, 2)
     rival_scores: Array  # of the best other place in the search area
-    context_misfits: Array  # the share of the whole patch that its warp fails to explain; 0 where it is flat
+    doubts: Array  # above 1, the point may not be one on a flat surface, and it closes no loop
     slant_changes: Array  # (m, 2)
     slant_informations: Array  # (m, 2, 2), from this view alone
 
