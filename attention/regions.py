@@ -61,6 +61,8 @@ def _attend_in_turn(
             break
         y, x = peak // values.shape[1], peak % values.shape[1]
         u, v = (x + 0.5) * cell_u_px - 0.5, (y + 0.5) * cell_v_px - 0.5
+        if min(u + 1, v + 1, width - u, height - v) < min_reach_px:  # even the smallest box would be cut
+            continue
         if _is_near(inhibited_uv, u, v, inhibition_radius_px) or _is_near(rows[:found], u, v, spacing_px):
             continue
         reach_u, reach_v = max_reach_px / cell_u_px, max_reach_px / cell_v_px

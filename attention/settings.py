@@ -38,11 +38,11 @@ class FourCueSettings(FixationSettings):
     intensity_weight: Weight = 1.0
     red_green_weight: Weight = 1.0
     yellow_blue_weight: Weight = 1.0
-    corner_weight: Weight = 3.0
-    fixation_exponent: Exponent = 1.909
-    fixation_blur: Blur = 0.024
+    corner_weight: Weight = 1.5
+    fixation_exponent: Exponent = 1.24
+    fixation_blur: Blur = 0.027
     centre_weight: CentreWeight = 0.7
-    centre_sigma: CentreSigma = 0.236
+    centre_sigma: CentreSigma = 0.239
 
 
 class VocusSettings(FixationSettings):

@@ -1,8 +1,11 @@
-"""Local maxima, and the two normalisations that favour a map with few of them."""
+"""Local maxima, and the normalisations that favour a map with few of them."""
 
 import cv2
 import numpy as np
 
+from attention.maps.pyramid import blur, halve, positive, resize, size_of
+
+_INHIBITION = 1.5
 _NEIGHBOURS = np.ones((3, 3), np.uint8)
 # Contrast in grey levels, summed over scales. A map that peaks well below this holds only noise.
 _NOISE_CONTRAST = 24.0
@@ -11,6 +14,12 @@ _NOISE_CONTRAST = 24.0
 def local_maxima(values: np.ndarray, floor: float) -> np.ndarray:
     """Flat indices of the cells above `floor` that no neighbour exceeds."""
     return np.flatnonzero((values >= cv2.dilate(values, _NEIGHBOURS)) & (values > floor))
+
+
+def inhibit_repeats(stack: np.ndarray) -> np.ndarray:
+    """Local competition, after Itti and Koch: a peak among many like it sinks, and a lone one stands."""
+    neighbourhood = resize(blur(halve(halve(stack)), 2), size_of(stack))
+    return positive(cv2.scaleAdd(neighbourhood, -_INHIBITION, stack))
 
 
 def promotion_weight(contrast: np.ndarray) -> float:

@@ -5,13 +5,15 @@ import numpy as np
 
 from attention.images import to_grey
 from attention.maps.cues import colour_features, harris_corners, structure_tensor
-from attention.maps.peaks import promotion_weight
-from attention.maps.pyramid import centre_surround, halve, positive, weighted_sum, working_image
+from attention.maps.peaks import inhibit_repeats, promotion_weight
+from attention.maps.pyramid import blur, centre_surround, halve, positive, weighted_sum, working_image
 from attention.models.protocol import DescribedMap, TunableModel
 from attention.settings import FourCueSettings
 
 # Which cue each feature map belongs to: bright, dark, red, green, yellow, blue and corners.
 _CUE_FROM_FEATURE = np.eye(4, dtype=np.float32)[[0, 0, 1, 1, 2, 2, 3]]
+_FAIR_CORNER = 15.0  # grey levels
+_CORNERLESS_SHARE = 0.15
 
 
 class FourCue(TunableModel):
@@ -27,7 +29,12 @@ class FourCue(TunableModel):
     def features(image: np.ndarray) -> np.ndarray:
         small = working_image(image, 160 * 120)
         corners = harris_corners(structure_tensor(to_grey(small)))
-        return centre_surround(cv2.merge([colour_features(halve(small)), corners]), positive)
+        contrasts = inhibit_repeats(
+            centre_surround(cv2.merge([colour_features(halve(small)), corners]), positive)
+        )
+        # A place on a straight edge slides along it, so every cue counts for more near a corner.
+        nearby = blur(corners, 1)
+        return contrasts * ((nearby + _CORNERLESS_SHARE * _FAIR_CORNER) / (nearby + _FAIR_CORNER))[..., None]
 
     def combine(self, features: np.ndarray) -> DescribedMap:
         promotions = [promotion_weight(feature) for feature in cv2.split(features)]
