@@ -68,7 +68,7 @@ class Attention:
 
 
 def _values(saliency: np.ndarray | DescribedMap) -> np.ndarray:
-    values = np.require(values_of(saliency), np.float32, "CW")
+    values = np.require(values_of(saliency), np.float32, ("C", "W"))
     if values.ndim != 2 or values.size == 0 or not np.isfinite(values).all():
         raise InputError(f"a saliency model must return a finite 2-D map; this one has shape {values.shape}")
     return values

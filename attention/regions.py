@@ -30,7 +30,7 @@ def pick_regions(
     found = _attend_in_turn(
         values,
         peaks,
-        np.require(image, requirements="CW").reshape(height, width, -1),
+        np.require(image, requirements=("C", "W")).reshape(height, width, -1),
         inhibited_uv,
         float(inhibition_radius_px),
         spacing * mean_side_px,

@@ -60,19 +60,19 @@ class StatisticalSettings(FixationSettings):
     """How far the centre window reaches beyond its middle cell. A cell is 4 px at 320x240."""
     near_surround_cells: int = Field(1, ge=1, le=8)
     """How much farther the first surround window reaches."""
-    far_surround_cells: int = Field(15, ge=4, le=40)
+    far_surround_cells: int = Field(26, ge=4, le=40)
     """And the second."""
-    saturation_midpoint: float = Field(0.214, ge=0, le=1)
+    saturation_midpoint: float = Field(0.551, ge=0, le=1)
     """The saturation at which chroma and luminance count alike."""
     saturation_slope: float = Field(2.0, ge=0, le=20)
-    chroma_gain: float = Field(6.699, ge=0.5, le=8)
+    chroma_gain: float = Field(4.67, ge=0.5, le=8)
     """Of chroma against luminance, in the global map."""
-    local_exponent: float = Field(3.641, ge=0.5, le=5)
+    local_exponent: float = Field(4.175, ge=0.5, le=5)
     global_exponent: float = Field(0.5, ge=0.2, le=5)
-    fixation_exponent: Exponent = 1.504
+    fixation_exponent: Exponent = 1.159
     fixation_blur: Blur = 0.025
     centre_weight: CentreWeight = 0.7
-    centre_sigma: CentreSigma = 0.228
+    centre_sigma: CentreSigma = 0.23
 
 
 class SpectralSettings(FixationSettings):

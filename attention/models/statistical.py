@@ -1,5 +1,7 @@
 """The statistical model in YCrCb: a global map, a centre-surround histogram map, and their fusion."""
 
+from functools import lru_cache
+
 import cv2
 import numpy as np
 
@@ -10,10 +12,9 @@ from attention.models.protocol import TunableModel
 from attention.settings import StatisticalSettings
 
 _BINS = 12
-_WHOLE_VOTE = 65535
 _BIN_DISTANCES = np.abs(np.linspace(0, _BINS - 1, 256)[:, None] - np.arange(_BINS))
-_VOTES = np.rint(_WHOLE_VOTE * np.maximum(1 - _BIN_DISTANCES, 0)).astype(np.uint16)  # shared by two bins
-_PER_VOTE = np.full(_BINS, 1 / _WHOLE_VOTE, np.float32)
+_VOTES = np.maximum(1 - _BIN_DISTANCES, 0).astype(np.float32)  # each level's is shared by two bins
+_EVERY_BIN = np.ones(_BINS, np.float32)
 _CHROMA_SPAN_SIGMAS = 3.0  # the chroma bins cover this much either side of the image's mean
 _LEAST_OVERLAP = 0.01  # bounds the surprise of a colour that the surround lacks altogether
 
@@ -42,7 +43,7 @@ class Statistical(TunableModel):
         saturation, luma_distance, chroma_distance = features[3:]
         share = 1 / (1 + np.exp(-settings.saturation_slope * (saturation - settings.saturation_midpoint)))
         luma, red, blue = map(self._surprise, features[:3])
-        local = (1 - share) * luma + share * np.maximum(red, blue)
+        local = (1 - share) * luma + share * (red + blue)  # surprises on uncorrelated axes add up
         overall = (1 - share) * luma_distance + share * settings.chroma_gain * chroma_distance
         local = unit_range(local**settings.local_exponent)
         overall = unit_range(overall**settings.global_exponent)
@@ -59,13 +60,27 @@ class Statistical(TunableModel):
         overlaps = np.ones_like(places)
         for margin in (settings.near_surround_cells, settings.far_surround_cells):
             shared = np.minimum(centre, _histograms(votes, settings.centre_reach_cells + margin))
-            overlaps *= weighted_sum(shared.astype(np.float32), _PER_VOTE) + _LEAST_OVERLAP
+            overlaps *= weighted_sum(shared, _EVERY_BIN) + _LEAST_OVERLAP
         return np.maximum(-np.log(overlaps), 0)
 
 
 def _histograms(votes: np.ndarray, reach_cells: int) -> np.ndarray:
     """The normalised histogram around every cell. A box filter's running sums cost the same at any area."""
-    return cv2.blur(votes, (2 * reach_cells + 1,) * 2) if reach_cells else votes
+    if reach_cells == 0:
+        return votes
+    return _window_sums(votes, reach_cells) * _share_per_cell(votes.shape, reach_cells)
+
+
+def _window_sums(votes: np.ndarray, reach_cells: int) -> np.ndarray:
+    return cv2.boxFilter(
+        votes, -1, (2 * reach_cells + 1,) * 2, normalize=False, borderType=cv2.BORDER_CONSTANT
+    )
+
+
+@lru_cache(maxsize=64)
+def _share_per_cell(shape: tuple[int, ...], reach_cells: int) -> np.ndarray:
+    """Windows end at the image's border, so those near it hold fewer cells."""
+    return 1 / _window_sums(np.ones(shape, np.float32), reach_cells)
 
 
 def _less_median(values: np.ndarray) -> np.ndarray:

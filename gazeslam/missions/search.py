@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, cast
 
@@ -42,14 +43,11 @@ class SearchMission(Mission):
         self.behaviour = self._search = ObjectSearch(objects, scenario.camera, scenario.head, self._settings)
         self._names = [each.name for each in packages]
         self._true_m = {each.name: each.centre_m for each in packages if each.centre_m is not None}
-        self._marks_m: dict[str, Array] = {}
 
     def watch(self, frame: Frame, estimate: Estimate, estimator: Estimator) -> None:
         self._estimator = estimator
 
     def metrics(self) -> dict[str, Any]:
-        found = [each for each in self._search.objects if each.sightings]
-        self._marks_m = {each.name: each.centre_world_m(self._estimator) for each in found}
         errors_m = list(self._errors_m().values())
         return {
             "goals": len(self._true_m),
@@ -61,8 +59,8 @@ class SearchMission(Mission):
         }
 
     def draw(self, axes: Axes) -> None:
-        hollow = {"marker": "s", "s": 90, "facecolors": "none", "edgecolors": colours.TRUTH}
-        marked = {"marker": "*", "s": 60, "color": colours.SERIES[1]}
+        hollow: dict[str, Any] = {"marker": "s", "s": 90, "facecolors": "none", "edgecolors": colours.TRUTH}
+        marked: dict[str, Any] = {"marker": "*", "s": 60, "color": colours.SERIES[1]}
         for points_m, label, style in ((self._true_m, "package", hollow), (self._marks_m, "marked", marked)):
             if points_m:
                 axes.scatter(*np.array(list(points_m.values()))[:, :2].T, label=label, zorder=6, **style)
@@ -79,6 +77,12 @@ class SearchMission(Mission):
             folder / "objects.csv",
             to_csv(header, ([name, *row] for name, row in zip(self._names, cells, strict=True))),
         )
+
+    @cached_property
+    def _marks_m(self) -> dict[str, Array]:
+        """Read only once the run has ended, when the map has settled."""
+        found = [each for each in self._search.objects if each.sightings]
+        return {each.name: each.centre_world_m(self._estimator) for each in found}
 
     def _errors_m(self) -> dict[str, float]:
         return {

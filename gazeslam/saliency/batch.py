@@ -44,3 +44,11 @@ class Batch:
     def _note_damage(self, error: InputError) -> None:
         logging.getLogger(__name__).warning("skipped %s", error)
         self.failed.append(str(error))
+
+
+def output_file(out: Path | str | None, default: Path, overwrite: bool) -> Path:
+    """Where a single file goes. An `out` with no suffix is a folder to put it in."""
+    requested = None if out is None else Path(out)
+    if requested is not None and (requested.is_dir() or not requested.suffix):
+        requested /= default
+    return choose_output(requested, default, overwrite)

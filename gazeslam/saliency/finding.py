@@ -35,20 +35,22 @@ def find(
     """Search each image for the target, which is one picture or a folder of a few.
 
     `box` says where the target lies in a single picture that shows more. `whole` runs SIFT everywhere
-    instead of in up to `looks` attended places. Files are written only if `out` is given.
+    instead of in up to `looks` attended places. `out` is a folder for the table and drawings,
+    or a CSV file for the table alone; without it nothing is written.
     """
     if not 1 <= looks <= 100:
         raise InputError(f"looks is {looks}; it should lie between 1 and 100")
     learnt = _learn(Path(target), box)
     batch = Batch(Path(images), out, Path("found"), overwrite)
+    is_table = batch.out.suffix.lower() == ".csv"
     rows = []
     for name, image, path in batch.frames(progress):
         search = learnt.search_whole(image) if whole else learnt.search(image, looks)
         rows.append({"image": name, **_describe(search)})
-        if out is not None:
+        if out is not None and not is_table:
             write_image(path, draw_search(image, search))
-    if out is not None and batch.out.is_dir():
-        _write_table(batch.out / "matches.csv", rows)
+    if out is not None and (is_table or batch.out.is_dir()):
+        _write_table(batch.out if is_table else batch.out / "matches.csv", rows)
     return {"found": sum(row["found"] for row in rows), "images": rows, "failed": batch.failed}
 
 

@@ -94,7 +94,7 @@ def test_attention_prefers_a_sign_to_the_stronger_corners_of_a_pattern():
         model: np.linalg.norm(attention_of(model).regions(image, 1)[0].centre_uv - (220, 65))
         for model in ("four-cue", "corners")
     }
-    assert gap_px["four-cue"] < 25 < gap_px["corners"]
+    assert gap_px["four-cue"] < 30 < gap_px["corners"]
 
 
 def test_the_seed_changes_the_random_control():

@@ -1,5 +1,5 @@
 import gazeslam
-from gazeslam.cli.options import Json, Set, SettingsFile
+from gazeslam.cli.options import Json, Out, Overwrite, Set, SettingsFile
 from gazeslam.cli.output import print_json, print_table, progress_bar
 from gazeslam.saliency.options import Dataset, First, Last, ModelName
 
@@ -11,17 +11,19 @@ def command(
     model: ModelName = None,
     first: First = None,
     last: Last = None,
+    out: Out = None,
+    overwrite: Overwrite = False,
     settings_file: SettingsFile = None,
     settings: Set = None,
     as_json: Json = False,
 ) -> None:
-    """Score a saliency model against recorded eye fixations."""
+    """Score a saliency model against recorded eye fixations. --out saves each image's scores."""
     from gazeslam.overrides import gather_overrides
 
     overrides = gather_overrides(settings_file, settings)
     with progress_bar("scoring") as progress:
         result = gazeslam.score_fixations(
-            dataset, model, overrides, first=first, last=last, progress=progress
+            dataset, model, overrides, first=first, last=last, out=out, overwrite=overwrite, progress=progress
         )
     if as_json:
         print_json(result)

@@ -7,13 +7,15 @@ from typing import Any
 
 import numpy as np
 
+from attention.base.files import write_text
 from attention.fixation import centre_gaussian
 from attention.maps.pyramid import blur, resize, size_of
+from gazeslam.saliency.batch import output_file
 from gazeslam.saliency.choice import Model, Overrides, choose_attention
 from gazeslam.saliency.fixations import metrics
 from gazeslam.saliency.fixations.datasets import Stimulus, read_dataset
 from gazeslam.saliency.maps import predict
-from gazeslam.text import Progress
+from gazeslam.text import Progress, to_csv
 
 SCORES = ("auc_judd", "shuffled_auc", "nss", "cc", "sim", "kl")
 _DENSITY_SIGMA = 24 / sqrt(800 * 600)  # of the mean side; about one degree in OSIE
@@ -28,13 +30,17 @@ def score_fixations(
     *,
     first: str | None = None,
     last: str | None = None,
+    out: Path | str | None = None,
+    overwrite: bool = False,
     progress: Progress | None = None,
 ) -> dict[str, Any]:
     """Means over the images from `first` to `last`, their standard errors, and the `centre` baseline's means.
 
-    A score that needs fixation points is None for a data set of density maps alone.
+    A score that needs fixation points is None for a data set of density maps alone. `out` names a
+    CSV file, or a folder for scores.csv, that gets each image's scores.
     """
     attention = choose_attention(model, settings)
+    table = None if out is None else output_file(out, Path("scores.csv"), overwrite)
     stimuli = read_dataset(Path(dataset), first, last)
     ours, centre = [], []
     for stimulus, negatives in zip(stimuli, shuffled_negatives(stimuli, _SHUFFLED_NEGATIVES), strict=True):
@@ -46,6 +52,9 @@ def score_fixations(
         )
         if progress:
             progress(len(ours), len(stimuli))
+    if table:
+        rows = ([stimulus.name, *map(row.get, SCORES)] for stimulus, row in zip(stimuli, ours, strict=True))
+        write_text(table, to_csv(["image", *SCORES], rows))
     columns, centre_columns = _columns(ours), _columns(centre)
     return {
         "model": attention.settings.model,

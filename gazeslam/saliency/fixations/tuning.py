@@ -13,6 +13,7 @@ from attention.base.errors import InputError, suggest
 from attention.base.files import atomic_path, choose_output, write_text
 from attention.models.protocol import TunableModel
 from attention.settings import AttentionSettings, FixationSettings
+from gazeslam.saliency.batch import output_file
 from gazeslam.saliency.choice import Model, Overrides, choose_attention
 from gazeslam.saliency.fixations.datasets import Stimulus, read_dataset
 from gazeslam.saliency.fixations.evolution import evolve
@@ -52,7 +53,8 @@ def tune(
         raise InputError(f"{chosen.model} has no settings to tune")
     _check_options(objective, population, generations, seed, jobs)
     genome = _genome(chosen, hold)
-    path, plot = _choose_paths(out, Path(f"tuned-{chosen.model}.toml"), overwrite)
+    path = output_file(out, Path(f"tuned-{chosen.model}.toml"), overwrite)
+    plot = choose_output(None, path.with_name(f"{path.stem}-fitness.png"), overwrite)
     training, checking = (
         Fitness(chosen, examples, objective)
         for examples in _split(
@@ -108,15 +110,6 @@ def _genome(settings: AttentionSettings, hold: Collection[str]) -> Genome:
     if held == set(names):
         raise InputError(f"every setting of {settings.model} is held, so there is nothing to tune")
     return Genome(settings.model_settings, held)
-
-
-def _choose_paths(out: Path | str | None, default: Path, overwrite: bool) -> tuple[Path, Path]:
-    """An `out` with no suffix is a folder."""
-    requested = None if out is None else Path(out)
-    if requested is not None and (requested.is_dir() or not requested.suffix):
-        requested /= default
-    path = choose_output(requested, default, overwrite)
-    return path, choose_output(None, path.with_name(f"{path.stem}-fitness.png"), overwrite)
 
 
 def _usable(stimuli: list[Stimulus], objective: str) -> list[Stimulus]:

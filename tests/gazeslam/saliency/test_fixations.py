@@ -25,7 +25,7 @@ def test_scores_equal_pysaliencys():
         metrics.nss(values, values[rows, columns]),
         *(score(values, density) for score in (metrics.cc, metrics.sim, metrics.kl)),
     ]
-    np.testing.assert_allclose(ours, , atol=1e-6)
+    np.testing.assert_allclose(ours, [0.688104, 0.512667, 0.657102, 0.699784, 0.680954, 0.337308], atol=1e-6)
 
 
 def test_a_flat_map_scores_chance():
@@ -49,7 +49,9 @@ def write_maps(viewings, images, name_map, name_points=None):
 
 
 def test_the_published_layouts_score_as_a_table_of_the_same_fixations(cli, dataset, viewings):
-    write_maps(viewings, "mit/ALLSTIMULI", "mit/ALLFIXATIONMAPS/{}_fixMap.jpg", "mit/ALLFIXATIONMAPS/{}_fixPts.jpg")
+    write_maps(
+        viewings, "mit/ALLSTIMULI", "mit/ALLFIXATIONMAPS/{}_fixMap.jpg", "mit/ALLFIXATIONMAPS/{}_fixPts.jpg"
+    )
     toronto = "toronto/eyetrackingdata/fixdens"
     masks = write_maps(
         viewings, f"{toronto}/Original Image Set", toronto + "/Density Maps produced from raw data/d{}.jpg"
@@ -69,8 +71,8 @@ def test_the_published_layouts_score_as_a_table_of_the_same_fixations(cli, datas
 def test_faults_in_a_table_are_named_by_line(cli, dataset):
     table = dataset / "fixations.csv"
     table.write_text("image;x;y\n1.png;80;60\n1.png;900;60\n2;80;60\n")
-    done = cli("fixations", dataset, "--json")
-    assert done.json["images"] == 2
+    done = cli("fixations", dataset, "--json", "--out", "each.csv")
+    assert done.json["images"] == len(Path("each.csv").read_text().splitlines()) - 1 == 2
     assert "line 3: left out 1" in done.err
     table.write_text("image,x,y\n1.png,80,60\n77.png,80,60\n")
     assert "line 3" in cli("fixations", dataset).err
@@ -78,7 +80,8 @@ def test_faults_in_a_table_are_named_by_line(cli, dataset):
 
 def test_the_shipped_defaults_hold_their_scores_on_images_not_tuned_on(shared_data):
     blend, statistical = (
-        gazeslam.score_fixations(shared_data("osie"), model, first="1126") for model in ("blend", "statistical")
+        gazeslam.score_fixations(shared_data("osie"), model, first="1126")
+        for model in ("blend", "statistical")
     )
     assert blend["nss"] >= 1.9
     assert blend["shuffled_auc"] >= 0.77
@@ -95,7 +98,8 @@ def test_evolution_finds_a_summit_and_never_loses_its_best():
 def test_tuning_writes_settings_that_other_commands_use(cli, dataset):
     start = ("--set", "attention.spectral.fixation_blur=0.1", "--set", "attention.spectral.centre_sigma=0.3")
     alone, together = (
-        cli("tune", dataset, *QUICK, *start, "--hold", "centre_sigma", "--jobs", jobs, "--json").json for jobs in (1, 2)
+        cli("tune", dataset, *QUICK, *start, "--hold", "centre_sigma", "--jobs", jobs, "--json").json
+        for jobs in (1, 2)
     )
     assert alone["settings"] == together["settings"]
     assert alone["settings"]["attention.spectral.centre_sigma"] == 0.3
