@@ -10,7 +10,7 @@ from attention.motion.target.contour import distance_to, fill, fit_contour, star
 from attention.motion.target.target import Target
 from attention.motion.warping import pixel_grid
 
-_SLOWEST_PX = 0.15  # conspicuity under this is noise
+_SLOWEST_PX = 0.25  # conspicuity under this is noise
 _MOTION_THRESHOLD = 0.4  # of the frame's peak
 _EDGE_LEVELS = 6.0
 _CLUSTERS = 36
