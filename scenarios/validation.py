@@ -118,7 +118,7 @@ def _quote_line(text: str, message: str) -> str:
         return ""
     line = text.split("\n")[int(place[1]) - 1][:200]
     if re.search("[\xa0\u2018\u2019\u201c\u201d\u2212]", line):
-        return f"\n    {line}\nThis line has a no-break space, or typographic quotes or minus signs; retype them."
+        return f"\n    {line}\nThis line has a no-break space, or typographic quotes or dashes; retype them."
     return f"\n    {line}"
 
 

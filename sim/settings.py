@@ -1,5 +1,7 @@
 """All that the simulator needs to know."""
 
+import math
+
 from pydantic import Field
 
 from attention.base.settings import Settings
@@ -31,6 +33,11 @@ class SimulationSettings(Settings):
         """Points off the route that the robot must be able to reach, by the key that gives each."""
         places = {f"events[{i}].to": e.to[:2] for i, e in enumerate(self.events) if isinstance(e, Carry)}
         return places | ({"route.start": self.route.start[:2]} if self.route.start else {})
+
+    @property
+    def ticks_per_frame(self) -> int:
+        """The drive is steered at least ten times a second, however slow the camera."""
+        return math.ceil(10 / self.camera.rate_hz)
 
     @property
     def world_seed(self) -> int:

@@ -50,9 +50,11 @@ class Simulator:
         self.solids = world.solids  # grows as obstacles appear
         self.renderer_name = world.renderer.name if world.renderer else "none"
         self.renderer_driver = world.renderer.driver if world.renderer else "none"
-        self._physics = Physics(self.solids, settings.drive.radius_m, self._frame_s, self.plan.start_pose)
-        self._follower = RouteFollower(self.route, self._frame_s, self.route.frame_at(settings.route.start_m))
-        self.frame_count = len(self.route.poses) - self._follower.frame  # if nothing holds the robot up
+        self._tick_s = self._frame_s / settings.ticks_per_frame
+        self._physics = Physics(self.solids, settings.drive.radius_m, self._tick_s, self.plan.start_pose)
+        self._follower = RouteFollower(self.route, self._tick_s, self.route.frame_at(settings.route.start_m))
+        ticks = len(self.route.poses) - 1 - self._follower.tick
+        self.frame_count = 1 + math.ceil(ticks / settings.ticks_per_frame)  # if nothing holds the robot up
 
         self._rig = CameraRig(settings.camera, seed)
         self.lens = self._rig.lens  # the true one, calibration errors included
@@ -96,14 +98,8 @@ class Simulator:
             return None
         close_ups = self._take_close_ups(command) if command.close_ups else ()
         started_s = perf_counter()
-        if self._lasts(self._carried_until_s):
-            self._wheels = Wheels()
-        else:
-            wanted = command.wheels or self._follower.steer(self.truth.pose)
-            self._wheels = limit_wheels(wanted, self._wheels, self.settings.drive, self._frame_s)
         self._head = move_head(command.head, self._head, self.settings.head, self._frame_s)
-        slip = self._slip if self._lasts(self._slips_until_s) else (0.0, 0.0)
-        self._odometer.add(self._physics.drive(self._wheels, slip))
+        self._drive(Wheels() if self._lasts(self._carried_until_s) else command.wheels)
         self._time_s = len(self._views) / self.settings.camera.rate_hz
         return self._sense(self._settle(started_s), close_ups)
 
@@ -151,6 +147,14 @@ class Simulator:
 
     def _lasts(self, until_s: float) -> bool:
         return self._time_s < until_s - _SLACK_S
+
+    def _drive(self, wheels: Wheels | None) -> None:
+        slip = self._slip if self._lasts(self._slips_until_s) else (0.0, 0.0)
+        for tick in range(self.settings.ticks_per_frame):
+            pose = flatten(self._physics.world_from_body()) if tick else self.truth.pose
+            wanted = wheels or self._follower.steer(pose)
+            self._wheels = limit_wheels(wanted, self._wheels, self.settings.drive, self._tick_s)
+            self._odometer.add(self._physics.drive(self._wheels, slip))
 
     def _settle(self, started_s: float) -> Truth:
         """Lets this frame's events and movers act, and reads the outcome."""

@@ -58,7 +58,8 @@ class FloorPlan:
 
 def plan_building(settings: SimulationSettings) -> FloorPlan:
     layout = lay_out(settings)
-    route = plan_route(layout.route, layout.walls, settings.drive, settings.camera.rate_hz)
+    tick_rate_hz = settings.camera.rate_hz * settings.ticks_per_frame
+    route = plan_route(layout.route, layout.walls, settings.drive, tick_rate_hz)
     start_pose = np.array(layout.route.start) if layout.route.start else route.pose_at(layout.route.start_m)
     spots = np.array([route.poses[0, :2], *settings.places().values()])
     rooms = Rooms(layout, spots)

@@ -13,6 +13,7 @@ from slam.base.sensors import Wheels
 _MAX_SUBSTEP_S = 0.025
 _WHEEL_RADIUS_M = 0.08
 _CASTER_RADIUS_M = 0.03
+_CASTER_REACH_M = 0.25  # far enough that no base tips; they touch nothing but the floor
 _BASE_MASS_KG = 20.0
 _WHEEL_INERTIA_KG_M2 = 0.03  # with its motor and gears
 _MAX_TORQUE_NM = 12.0
@@ -22,13 +23,13 @@ _SOLIDS_PER_BODY = 500
 
 
 class Physics:
-    def __init__(self, solids: Sequence[Solid], radius_m: float, frame_s: float, pose: Array) -> None:
+    def __init__(self, solids: Sequence[Solid], radius_m: float, tick_s: float, pose: Array) -> None:
         self._bullet = bullet = connect()
         self._half_track_m = 0.8 * radius_m
-        self._substeps = math.ceil(frame_s / _MAX_SUBSTEP_S)
+        self._substeps = math.ceil(tick_s / _MAX_SUBSTEP_S)
         bullet.setGravity(0, 0, -9.81)
         bullet.setPhysicsEngineParameter(
-            fixedTimeStep=frame_s,
+            fixedTimeStep=tick_s,
             numSubSteps=self._substeps,
             deterministicOverlappingPairs=1,
             enableFileCaching=0,
@@ -43,7 +44,7 @@ class Physics:
         for first in range(0, len(solids), _SOLIDS_PER_BODY):
             self.add_solids(solids[first : first + _SOLIDS_PER_BODY])
         self.put_at(pose)
-        for _ in range(math.ceil(0.3 / frame_s)):
+        for _ in range(math.ceil(0.3 / tick_s)):
             self.drive(Wheels(), (0.0, 0.0))
         self.put_at(pose)
 
@@ -67,7 +68,7 @@ class Physics:
         self._wheel_angles_rad = (0.0, 0.0)
 
     def drive(self, wheels: Wheels, slip: tuple[float, float]) -> Array:
-        """Runs one frame's time. Returns the step (forward_m, left_m, turn_rad) that the encoders imply."""
+        """Runs one tick. Returns the step (forward_m, left_m, turn_rad) that the encoders imply."""
         bullet, spread = self._bullet, wheels.turn_rate_rad_per_s * self._half_track_m
         left_grip, right_grip = 1 - slip[0], 1 - slip[1]
         speeds = (
@@ -123,7 +124,12 @@ class Physics:
             linkMasses=[1.0, 1.0, 0.1, 0.1],
             linkCollisionShapeIndices=[wheel, wheel, caster, caster],
             linkVisualShapeIndices=[-1] * 4,
-            linkPositions=[(0, reach_m, 0), (0, -reach_m, 0), (reach_m, 0, drop_m), (-reach_m, 0, drop_m)],
+            linkPositions=[
+                (0, reach_m, 0),
+                (0, -reach_m, 0),
+                (_CASTER_REACH_M, 0, drop_m),
+                (-_CASTER_REACH_M, 0, drop_m),
+            ],
             linkOrientations=[(0, 0, 0, 1)] * 4,
             linkInertialFramePositions=[(0, 0, 0)] * 4,
             linkInertialFrameOrientations=[(0, 0, 0, 1)] * 4,

@@ -1,4 +1,4 @@
-"""From waypoints to the pose that the robot should have at each frame."""
+"""From waypoints to the pose that the robot should have at each tick of its controller."""
 
 import math
 from collections.abc import Iterator
@@ -31,14 +31,15 @@ class Move(NamedTuple):
 
 @dataclass(frozen=True)
 class Route:
-    poses: Array  # (frames, 3); the yaw is not wrapped
-    travel_m: Array  # (frames,), the distance driven so far
+    poses: Array  # (ticks, 3); the yaw is not wrapped
+    travel_m: Array  # (ticks,), the distance driven so far
 
     @property
     def length_m(self) -> float:
         return float(self.travel_m[-1])
 
     def frame_at(self, distance_m: float) -> int:
+        """The row of `poses`. A tick is a frame, unless the camera runs below 10 Hz."""
         return min(int(np.searchsorted(self.travel_m, distance_m)), len(self.poses) - 1)
 
     def pose_at(self, distance_m: float) -> Array:
@@ -59,7 +60,7 @@ def plan_route(route: RouteSettings, walls: Array, drive: DriveDatasheet, rate_h
     middles = yaws[:-1] + turns / 2
     xs = points[0][0] + _accumulate(distances * np.cos(middles))
     ys = points[0][1] + _accumulate(distances * np.sin(middles))
-    places = _places_at_frames(durations, speeds, rate_hz)
+    places = _places_at_ticks(durations, speeds, rate_hz)
     tracks = (xs, ys, yaws, _accumulate(abs(distances)))
     *pose, travel_m = (np.interp(places, np.arange(len(track)), track) for track in tracks)
     return Route(np.column_stack(pose), travel_m)
@@ -133,8 +134,8 @@ def _time_moves(moves: list[Move], drive: DriveDatasheet) -> tuple[Array, Array,
     return distance, turn, wait + 2 * progress / np.maximum(speeds[:-1] + speeds[1:], 1e-4), speeds
 
 
-def _places_at_frames(durations: Array, speeds: Array, rate_hz: float) -> Array:
-    """How many elements lie behind the robot at each frame. Within one, it accelerates evenly."""
+def _places_at_ticks(durations: Array, speeds: Array, rate_hz: float) -> Array:
+    """How many elements lie behind the robot at each tick. Within one, it accelerates evenly."""
     times = _accumulate(durations)
     by_time = np.interp(np.arange(math.ceil(times[-1] * rate_hz) + 1) / rate_hz, times, np.arange(len(times)))
     elements = np.minimum(by_time.astype(int), len(durations) - 1)

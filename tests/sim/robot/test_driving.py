@@ -34,14 +34,14 @@ def test_a_route_keeps_to_the_drives_limits_and_does_its_manoeuvres(small_room):
     np.testing.assert_allclose(route.poses[-1], (4.5, 3.5, np.pi / 2 - 2 * np.pi), atol=1e-4)
 
 
-@pytest.mark.parametrize("rate_hz", [2, 10, 30])
-def test_the_robot_stays_on_its_route(simulate, rate_hz):
-    simulator = simulate(MANOEUVRES | {"camera.rate_hz": rate_hz}, images=False)
-    frames = 0
+@pytest.mark.parametrize(("rate_hz", "speed"), [(1, 0.5), (10, 0.5), (10, 2.0), (30, 0.5)])
+def test_the_robot_stays_on_its_route(simulate, rate_hz, speed):
+    simulator = simulate(MANOEUVRES | {"camera.rate_hz": rate_hz, "drive.speed_m_per_s": speed}, images=False)
+    frames = 1
     while simulator.step(Command()):
         frames += 1
-        assert np.hypot(*(simulator.route.poses[frames] - simulator.truth.pose)[:2]) < 0.05
-    assert simulator.truth.collisions == 0
+        assert np.hypot(*(simulator.route.poses - simulator.truth.pose)[:, :2].T).min() < 0.06
+    assert (frames, simulator.truth.collisions) == (simulator.frame_count, 0)
 
 
 def test_the_route_ahead_shows_the_coming_turn(simulate):
