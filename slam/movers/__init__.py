@@ -1,0 +1,1 @@
+"""Moving things, found with the help of the robot's known motion."""
