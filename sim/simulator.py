@@ -8,8 +8,8 @@ from typing import Self
 import numpy as np
 
 from attention.base.errors import GazeslamError
-from sim.building.packages import Package, list_packages
-from sim.events import Blindness, Bump, Carry, Event, LightChange, Obstacle, Slip
+from sim.events import Event
+from sim.interior.packages import Package, list_packages
 from sim.render.view import Renderer
 from sim.robot.physics import Physics
 from sim.robot.steering import RouteFollower, limit_wheels, move_head
@@ -20,13 +20,13 @@ from sim.sensors.ranges import measure_ranges
 from sim.sensors.sightings import IdealSightings
 from sim.settings import SimulationSettings
 from sim.streams import stream
-from sim.world import World, obstacle_solid
+from sim.timeline import Timeline
+from sim.world import World
 from slam.base.camera import HeadAngles
-from slam.base.geometry import Array, compose, flatten
+from slam.base.geometry import Array, flatten
 from slam.base.sensors import CloseUp, Command, Frame, Wheels
 
 _SAME_CONTACT_S = 0.5  # touches closer together than this are one collision
-_SLACK_S = 1e-6
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,6 +55,7 @@ class Simulator:
         self._follower = RouteFollower(self.route, self._tick_s, self.route.frame_at(settings.route.start_m))
         ticks = len(self.route.poses) - 1 - self._follower.tick
         self.frame_count = 1 + math.ceil(ticks / settings.ticks_per_frame)  # if nothing holds the robot up
+        self._timeline = Timeline(settings, world, self._physics, self._follower)
 
         self._rig = CameraRig(settings.camera, seed)
         self.lens = self._rig.lens  # the true one, calibration errors included
@@ -69,10 +70,7 @@ class Simulator:
         self.stage_s = {"physics": 0.0, "render": 0.0}
         self._wheels, self._head = Wheels(), HeadAngles()
         self._views: list[tuple[Array, Array]] = []  # the camera's pose and the parts' at each frame
-        self._pending = sorted(settings.events, key=lambda event: event.at_s)
-        self._staged: list[Event] = []
-        self._time_s, self._collisions, self._slip = 0.0, 0, (0.0, 0.0)
-        self._touched_s = self._blind_until_s = self._carried_until_s = self._slips_until_s = -math.inf
+        self._collisions, self._touched_s = 0, -math.inf
         self._is_open = True
         self._first_frame = self._sense(self._settle(perf_counter()), ())
         self.stage_s = dict.fromkeys(self.stage_s, 0.0)  # the first frame pays for compilation
@@ -99,14 +97,12 @@ class Simulator:
         close_ups = self._take_close_ups(command) if command.close_ups else ()
         started_s = perf_counter()
         self._head = move_head(command.head, self._head, self.settings.head, self._frame_s)
-        self._drive(Wheels() if self._lasts(self._carried_until_s) else command.wheels)
-        self._time_s = len(self._views) / self.settings.camera.rate_hz
+        self._drive(Wheels() if self._timeline.is_carried else command.wheels)
         return self._sense(self._settle(started_s), close_ups)
 
     def stage(self, event: Event) -> None:
         """Makes an event happen at the next frame. An obstacle must be among the scenario's events."""
-        self._pending = [other for other in self._pending if other != event]
-        self._staged.append(event)
+        self._timeline.stage(event)
 
     @property
     def renderer(self) -> Renderer:
@@ -145,69 +141,38 @@ class Simulator:
         """The things to search for. Some are not in the building."""
         return list_packages(self.plan.pieces, self.settings.world.packages, self._world.palette)
 
-    def _lasts(self, until_s: float) -> bool:
-        return self._time_s < until_s - _SLACK_S
-
     def _drive(self, wheels: Wheels | None) -> None:
-        slip = self._slip if self._lasts(self._slips_until_s) else (0.0, 0.0)
         for tick in range(self.settings.ticks_per_frame):
             pose = flatten(self._physics.world_from_body()) if tick else self.truth.pose
             wanted = wheels or self._follower.steer(pose)
             self._wheels = limit_wheels(wanted, self._wheels, self.settings.drive, self._tick_s)
-            self._odometer.add(self._physics.drive(self._wheels, slip))
+            self._odometer.add(self._physics.drive(self._wheels, self._timeline.slip))
 
     def _settle(self, started_s: float) -> Truth:
         """Lets this frame's events and movers act, and reads the outcome."""
-        self._start_due_events()
+        time_s = len(self._views) / self.settings.camera.rate_hz
+        self._timeline.advance_to(time_s)
+        if self._timeline.was_put_down:
+            self._wheels = Wheels()
         world_from_body = self._physics.world_from_body()
         pose = flatten(world_from_body)
-        if self._time_s:
+        if time_s:
             self._world.move_crowd(self._frame_s, pose, self._wheels.speed_m_per_s)
         if self._physics.is_touching() or (self.crowd and self._touches_mover(pose)):
-            self._collisions += self._time_s - self._touched_s > max(_SAME_CONTACT_S, 1.5 * self._frame_s)
-            self._touched_s = self._time_s
+            self._collisions += time_s - self._touched_s > max(_SAME_CONTACT_S, 1.5 * self._frame_s)
+            self._touched_s = time_s
         self._rig.move(world_from_body, self._head)
         self._views.append((self._rig.world_from_camera, self.scene.world_from_parts))
         self.stage_s["physics"] += perf_counter() - started_s
-        return Truth(self._time_s, pose, self._rig.world_from_camera, self._head, self._collisions)
+        return Truth(time_s, pose, self._rig.world_from_camera, self._head, self._collisions)
 
     def _touches_mover(self, pose: Array) -> bool:
         x, y, radii_m = self._world.discs().T
         return bool((np.hypot(x - pose[0], y - pose[1]) < radii_m + self.settings.drive.radius_m).any())
 
-    def _start_due_events(self) -> None:
-        due = self._staged + [event for event in self._pending if not self._lasts(event.at_s)]
-        if due:
-            self._pending = [event for event in self._pending if event not in due]
-            self._staged = [event for event in due if not self._start(event)]
-
-    def _start(self, event: Event) -> bool:
-        """False if the event has to wait."""
-        pose = flatten(self._physics.world_from_body())
-        match event:
-            case LightChange():
-                self._world.set_light(event)
-            case Blindness():
-                self._blind_until_s = max(self._blind_until_s, self._time_s + event.duration_s)
-            case Slip():
-                self._slip, self._slips_until_s = (event.left, event.right), self._time_s + event.duration_s
-            case Bump():
-                self._physics.put_at(compose(pose, np.array(event.shift)))
-            case Carry():
-                self._physics.put_at(np.array(event.to))
-                self._follower.resume_near(np.array(event.to))
-                self._wheels, self._carried_until_s = Wheels(), self._time_s + event.duration_s
-                self._blind_until_s = max(self._blind_until_s, self._carried_until_s)
-            case Obstacle():
-                if obstacle_solid(event).distances_m(pose[None, :2])[0] < self.settings.drive.radius_m + 0.1:
-                    return False
-                self._world.raise_obstacle(event)
-                self._physics.add_solids([obstacle_solid(event)])
-        return True
-
     def _sense(self, truth: Truth, close_ups: tuple[CloseUp, ...]) -> Frame:
         self.truth, settings, started_s = truth, self.settings, perf_counter()
-        is_blind, renderer = self._lasts(self._blind_until_s), self._world.renderer
+        is_blind, renderer = self._timeline.is_blind, self._world.renderer
         image = self._rig.photograph(renderer, is_blind) if renderer else None
         bearings = self._sightings.sight(truth.world_from_camera) if self._sightings and not is_blind else ()
         pan_error, tilt_error = (
@@ -223,9 +188,9 @@ class Simulator:
         return Frame(truth.time_s, self._odometer.pose, image, head, bearings, ranges_m, close_ups)
 
     def _take_close_ups(self, command: Command) -> tuple[CloseUp, ...]:
-        started_s, is_blind = perf_counter(), self._lasts(self._blind_until_s)
+        started_s, is_blind = perf_counter(), self._timeline.is_blind
         close_ups = [
-            self._rig.close_up(self.renderer, box, self._time_s, is_blind) for box in command.close_ups
+            self._rig.close_up(self.renderer, box, self.truth.time_s, is_blind) for box in command.close_ups
         ]
         self.stage_s["render"] += perf_counter() - started_s
         return tuple(close_ups)

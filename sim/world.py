@@ -4,11 +4,11 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from sim.building.model import furniture_mesh, obstacle_mesh, shell_mesh
 from sim.building.plan import plan_building
 from sim.building.solids import Solid
 from sim.decor.palette import Palette
 from sim.events import LightChange, Obstacle
+from sim.interior.meshes import furniture_mesh, obstacle_mesh, shell_mesh
 from sim.render.choice import open_renderer
 from sim.scene.lighting import shade_corners
 from sim.scene.scene import Part, Scene

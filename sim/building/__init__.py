@@ -1,1 +1,1 @@
-"""From a few lines of settings to a furnished building."""
+"""The walls and the route of a building, checked, and its floor plan."""

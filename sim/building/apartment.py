@@ -25,7 +25,7 @@ class Apartment(NamedTuple):
 
 
 def draw_apartment(random: Generator, doorway_width_m: float) -> Apartment:
-    """Five to seven rooms, all connected, and a loop through four or five of them."""
+    """Four to seven rooms, all connected, and a loop through four or five of them."""
     while True:
         apartment = _draw_any(random, doorway_width_m)
         if _LOOP_M[0] <= sum(math.dist(*leg) for leg in pairwise(apartment.waypoints)) <= _LOOP_M[1]:

@@ -8,12 +8,12 @@ import cv2
 import numpy as np
 
 from attention.base.errors import InputError
-from sim.building.furnishing import Furnisher, Piece, chosen_piece
 from sim.building.grid import CELL_M
 from sim.building.layout import Layout, lay_out
 from sim.building.rooms import Rooms
 from sim.building.settings import UserObject
 from sim.building.solids import Solid, wall_solid
+from sim.interior.furnishing import Furnisher, Piece, chosen_piece
 from sim.robot.route import Route, plan_route
 from sim.scene.mesh import Mesh
 from sim.settings import SimulationSettings
@@ -81,7 +81,7 @@ def plan_building(settings: SimulationSettings) -> FloorPlan:
 
 
 def _load_objects(wanted: tuple[UserObject, ...]) -> tuple[list[Mesh], dict[str, Solid]]:
-    from sim.building.objects import footprint, load_object  # slow to import, and seldom needed
+    from sim.interior.objects import footprint, load_object  # slow to import, and seldom needed
 
     meshes = [load_object(one) for one in wanted]
     solids = [footprint(mesh, one.yaw_rad) for mesh, one in zip(meshes, wanted, strict=True)]

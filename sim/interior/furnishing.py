@@ -14,9 +14,9 @@ from sim.building.layout import Layout
 from sim.building.rooms import Rooms
 from sim.building.settings import Furniture, Twin
 from sim.building.solids import Solid, wall_solid
-from sim.building.styles import STYLES
 from sim.building.walls import WallFace
 from sim.decor.catalogue import KINDS
+from sim.interior.styles import STYLES
 from slam.base.geometry import Array
 
 _LANE_MARGIN_M = 0.33  # beside the robot's base

@@ -8,13 +8,13 @@ import numpy as np
 
 from sim.building.plan import FloorPlan
 from sim.building.solids import wall_solid
-from sim.building.styles import STYLES
 from sim.building.walls import HALF_THICKNESS_M, WallFace
 from sim.decor.catalogue import KINDS
 from sim.decor.paint import pick
 from sim.decor.palette import Palette
 from sim.decor.workshop import Workshop
 from sim.events import Obstacle
+from sim.interior.styles import STYLES
 from sim.scene.mesh import Material, Mesh, MeshBuilder, join_meshes
 from sim.streams import stream
 from slam.base.geometry import Array

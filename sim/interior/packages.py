@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sim.building.furnishing import Piece
 from sim.decor.furniture import PACKAGE_SIZE_M, package_centre_m
 from sim.decor.palette import Palette
+from sim.interior.furnishing import Piece
 from slam.base.geometry import Array
 
 ABSENT_PACKAGES = 3  # asked for, but not there

@@ -1,0 +1,1 @@
+"""What goes where inside the walls, and the meshes of it all."""
