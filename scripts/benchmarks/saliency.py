@@ -106,14 +106,14 @@ def recognition_rows(oxford: Path) -> Iterator[Row]:
 def command_rows(osie: Path, folder: Path) -> Iterator[Row]:
     photographs = folder / "photographs"
     photographs.mkdir()
-    for path in sorted((osie / "images").iterdir())[:25]:
+    for path in sorted((osie / "images").iterdir())[:50]:
         (photographs / path.name).write_bytes(path.read_bytes())
     ours_ms, peer_ms = median_ms(
         partial(gazeslam, "saliency", photographs, "--out", folder / "maps", "--overwrite"),
         partial(in_peer_environment, OPENCV_FOLDER, photographs, folder),
     )
     yield Row(
-        "`gazeslam saliency`", "25 photographs, 800x600", ours_ms, f"a script with {FINE_GRAINED}", peer_ms
+        "`gazeslam saliency`", "50 photographs, 800x600", ours_ms, f"a script with {FINE_GRAINED}", peer_ms
     )
 
 
