@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from slam.base.geometry import Array
+from slam.filter.covariance import with_noise
 from slam.filter.ekf import Ekf
 from slam.filter.gating import Consensus, find_consensus
 from slam.filter.motion import PLANAR, step_effects
@@ -20,6 +21,7 @@ _TREND_MEMORY = 0.7
 _LEAST_SLIP, _LEAST_SLIP_PER_M = np.array([0.004, 0.008, 0.003]), np.array([0.15, 0.15, 0.01])
 _CALMING = 0.5  # of the added variance, per frame
 _ROUGHNESS_RATE, _MAX_ROUGHNESS = 0.05, 30.0
+_COMMON_STRAIN = 20.0
 _WANDER_RAD_PER_SQRT_M = 0.001  # per unit of roughness
 
 
@@ -36,8 +38,11 @@ class SlipMonitor:
     def is_slipping(self) -> bool:
         return bool(self._variances.any())
 
-    def check(self, sightings: Sightings) -> Consensus:
-        """Widen the filter's covariance as far as tracked landmarks call for, and say which of them agree."""
+    def check(self, sightings: Sightings, distrust: Array | None = None) -> Consensus:
+        """Widen the filter's covariance as far as tracked landmarks call for, and say which of them agree.
+
+        `distrust` adds that multiple of each one's noise when the step is judged.
+        """
         ekf = self._ekf
         residuals, covariance = ekf.innovation(sightings)
         consensus = find_consensus(residuals, covariance)
@@ -47,6 +52,10 @@ class SlipMonitor:
             effects = (sightings.expected.jacobians[:, :, :6] @ step_effects(ekf.world_from_body)).reshape(
                 -1, 6
             )
+            if distrust is not None:
+                # What strains them all alike is the step, not any one of them.
+                distrust = distrust / (1 + _COMMON_STRAIN * np.sort(distrust)[len(distrust) // 2])
+                covariance = with_noise(covariance, distrust[:, None, None] * sightings.noises_rad2)
             offsets, sigmas = _measure_step(residuals, covariance, effects, consensus.agree)
             scores = np.minimum(np.maximum(offsets / sigmas, -6), 6)
             self._trend = _TREND_MEMORY * self._trend + (1 - _TREND_MEMORY**2) ** 0.5 * scores

@@ -6,7 +6,7 @@ import numpy as np
 from slam.base.camera import Camera
 from slam.base.geometry import Array
 
-_BLANK_SIGMA_GREY = 5.0
+_DARK_GREY = 15.0
 _MIN_MISSING = 3
 _THUMBNAIL_WIDTH = 40
 _SAME_VIEW_CORRELATION = 0.45
@@ -29,9 +29,9 @@ class LossMonitor:
     ) -> bool:
         """`missing` counts the landmarks that were being tracked and are now not believed."""
         last, self._last = self._last, (grey, world_from_camera[:3, :3].copy())
-        was_carried = self.may_be_carried
-        self.is_blind = not believed and cv2.meanStdDev(grey)[1].item() < _BLANK_SIGMA_GREY
-        self.may_be_carried = self.is_blind and is_still
+        was_carried, was_blind = self.may_be_carried, self.is_blind
+        self.is_blind = not believed and cv2.mean(grey)[0] < _DARK_GREY
+        self.may_be_carried = self.is_blind and (is_still or not was_blind)
         if self.is_blind or last is None:
             return False
         if was_carried:

@@ -22,6 +22,7 @@ from slam.mapping.database import Database
 from slam.mapping.upkeep import Upkeep
 from slam.settings import SlamSettings
 from slam.tracking.corners import corner_of
+from slam.tracking.creep import distrust, follow_creep, is_sliding
 from slam.tracking.observer import MAX_NOVELTY, Observations, Observer
 from slam.tracking.patches import PatchTracker
 from slam.tracking.plain import RegionTracker, centre_of
@@ -29,7 +30,6 @@ from slam.tracking.projection import Looks
 from slam.tracking.protocol import Tracker, View
 from slam.tracking.trajectories import Trajectories
 
-_CREEP_RATE, _CREEP_SCALE, _CREEP_LIMIT, _CREEP_POWER = 0.4, 0.35, 1.4, 2
 _SURE_SCORE, _SURE_LEAD = 0.92, 0.04
 _RESTING_FRAMES = 15  # of a landmark that had to make way for a more informative one
 
@@ -153,13 +153,14 @@ class CameraFrontEnd:
         database = self._database
         is_tracked = database.is_tracked[seen.rows]
         tracked = (seen.found & is_tracked & database.is_landmark[seen.rows]).nonzero()[0]
-        agree, surprises, _, misfits = self._slip.check(seen.sightings.take(tracked))
-        self.observer.calibrate(surprises)
         rows = seen.rows[tracked]
-        database.creep[rows] += _CREEP_RATE * (np.clip(misfits, -4, 4) - database.creep[rows])
-        creep2 = (database.creep[rows] ** 2).sum(axis=1)
-        seen.sightings.noises_rad2[tracked] *= (1 + (creep2 / _CREEP_SCALE**2) ** _CREEP_POWER)[:, None, None]
-        agree &= creep2 < _CREEP_LIMIT**2
+        agree, surprises, _, misfits = self._slip.check(
+            seen.sightings.take(tracked), distrust(database.creep[rows])
+        )
+        self.observer.calibrate(surprises)
+        database.creep[rows] = creep = follow_creep(database.creep[rows], misfits)
+        seen.sightings.noises_rad2[tracked] *= 1 + distrust(creep)[:, None, None]
+        agree &= ~is_sliding(creep)
         database.rejections[seen.rows[tracked[~agree]]] += 1
         again = (seen.found & ~is_tracked).nonzero()[0]
         if len(again):
