@@ -12,10 +12,11 @@ from attention.base.errors import InputError
 from attention.images import iter_frames, list_images
 from attention.settings import AttentionSettings
 from gazeslam.formats.archive import read_archive, write_archive
+from gazeslam.formats.trajectory import Trajectory
 from gazeslam.formats.trajectory_files import read_trajectory
 from gazeslam.text import Progress
 from scenarios.validation import validate
-from slam.base.geometry import Array, wrap_rad
+from slam.base.geometry import Array
 from slam.routes.route import Route
 
 VERSION = 1
@@ -41,7 +42,7 @@ def iter_pass(
 ) -> Iterator[tuple[str, Array, float]]:
     """Each frame's name, its image, and the travel so far, which is NaN without odometry."""
     total = len(list_images(frames)) if frames.is_dir() else None
-    travel_m = None if odometry is None else _travel_m(read_trajectory(odometry).planar)
+    travel_m = None if odometry is None else _travel_m(read_trajectory(odometry))
 
     def require_a_pose_each(frame_count: int | str) -> None:
         if travel_m is not None and frame_count != len(travel_m):
@@ -62,8 +63,9 @@ def iter_pass(
     require_a_pose_each(done)
 
 
-def _travel_m(poses: Array) -> Array:
-    east_m, north_m, turn_rad = np.diff(poses, axis=0).T
-    return np.append(
-        0.0, (np.hypot(east_m, north_m) + TRAVEL_M_PER_RAD * np.abs(wrap_rad(turn_rad))).cumsum()
-    )
+def _travel_m(poses: Trajectory) -> Array:
+    """In three dimensions, so that a body's axes and a camera's give the same."""
+    steps_m = np.linalg.norm(np.diff(poses.positions_m, axis=0), axis=1)
+    half_turn_cosines = np.abs((poses.quaternions_xyzw[1:] * poses.quaternions_xyzw[:-1]).sum(axis=1))
+    turns_rad = 2 * np.arccos(np.minimum(half_turn_cosines, 1))
+    return np.append(0.0, (steps_m + TRAVEL_M_PER_RAD * turns_rad).cumsum())

@@ -2,6 +2,7 @@
 
 import csv
 import logging
+from pathlib import Path
 from types import SimpleNamespace
 
 import numpy as np
@@ -109,3 +110,15 @@ def test_only_a_sure_robot_far_from_the_truth_is_confidently_wrong():
     for step, belief in enumerate(beliefs):
         judge.watch(Frame(10 + 1.1 * step, np.zeros(3)), Estimate(*belief), None)
     assert judge.metrics() == {"relocalise_s": 5.5, "relocalised_in_time": 0, "confidently_wrong_frames": 2}
+
+
+def test_the_manuals_scenario_runs(tmp_path):
+    page = (Path(__file__).parents[3] / "docs" / "navigation.md").read_text("utf-8")
+    (tmp_path / "manual.toml").write_text(page.split("```toml\n")[1].split("```")[0])
+    settings = {
+        "slam.sightings": "ideal",
+        "mission.steer_by": "odometry",
+        "odometry.drift_sigma_rad_per_m": 0,
+    }
+    metrics = gazeslam.run(tmp_path / "manual.toml", settings=settings).metrics
+    assert (metrics["goals"], metrics["goals_given_up"], metrics["collisions"]) == (2, 0, 0)
