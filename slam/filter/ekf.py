@@ -15,7 +15,7 @@ from slam.filter.sightings import Expectations, Sightings
 from slam.filter.state import BODY, CAMERA, LandmarkTable, PoseTable, apply_corrections, positions_world_m
 
 # The local filter settles once it has grown by this many states: sooner costs settling, later costs updates.
-_LOCAL_GROWTH_STATES = 130
+_LOCAL_GROWTH_STATES = 200
 _IDENTITY, _ZERO = np.eye(6), np.zeros((6, 6))
 
 
@@ -79,6 +79,8 @@ class Ekf:
 
     def predict(self, step: Array, head: HeadAngles) -> None:
         """Move by an odometry step (forward_m, left_m, turn_rad), and place the camera by the head's angles."""
+        # The first frame after settling fetches what is being tracked; only growth beyond that counts.
+        self._settled_states = self._settled_states or self.covariance.local_states
         if self.covariance.local_states > self._settled_states + _LOCAL_GROWTH_STATES:
             self.settle()
         frames, blocks = self.poses.world_from_frame, self.poses.blocks
@@ -173,7 +175,7 @@ class Ekf:
                 [self._moving_blocks, self.poses.blocks[CAMERA], np.intersect1d(self._recent_blocks, in_use)]
             )
         )
-        self._settled_states = self.covariance.local_states
+        self._settled_states = 0
 
     def add_pose(self, world_from_frame: Array, covariance: Array = _ZERO) -> int:
         """A key frame whose error is independent of everything. The caller holds it until `release`."""

@@ -8,7 +8,7 @@ from attention.base.jit import compiled
 from slam.base.geometry import Array
 from slam.tracking.alignment import align
 from slam.tracking.protocol import Findings, Searches, View
-from slam.tracking.windows import best_two_peaks, correlate, cut_window, warp_patch
+from slam.tracking.windows import best_two_peaks, correlate, correlation, cut_window, warp_patch
 
 _HALF_SIDE_PX = 6.0  # of the compared square, in the first view
 _CONTEXT_PX = 12
@@ -124,7 +124,7 @@ def _context_misfit(
             slanted[i, j] += warp[i, 2] * found[2 + j]
     centre = (found[0] - left - (step[0] - 1) / 2) / step[0], (found[1] - top - (step[1] - 1) / 2) / step[1]
     warp_patch(patch, slanted, centre, step, template)
-    return 1 - max(correlate(window, template)[0, 0], 0.0) ** 2
+    return 1 - max(correlation(window, template), 0.0) ** 2
 
 
 @compiled

@@ -36,28 +36,40 @@ def cut_window(
     """`size` (across, down) cells of `step` pixels from `corner`, smoothed by the variances `blur` (cells)."""
     width, height = size
     raw = np.zeros((height + 2 * _REACH, width + 2 * _REACH), np.float32)
+    left = corner[0] - _REACH * step[0]
+    is_plain = step[0] == 1 and left >= 0 and left + raw.shape[1] <= grey.shape[1]
     for j in range(len(raw)):
+        cells = raw[j]
         for down in range(step[1]):
             line = grey[min(max(corner[1] + (j - _REACH) * step[1] + down, 0), len(grey) - 1)]
+            if is_plain:  # the usual case, in a form that vectorises
+                line = line[left:]
+                for i in range(len(cells)):
+                    cells[i] += line[i]
+                continue
             for across in range(step[0]):
-                for i in range(raw.shape[1]):
-                    raw[j, i] += line[min(max(corner[0] + (i - _REACH) * step[0] + across, 0), len(line) - 1)]
-    taps_u, taps_v = _kernel(blur[0]), _kernel(blur[1])
-    window = np.zeros((height, width), np.float32)
-    column_sums = np.zeros(raw.shape[1], np.float32)
-    scale = np.float32(1 / (step[0] * step[1]))
+                for i in range(len(cells)):
+                    cells[i] += line[min(max(left + i * step[0] + across, 0), len(line) - 1)]
+    # Both passes run over all the rows as one long line, which vectorises; what wraps around is cut off.
+    stride, flat = raw.shape[1], raw.ravel()
+    taps_u, taps_v, share = _kernel(blur[0]), _kernel(blur[1]), np.float32(1 / (step[0] * step[1]))
+    tall = np.full(height * stride + 2 * _REACH, np.float32(-128))  # near zero mean, for float32 sums
+    smooth = np.zeros(height * stride, np.float32)
+    for k in range(2 * _REACH + 1):
+        _add_scaled(tall[: height * stride], share * taps_v[k], flat[k * stride :])
+    for k in range(2 * _REACH + 1):
+        _add_scaled(smooth, taps_u[k], tall[k:])
+    window = np.empty((height, width), np.float32)
     for j in range(height):
-        for i in range(len(column_sums)):
-            total = np.float32(-128 * step[0] * step[1])  # near zero mean, for the sake of float32 sums
-            for k in range(2 * _REACH + 1):
-                total += taps_v[k] * raw[j + k, i]
-            column_sums[i] = total * scale
         for i in range(width):
-            total = np.float32(0)
-            for k in range(2 * _REACH + 1):
-                total += taps_u[k] * column_sums[i + k]
-            window[j, i] = total
+            window[j, i] = smooth[j * stride + i]
     return window
+
+
+@compiled
+def _add_scaled(total: Array, weight: float, values: Array) -> None:
+    for k in range(len(total)):
+        total[k] += weight * values[k]
 
 
 @compiled
@@ -98,9 +110,7 @@ def correlate(window: Array, template: Array) -> Array:
     products, column_sums, column_squares, box_sums, box_squares = sums[0], sums[1], sums[2], sums[3], sums[4]
     for j in range(tall):
         for i in range(wide):
-            weight, shifted = np.float32(template[j, i] - mean), flat[j * stride + i :]
-            for k in range(length):
-                products[k] += weight * shifted[k]
+            _add_scaled(products[:length], np.float32(template[j, i] - mean), flat[j * stride + i :])
         shifted = flat[j * stride :]
         for k in range(length + wide - 1):
             column_sums[k] += shifted[k]
@@ -117,6 +127,18 @@ def correlate(window: Array, template: Array) -> Array:
             spread = max(box_squares[k] - box_sums[k] ** 2 / template.size, 0.0) + template.size
             scores[j, i] = products[k] / math.sqrt(spread * energy)
     return scores
+
+
+@compiled
+def correlation(first: Array, second: Array) -> float:
+    """Of two windows of one size."""
+    a, b = first.ravel(), second.ravel()
+    sum_a = sum_b = aa = ab = bb = np.float32(0)
+    for k in range(len(a)):
+        sum_a, sum_b = sum_a + a[k], sum_b + b[k]
+        aa, ab, bb = aa + a[k] * a[k], ab + a[k] * b[k], bb + b[k] * b[k]
+    spread = (max(aa - sum_a**2 / len(a), 0.0) + len(a)) * (max(bb - sum_b**2 / len(a), 0.0) + 1e-3)
+    return (ab - sum_a * sum_b / len(a)) / math.sqrt(spread)
 
 
 @compiled
