@@ -21,6 +21,7 @@ SIZE = (1024, 720)
 _VIEW, _PLAN, _CHART = (480, 360), (544, 510), (544, 210)
 _SHIFT = 4  # OpenCV draws at sixteenths of a pixel
 _WHITE, _TRAJECTORY, _MATCH, _CLOSING, _CONE = "#FFFFFF", "#FFE14D", "#35C4FF", "#3DFF9A", "#FFF1B8"
+_MOVER = "#FF7AD9"
 _CONE_M = 2.5
 _MAX_POINTS = 500
 _TAIL_FRAMES = 2
@@ -58,13 +59,17 @@ class Dashboard:
             if match.search_covariance_px2 is not None:
                 outline = ellipse_outlines(tail[-1:], match.search_covariance_px2[None] * scale**2)
                 _lines(panel, outline, _WHITE, closed=True)
+        movers = getattr(self._loop.robot.find_movers, "movers", None)
+        for left, top, right, bottom in (mover.box for mover in movers or ()):
+            box = np.array([(left, top), (right, top), (right, bottom), (left, bottom)])
+            _lines(panel, [box * scale + corner], _MOVER, width=2, closed=True)
         legend = [
             ("trajectory", _TRAJECTORY),
             ("landmark", _MATCH),
             ("search area", _WHITE),
             ("loop closure", _CLOSING),
         ]
-        return _caption(panel, legend)
+        return _caption(panel, legend if movers is None else [*legend, ("mover", _MOVER)])
 
     def _saliency_panel(self, frame: Frame) -> Array:
         attention = self._loop.robot.attention

@@ -81,9 +81,10 @@ def sweep(
 
 def _check_metrics(variants: list[Variant], compared: Sequence[str]) -> None:
     """A mistyped name is refused now, unless it could be a mission's own metric."""
-    plain = [variant for variant in variants if variant.setup.scenario.mission.kind == "route"]
-    for variant in plain:
-        require_metrics(variant.setup.scenario.budget, MEANINGS, variant.scenario)
+    scenarios = [variant.setup.scenario for variant in variants]
+    plain = [each for each in scenarios if each.mission.kind == "route" and not each.slam.detect_movers]
+    for scenario in plain:
+        require_metrics(scenario.budget, MEANINGS, scenario.name)
     for metric in compared if len(plain) == len(variants) else ():
         if metric not in MEANINGS and not metric.startswith("stage_ms."):
             raise InputError(f"{metric} is not a metric; {suggest(metric, MEANINGS)}")

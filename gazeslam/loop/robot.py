@@ -23,6 +23,7 @@ class Robot:
     settings: Any  # a scenario, or a recording's settings
     estimator: Any  # an `Estimator`, or another in a `PlainEstimator`
     attention: Attention | None = None
+    find_movers: Any = None
     gaze: GazePolicy | None = None  # None on a recording, which takes no commands
     planned_route_body_m: Callable[[], Array] = lambda: np.zeros((0, 2))
     behaviour: Behaviour | None = None

@@ -15,6 +15,7 @@ from slam.base.stopwatch import Stopwatch
 from slam.estimator import Estimator, MoverFinder
 from slam.gaze.view import KnownLandmarks
 from slam.mapping.saved import SavedMap
+from slam.navigation.trail import FixedPlaces
 
 _NO_LANDMARKS = Landmarks(np.zeros(0, int), np.zeros((0, 3)), np.zeros(0))
 
@@ -27,14 +28,10 @@ class PlainEstimator:
         self.landmarks = getattr(estimator, "landmarks", lambda: _NO_LANDMARKS)
         self.known_landmarks = getattr(estimator, "known_landmarks", KnownLandmarks)
         self.export_map = getattr(estimator, "export_map", lambda: None)
-
-    def __getattr__(self, name: str) -> Any:
-        """A mission may need more, which the estimator must then have itself."""
-        if not name.startswith("_") and not hasattr(self._estimator, name):
-            raise InputError(
-                f"the mission needs {name}, which {type(self._estimator).__name__} does not have"
-            )
-        return getattr(self._estimator, name)
+        self._places = FixedPlaces()
+        self.mark_place = getattr(estimator, "mark_place", self._places.mark_place)
+        self.place_poses = getattr(estimator, "place_poses", self._places.place_poses)
+        self.forget_pose = getattr(estimator, "forget_pose", lambda: None)
 
     @property
     def stage_s(self) -> Mapping[str, float]:
@@ -46,6 +43,7 @@ class PlainEstimator:
         self._stopwatch.lap("estimation")
         if not isinstance(estimate, Estimate):
             raise GazeslamError(f"step() returned {type(estimate).__name__}; it should return an Estimate")
+        self._places.pose = estimate.pose
         return estimate
 
 
@@ -69,6 +67,10 @@ def build_robot(
         sensors = settings.camera, settings.odometry, settings.head
         own = BearingEstimator(*sensors, settings.slam, getattr(settings, "bearings", None))
         return Robot(settings, PlainEstimator(own))
+    if settings.slam.detect_movers and find_movers is None:
+        from slam.movers import finder
+
+        find_movers = finder.MoverFinder(settings.camera)
     estimator = Estimator(
         settings.camera,
         settings.odometry,
@@ -80,7 +82,7 @@ def build_robot(
         saved_map=saved_map,
         find_movers=find_movers,
     )
-    return Robot(settings, estimator, attention)
+    return Robot(settings, estimator, attention, find_movers)
 
 
 def _refuse_unused(plugins: Mapping[str, Plugin], saved_map: SavedMap | None, has_images: bool) -> None:

@@ -67,8 +67,14 @@ def open_session(setup: Setup, saved_map: SavedMap | None = None) -> Iterator[Se
         missions = [mission] if scenario.mission.kind != "route" else []
         if saved_map and not isinstance(mission, RelocalisationJudge):
             missions.append(RelocalisationJudge(scenario, source.simulator))
+        find_movers = mission.find_movers
+        if scenario.slam.detect_movers and find_movers is None and scenario.slam.sightings == "camera":
+            from gazeslam.motion.judge import MoverJudge
 
-        robot = build_robot(scenario, setup.plugins, saved_map or mission.saved_map, mission.find_movers)
+            missions.append(mover_judge := MoverJudge(scenario, source.simulator))
+            find_movers = mover_judge.find_movers
+
+        robot = build_robot(scenario, setup.plugins, saved_map or mission.saved_map, find_movers)
         own_gaze = build_plugin(setup.plugins, "gaze.policy", scenario)
         robot.gaze = GAZE_POLICIES[scenario.gaze.policy]() if own_gaze is None else own_gaze
         robot.planned_route_body_m = source.simulator.route_ahead_body_m

@@ -47,6 +47,16 @@ _MISSION_MEANINGS = {
     "relocalise_s": "until it is back within 0.15 m",
     "relocalised_in_time": "1 if that took at most 5 s",
     "confidently_wrong_frames": "over 0.5 m or 0.3 rad off, and sure of itself",
+    "people_due": "moving, within 5 m, half visible; over all frames",
+    "people_found": "of those, with a box of IoU 0.5",
+    "false_detections": "boxes that fit no mover",
+    "detection_precision": "found over found and false",
+    "detection_recall": "found over due",
+    "detection_frame_share": "share of frames with a detection",
+    "leader_in_view": "share of frames with the leader half visible",
+    "leader_picked": "share of frames in which the robot picked the leader",
+    "other_picked": "the same for anyone else",
+    "leader_distance_m": "from the robot, median",
 }
 _DETAILS = (
     *("ate_max_m", "rpe_heading_rmse_rad", "landmarks_created", "landmarks_on_movers", "match_error_px"),
