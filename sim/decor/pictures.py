@@ -17,8 +17,8 @@ def any_picture(random: Generator) -> Array:
 
 
 def framed(picture: Array, random: Generator) -> Array:
-    scale = SIDE_PX / max(picture.shape[:2])
-    picture = cv2.resize(picture, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
+    size = [max(round(side * SIDE_PX / max(picture.shape[:2])), 1) for side in picture.shape[1::-1]]
+    picture = cv2.resize(picture, size, interpolation=cv2.INTER_AREA)
     frame = pick(random, (INK, (95, 62, 38), (170, 135, 70), (190, 190, 195)))
     for width, colour in ((pick(random, (0, 0, 16)), PAPER), (pick(random, (4, 7, 10)), frame)):
         picture = cv2.copyMakeBorder(picture, width, width, width, width, cv2.BORDER_CONSTANT, value=colour)
