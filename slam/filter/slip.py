@@ -14,14 +14,14 @@ from slam.filter.sightings import Sightings
 # The worst that one frame may bring: forward (m2), sideways (m2), turn (rad2).
 JOLT_VARIANCES = np.array([0.05, 0.06, 0.08]) ** 2
 _STEP_PRIOR = np.diag(1 / np.array([*JOLT_VARIANCES, 0.02**2, 0.02**2, 0.02**2]))
-_MIN_WITNESSES = 3
+_MIN_WITNESSES, MIN_JOLT_WITNESSES = 3, 4
 _ALARM_SIGMAS = 4.0
 _TREND_MEMORY = 0.7
 # Smaller errors are left to the odometry, or a map whose scale is a little off would overrule it for ever.
 _LEAST_SLIP, _LEAST_SLIP_PER_M = np.array([0.004, 0.008, 0.003]), np.array([0.15, 0.15, 0.01])
 _CALMING = 0.5  # of the added variance, per frame
 _ROUGHNESS_RATE, _MAX_ROUGHNESS = 0.05, 30.0
-_COMMON_STRAIN = 20.0
+_COMMON_STRAIN, _SHOVE_PER_ROCK = 20.0, 4.0
 _WANDER_RAD_PER_SQRT_M = 0.001  # per unit of roughness
 
 
@@ -77,6 +77,10 @@ class SlipMonitor:
         _, sideways, _, height, roll, pitch = np.minimum(self._trend**2, 12).tolist()
         growth = np.exp(_ROUGHNESS_RATE * (np.array([sideways, height, (roll + pitch) / 2]) - 1))
         self._roughness = np.minimum(np.maximum(self._roughness * growth, 1.0), _MAX_ROUGHNESS)
+        # Ground that shoves the robot about also rocks it. Without that, the shoving is some landmark's fault.
+        self._roughness[:2] = np.minimum(
+            self._roughness[:2], _SHOVE_PER_ROCK * (self._roughness[2] - 1) + 1.5
+        )
         smoothest, (sideways, height, tilt) = self._smoothest, self._roughness.tolist()
         self._ekf.terrain = replace(
             smoothest,
@@ -93,7 +97,7 @@ def _measure_step(residuals: Array, covariance: Array, effects: Array, agree: Ar
     if not agree.all():
         planar = effects[:, PLANAR]
         jolted = find_consensus(residuals, covariance + planar * JOLT_VARIANCES @ planar.T).agree
-        if jolted.sum() >= max(agree.sum() + 2, _MIN_WITNESSES):
+        if jolted.sum() >= max(agree.sum() + 2, MIN_JOLT_WITNESSES, 0.6 * len(agree)):
             agree = jolted
         keep = agree.repeat(2)
         residuals, effects, covariance = residuals[agree], effects[keep], covariance[keep][:, keep]

@@ -7,14 +7,15 @@ from slam.base.camera import Camera
 from slam.base.geometry import Array
 
 _DARK_GREY = 15.0
-_MIN_MISSING = 3
+_MIN_MISSING = 4
 _THUMBNAIL_WIDTH = 40
-_SAME_VIEW_CORRELATION = 0.45
+_STRIPS, _NOISE_GREY = 3, 1.0
+_SAME_VIEW_CORRELATION = 0.6
 
 
 class LossMonitor:
     """Losing every landmark at once proves little: a door frame can hide them all. It takes a cut in the
-    whole picture too, or a change that cannot be the robot's own doing because its wheels stand still."""
+    whole picture too, or a spell of darkness in which the wheels stood still."""
 
     def __init__(self, camera: Camera) -> None:
         shrink = _THUMBNAIL_WIDTH / camera.width
@@ -36,17 +37,34 @@ class LossMonitor:
             return False
         if was_carried:
             return True
-        if missing < max(_MIN_MISSING, 2 * believed):
+        if missing < max(_MIN_MISSING, 6 * believed):
             return False
-        return is_still or self._correlation(last, self._last) < _SAME_VIEW_CORRELATION
+        return self._correlation(last, self._last) < _SAME_VIEW_CORRELATION
+
+    def shift_px(self, grey: Array) -> float:
+        """How far the picture as a whole has moved to the right since the last frame."""
+        if self._last is None:
+            return 0.0
+        size = 4 * self._size[0], 2 * self._size[1]
+        old, new = (cv2.resize(image, size, interpolation=cv2.INTER_AREA) for image in (self._last[0], grey))
+        reach = size[0] // 4
+        scores = cv2.matchTemplate(new, old[:, reach:-reach], cv2.TM_CCOEFF_NORMED)
+        return (int(scores.argmax()) - reach) * grey.shape[1] / size[0]
 
     def _correlation(self, before: tuple[Array, Array], after: tuple[Array, Array]) -> float:
-        """Of two views, given the turn between them. Row means are left out: floors and ceilings look alike."""
+        """Of the most alike upright strips of two views, given the turn between them.
+
+        Row means are left out: floors and ceilings look alike.
+        """
         old, new = (
             cv2.resize(grey, self._size, interpolation=cv2.INTER_AREA).astype(np.float32)
             for grey, _ in (before, after)
         )
         turn = self._matrix @ after[1].T @ before[1] @ np.linalg.inv(self._matrix)
         old = cv2.warpPerspective(old, turn, self._size, borderMode=cv2.BORDER_REPLICATE)
-        old, new = old - old.mean(axis=1, keepdims=True), new - new.mean(axis=1, keepdims=True)
-        return float((old * new).sum() / (np.linalg.norm(old) * np.linalg.norm(new) + 1e-6))
+        best = -1.0
+        for strips in np.array_split(np.stack([old, new]), _STRIPS, axis=2):
+            old, new = strips - strips.mean(axis=2, keepdims=True)
+            floor = _NOISE_GREY**2 * old.size
+            best = max(best, (old * new).sum() / np.sqrt(((old**2).sum() + floor) * ((new**2).sum() + floor)))
+        return float(best)

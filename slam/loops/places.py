@@ -26,7 +26,7 @@ _MAX_SEARCHES = 24
 _MIN_PATCH_SCORE = 0.88
 _FAMILIAR_NOVELTY = 0.3
 _MIN_WITNESSES, _MIN_FOUND_SHARE = 5, 0.45
-_RIVAL_SHARE = 0.5
+_REFUTING_SHARE = 0.15
 
 
 class Place(NamedTuple):
@@ -34,11 +34,15 @@ class Place(NamedTuple):
     covariance: Array
     key_frame: int  # of a landmark that the pose rests on
     witnesses: Array  # the landmarks that agree on it
-    found_share: float  # of the landmarks that should have been found
+    due: int  # how many should have been found
 
     @property
     def is_convincing(self) -> bool:
-        return len(self.witnesses) >= _MIN_WITNESSES and self.found_share >= _MIN_FOUND_SHARE
+        return len(self.witnesses) >= max(_MIN_WITNESSES, _MIN_FOUND_SHARE * self.due)
+
+    @property
+    def is_refuted(self) -> bool:
+        return self.due >= _MIN_WITNESSES and len(self.witnesses) < _REFUTING_SHARE * self.due
 
 
 class PlaceRecogniser:
@@ -49,27 +53,15 @@ class PlaceRecogniser:
         self._observer, self._attention = observer, attention
         self._centre_to_body = np.array([-camera.mount_xyz_m[0], -camera.mount_xyz_m[1], 0.0])
 
-    def recognise(self, view: View, head: HeadAngles, rows: Array, hint: Array | None) -> Place | None:
-        """The one place among the landmarks `rows` that explains the view. Two that do cancel out.
-
-        `hint` is a pose to try beside those that appearance proposes.
-        """
+    def propose(self, view: View, head: HeadAngles, rows: Array) -> list[Place]:
+        """The places among the landmarks `rows` that the view resembles, each one verified, best first."""
         pixels_uv, matched = self._match(view, rows)
         guesses = self._resect(head, pixels_uv, matched, 4.0, _HYPOTHESES)
         poses = [compose(guess.pose, self._centre_to_body) for guess in guesses if guess.inliers.any()]
-        places = [self.verify(view, head, rows, pose) for pose in poses + [hint] * (hint is not None)]
-        found = sorted((place for place in places if place), key=lambda place: -len(place.witnesses))
-        if not found or not found[0].is_convincing:
-            return None
-        best = found[0]
-        for rival in found[1:]:
-            if are_apart(best.pose, rival.pose) and len(rival.witnesses) >= _RIVAL_SHARE * len(
-                best.witnesses
-            ):
-                return None
-        return best
+        places = [self.verify(view, head, rows, pose) for pose in poses]
+        return sorted(places, key=lambda place: -len(place.witnesses))
 
-    def verify(self, view: View, head: HeadAngles, rows: Array, pose: Array) -> Place | None:
+    def verify(self, view: View, head: HeadAngles, rows: Array, pose: Array) -> Place:
         """Look for every landmark that would be in view from a pose."""
         ekf = self._ekf
         world_from_camera = lift(pose) @ self._camera.body_from_camera(head)
@@ -92,8 +84,8 @@ class PlaceRecogniser:
                     compose(fit.pose, self._centre_to_body),
                     int(ekf.landmarks.anchor[witnesses[0]]),
                 )
-                return Place(pose, fit.covariance, key_frame, witnesses, len(witnesses) / due.sum())
-        return None
+                return Place(pose, fit.covariance, key_frame, witnesses, int(due.sum()))
+        return Place(pose, np.eye(3), -1, rows[:0], int((looks.novelty < _FAMILIAR_NOVELTY).sum()))
 
     def _match(self, view: View, rows: Array) -> tuple[Array, Array]:
         """Corners inside attended regions, and the stored landmarks that they resemble most."""

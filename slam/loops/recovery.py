@@ -1,15 +1,14 @@
 """Bringing the robot back when it is lost, or far from where the filter thinks."""
 
-from typing import NamedTuple
-
 import numpy as np
 
 from slam.base.camera import HeadAngles
 from slam.base.estimates import LOOP_TRAVEL_M
-from slam.base.geometry import Array, between, compose
+from slam.base.geometry import Array
 from slam.filter.ekf import Ekf
 from slam.filter.jumps import bend_to, discrepancy, jump_to
-from slam.loops.places import Place, PlaceRecogniser, are_apart
+from slam.loops.leads import Leads
+from slam.loops.places import Place, PlaceRecogniser
 from slam.mapping.database import Database
 from slam.mapping.upkeep import Upkeep
 from slam.tracking.protocol import View
@@ -22,16 +21,6 @@ _GATE_CHI2 = 16.3  # 99.9% with three degrees of freedom
 _UNNOTICED, _UNNOTICED_PER_BLIND_M = np.array([0.12, 0.12, 0.1]), np.array([0.08, 0.08, 0.03])
 # A recognised place gives a loose fix, so that the landmarks' own sightings are not counted twice.
 _FIX_FLOOR = np.diag([0.03, 0.03, 0.01]) ** 2
-# One piece of furniture may stand in many rooms, so with no odometry to go by, the evidence must be wider.
-_WITNESSES_WHEN_LOST, _SPAN_WHEN_LOST_M = 9, 1.8
-
-
-class _Lead(NamedTuple):
-    """A place that the last recognitions have all pointed to."""
-
-    pose: Array
-    filter_pose: Array
-    witnesses: Array
 
 
 class Recovery:
@@ -46,7 +35,7 @@ class Recovery:
         self.places_adrift: list[int] = []
         self._first_adrift_id = 0
         self._has_no_pose = False
-        self._lead: _Lead | None = None
+        self._leads = Leads(ekf)
         self._travel_m = self._blind_m = 0.0
         self._anchored_at_m = -np.inf
         self._idle_frames = 0
@@ -62,7 +51,8 @@ class Recovery:
         if not self.lost:
             self._first_adrift_id = int(self._database.id.max()) + 1
         # With no map, there is nothing to be lost in.
-        self.lost, self._has_no_pose, self._lead = bool(self._database.alive.any()), has_no_pose, None
+        self.lost, self._has_no_pose = bool(self._database.alive.any()), has_no_pose
+        self._leads = Leads(self._ekf)
 
     def within_reach(self, rows: Array) -> Array:
         """Which landmarks the filter's pose can still find."""
@@ -84,15 +74,16 @@ class Recovery:
         rows = self._candidates()
         if len(rows) < 3:
             return
-        place = None
-        if self.lost and not self._has_no_pose:  # something may merely have blocked the view
-            place = self._recogniser.verify(view, head, rows, self._ekf.pose)
-        if place is None or not place.is_convincing:
-            place = self._recogniser.recognise(view, head, rows, self._follow_lead())
-        if place is not None and self._go_to(place):
-            self._database.retry_frame[:] = 0
-            self.lost = self._has_no_pose = False
-            self._lead, self.places_adrift = None, []
+        verify = self._recogniser.verify
+        if self.lost and not self._has_no_pose and self._follow(verify(view, head, rows, self._ekf.pose)):
+            return  # something had merely blocked the view
+        proposals = self._recogniser.propose(view, head, rows)
+        if not any(self._follow(place) for place in proposals) and self.lost:
+            place = self._leads.weigh(
+                [verify(view, head, rows, pose) for pose in self._leads.poses()], proposals
+            )
+            if place is not None:
+                self._jump(place)
 
     def _candidates(self) -> Array:
         database = self._database
@@ -108,37 +99,36 @@ class Recovery:
             old & (np.linalg.norm(key_frames_m - self._ekf.pose[:2], axis=1) < _NEARBY_M + 6 * sigma_m)
         ]
 
-    def _follow_lead(self) -> Array | None:
-        """Where the robot is now if the lead is right."""
-        lead = self._lead
-        return None if lead is None else compose(lead.pose, between(lead.filter_pose, self._ekf.pose))
-
-    def _go_to(self, place: Place) -> bool:
-        ekf, database = self._ekf, self._database
-        offset, spread = discrepancy(ekf, place.key_frame, place.pose)
-        fix = 4 * place.covariance + _FIX_FLOOR
-        expected, plausible = (
-            not self._has_no_pose and offset @ np.linalg.solve(covariance, offset) < _GATE_CHI2
-            for covariance in (spread + fix, 4 * spread + fix + self._unnoticed())
-        )
-        if expected:
-            bend_to(ekf, place.key_frame, place.pose, fix)
-        elif plausible or (self.lost and self._is_proved(place)):
-            if self.lost:
-                self._upkeep.forget(database.rows[self.within_reach(database.rows)])
-            self._upkeep.stop_tracking(database.is_tracked.nonzero()[0])
-            jump_to(ekf, place.key_frame, place.pose, fix, np.array(self.places_adrift))
+    def _follow(self, place: Place) -> bool:
+        """Go to a place if odometry makes it plausible. Any other is a look-alike, or not yet proved more."""
+        if self._has_no_pose or not place.is_convincing:
+            return False
+        offset, spread = discrepancy(self._ekf, place.key_frame, place.pose)
+        if offset @ np.linalg.solve(spread + _fix(place), offset) < _GATE_CHI2:
+            bend_to(self._ekf, place.key_frame, place.pose, _fix(place))
+            self._be_found()
+        elif offset @ np.linalg.solve(4 * spread + _fix(place) + self._unnoticed(), offset) < _GATE_CHI2:
+            self._jump(place)
         else:
-            return False  # a look-alike, or not yet proved to be more
+            return False
         return True
 
-    def _is_proved(self, place: Place) -> bool:
-        witnesses, led_to = place.witnesses, self._follow_lead()
-        if self._lead is not None and led_to is not None and not are_apart(led_to, place.pose):
-            witnesses = np.union1d(witnesses, self._lead.witnesses)
-        self._lead = _Lead(place.pose, self._ekf.pose, witnesses)
-        span_m = np.linalg.norm(np.ptp(self._ekf.positions_world_m(witnesses)[:, :2], axis=0))
-        return len(witnesses) >= _WITNESSES_WHEN_LOST and span_m >= _SPAN_WHEN_LOST_M
+    def _jump(self, place: Place) -> None:
+        database = self._database
+        if self.lost:
+            self._upkeep.forget(database.rows[self.within_reach(database.rows)])
+        jump_to(self._ekf, place.key_frame, place.pose, _fix(place), np.array(self.places_adrift))
+        self._upkeep.stop_tracking(database.is_tracked.nonzero()[0])
+        self._be_found()
+
+    def _be_found(self) -> None:
+        self._database.retry_frame[:] = 0
+        self.lost = self._has_no_pose = False
+        self.places_adrift = []
 
     def _unnoticed(self) -> Array:
         return np.diag(_UNNOTICED + self._blind_m * _UNNOTICED_PER_BLIND_M) ** 2
+
+
+def _fix(place: Place) -> Array:
+    return 4 * place.covariance + _FIX_FLOOR

@@ -11,7 +11,7 @@ from slam.base.geometry import Array
 from slam.base.sensors import Frame
 from slam.base.stopwatch import Stopwatch
 from slam.filter.ekf import Ekf
-from slam.filter.slip import JOLT_VARIANCES, SlipMonitor
+from slam.filter.slip import JOLT_VARIANCES, MIN_JOLT_WITNESSES, SlipMonitor
 from slam.gaze.view import KnownLandmarks
 from slam.loops.loss import LossMonitor
 from slam.loops.places import PlaceRecogniser
@@ -30,7 +30,8 @@ from slam.tracking.projection import Looks
 from slam.tracking.protocol import Tracker, View
 from slam.tracking.trajectories import Trajectories
 
-_SURE_SCORE, _SURE_LEAD = 0.92, 0.04
+_SURE_SCORE, _SURE_LEAD, _SURE_DOUBT = 0.92, 0.04, 5.0
+_NUDGE_VARIANCES = np.array([0.02, 0.01, 0.004]) ** 2
 _RESTING_FRAMES = 15  # of a landmark that had to make way for a more informative one
 
 
@@ -67,7 +68,8 @@ class CameraFrontEnd:
         self, view: View, frame: Frame, travel_m: float, find_movers: Callable[[], Array | None]
     ) -> tuple[tuple[Match, ...], tuple[NewLandmark, ...]]:
         self._frame, self._travel_m = self._frame + 1, travel_m
-        self.recovery.recognise(view, frame.head)
+        if not self._loss.is_blind:
+            self.recovery.recognise(view, frame.head)
         self._stopwatch.lap("loops")
         looks = self._choose_searches()
         seen = self._search(view, looks)
@@ -135,13 +137,23 @@ class CameraFrontEnd:
     def _search(self, view: View, looks: Looks) -> Observations:
         seen = self.observer.observe(view, looks, 0.1 * JOLT_VARIANCES if self._slip.is_slipping else None)
         steady = self._steady(looks.rows)
-        if steady.sum() >= 3 and seen.found[steady].sum() < 0.6 * steady.sum():
-            seen = self.observer.observe(view, looks, JOLT_VARIANCES)
-            # So wide a search meets look-alikes, and a few of those could agree by chance.
-            findings = seen.findings
-            seen.found[:] &= (findings.scores > _SURE_SCORE) & (
-                findings.scores - findings.rival_scores > _SURE_LEAD
-            )
+        if steady.sum() < MIN_JOLT_WITNESSES or seen.found[steady].sum() >= 0.6 * steady.sum():
+            return seen
+        # Either the robot was jolted or something is in the way. A wide search meets look-alikes, so it must
+        # find most of the landmarks, and beyond doubt. On a repeating pattern only the whole picture can lead it.
+        moved_uv = np.median(
+            looks.pixels_uv[steady] - self._database.last_pixel_uv[looks.rows[steady]], axis=0
+        )
+        shifted = looks._replace(
+            pixels_uv=looks.pixels_uv + (self._loss.shift_px(view.grey) - moved_uv[0], 0.0)
+        )
+        for where, variances in ((shifted, _NUDGE_VARIANCES), (looks, JOLT_VARIANCES)):
+            wide = self.observer.observe(view, where, variances)
+            findings = wide.findings
+            wide.found[:] &= (findings.scores > _SURE_SCORE) & (findings.doubts < _SURE_DOUBT)
+            wide.found[:] &= findings.scores - findings.rival_scores > _SURE_LEAD
+            if wide.found[steady].sum() >= max(MIN_JOLT_WITNESSES, steady.sum() / 2):
+                return wide
         return seen
 
     def _steady(self, rows: Array) -> Array:
