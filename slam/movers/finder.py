@@ -13,7 +13,7 @@ from slam.movers.evidence import Shot, motion_evidence
 from slam.movers.grouping import Candidate, group_cells, mover_mask
 from slam.movers.network import read_cells
 
-_SURE_QUALITY, _TRACKED_QUALITY = 0.6, 0.45  # to report a new mover, and one seen before
+_SURE_QUALITY, _TRACKED_QUALITY = 0.7, 0.55  # to report a new mover, and one seen before
 _TRACK_NOISE = TrackNoise(acceleration=2.0, first_speed=1.0, patience=1.0)  # metres and seconds
 _ACROSS_SIGMA_M, _DEPTH_SIGMA_SHARE = 0.08, 0.1
 _JUMP = 0.03  # metres or radians by which the estimate's step departs from the odometry's
