@@ -3,7 +3,8 @@
 States come in blocks of three. The blocks in use are *local*; the rest wait in a store. When a stored block
 becomes local it leaves a *ghost*: a row that stands for its stored covariance with the rest of the map.
 Ordinary Kalman updates of the local matrix, ghosts included, then collect all that the rest of the map is
-owed, and `settle` pays it. The result is that of a plain filter.
+owed, and `settle` pays it. On a small map the result is that of a plain filter. On a large one the means are
+still paid in full, but the covariance of what was not local only in its main directions.
 """
 
 import numpy as np
@@ -13,8 +14,9 @@ from attention.base.errors import GazeslamError
 from attention.base.jit import compiled
 from slam.base.geometry import Array
 from slam.base.table import Table
-from slam.filter.store import CovarianceStore, subtract_square
+from slam.filter.store import CovarianceStore, square_root, subtract_product
 
+_SPARE_STATES = 40
 _GROWTH_SLOTS = 6
 _AXES = np.arange(3)
 
@@ -30,8 +32,10 @@ class _Blocks(Table):
         super().__init__()
         self.in_use = self.column(dtype=bool)
         self.is_local = self.column(dtype=bool)
+        self.is_idle = self.column(dtype=bool)  # fetched, and since then neither measured nor moved
         self.slot = self.column(dtype=np.int64)
         self.correction = self.column(3)
+        self.advance = self.column(3)  # the corrections that it had while it was local and idle
 
 
 class Covariance:
@@ -44,8 +48,8 @@ class Covariance:
 
     @property
     def local_states(self) -> int:
-        """The side of the matrix that each update touches."""
-        return len(self._local)
+        """Ghosts included."""
+        return len(self._local) - 3 * len(self._free_slots)
 
     def add(self, covariance: Array) -> Array:
         """New blocks, uncorrelated with the rest."""
@@ -57,16 +61,13 @@ class Covariance:
 
     def remove(self, blocks: Array) -> None:
         """Marginalise blocks out."""
-        slots = self._blocks.slot[blocks[self._blocks.is_local[blocks]]]
-        states = _states(slots)
-        self._local[states] = 0.0
-        self._local[:, states] = 0.0
-        self._free_slots += slots.tolist()
+        self._free(self._blocks.slot[blocks[self._blocks.is_local[blocks]]])
         self._blocks.in_use[blocks] = self._blocks.is_local[blocks] = False
 
     def transform(self, targets: Array, sources: Array, jacobian: Array, noise: Array) -> None:
         """Set the local blocks `targets` to `jacobian @ sources` plus independent noise."""
         slot = self._blocks.slot
+        self._blocks.is_idle[targets] = self._blocks.is_idle[sources] = False
         _transform(self._local, slot[targets], slot[sources], jacobian, noise)
 
     def project(self, blocks: Array, jacobians: Array) -> Array:
@@ -79,13 +80,14 @@ class Covariance:
 
     def update(self, blocks: Array, jacobians: Array, residuals: Array, noises: Array) -> None:
         """A Kalman update with `residuals` (m, d) and `noises` (m, d, d). See `take_corrections`."""
+        self._blocks.is_idle[blocks] = False
         cross, innovation = _spread(self._local, self._blocks.slot[blocks], jacobians)
         root, failed = dpotrf(with_noise(innovation, noises), lower=True)
         if failed:
             raise GazeslamError("the filter's covariance is no longer positive definite")
         whiten = dtrtri(root, lower=True)[0]
         gain = whiten @ cross
-        subtract_square(self._local, gain)
+        subtract_product(self._local, gain.T, gain.T)
         shift = (whiten @ residuals.ravel() @ gain).reshape(-1, 3)
         local = self._blocks.is_local.nonzero()[0]
         self._blocks.correction[local] += shift[self._blocks.slot[local]]
@@ -121,37 +123,68 @@ class Covariance:
         rows[np.arange(len(ghosts)), ghosts] = 1.0
         self._local[states] = rows
         self._local[:, states] = rows.T
-        self._blocks.correction[blocks] += (link @ self._owed).reshape(-1, 3)
+        self._blocks.correction[blocks] += (link @ self._owed).reshape(-1, 3) - self._blocks.advance[blocks]
+        self._blocks.is_idle[blocks] = True
         self._ghost_states = np.concatenate([self._ghost_states, ghosts])
         self._ghost_sources = np.concatenate([self._ghost_sources, stored])
         self._owed = np.concatenate([self._owed, np.zeros(len(stored))])
 
+    def make_room(self, limit: int, needed: Array) -> bool:
+        """Once a frame: pay an instalment, and say whether the local states fit `limit` without settling.
+
+        `needed` stay local. Any other block may have to be fetched again.
+        """
+        self._store.pay()
+        if self.local_states <= limit:
+            return True
+        self._blocks.is_idle[needed] = False
+        self._release_idle()
+        return self.local_states <= limit - _SPARE_STATES
+
     def settle(self) -> None:
         """Bring the whole map up to date, and leave no block local. Means are owed a correction."""
+        self._release_idle()
         table, ghosts = self._blocks, self._ghost_states
         local = table.is_local.nonzero()[0]
         states, stored = _states(table.slot[local]), _states(local)
         self._store.reserve(3 * int(table.rows[-1] + 1))
-        link = self._store.read(self._ghost_sources)
+        link = self._store.entries(self._ghost_sources, np.arange(self._store.size))
         rows = self._local[states[:, None], ghosts] @ link
         own = self._local[states[:, None], states]
         rows[:, stored] = (own + own.T) / 2
 
         waiting = (table.in_use & ~table.is_local).nonzero()[0]
-        table.correction[waiting] += (self._owed @ link).reshape(-1, 3)[waiting]
-        if len(waiting) and len(ghosts):
-            self._store.downdate(_square_root(-self._local[ghosts[:, None], ghosts]) @ link)
-        self._store.write(stored, rows)
+        table.correction[waiting] += (self._owed @ link).reshape(-1, 3)[waiting] - table.advance[waiting]
+        root = square_root(-self._local[ghosts[:, None], ghosts])
+        self._store.revise(self._store.strongest(root, link, _states(waiting)) @ link, stored, rows)
         table.alive[:] = table.in_use
-        table.is_local[:] = False
+        table.is_local[:] = table.is_idle[:] = table.advance[:] = False
         self._clear_local()
+
+    def _release_idle(self) -> None:
+        """Send back the blocks that were fetched and only looked at. Their ghosts have collected nothing."""
+        table = self._blocks
+        leaving = table.is_idle[self._ghost_sources // 3]
+        blocks = (table.is_idle & table.is_local).nonzero()[0]
+        self._free(np.concatenate([table.slot[blocks], self._ghost_states[leaving][::3] // 3]))
+        self._ghost_states, self._ghost_sources = self._ghost_states[~leaving], self._ghost_sources[~leaving]
+        self._owed = self._owed[~leaving]
+        link = self._store.entries(_states(blocks), self._ghost_sources)
+        table.advance[blocks] = (link @ self._owed).reshape(-1, 3)
+        table.is_local[blocks] = table.is_idle[:] = False
+
+    def _free(self, slots: Array) -> None:
+        states = _states(slots)
+        self._local[states] = 0.0
+        self._local[:, states] = 0.0
+        self._free_slots += slots.tolist()
 
     def _clear_local(self) -> None:
         self._local = np.zeros((0, 0))
         self._free_slots: list[int] = []
-        self._ghost_states = np.zeros(0, np.int64)  # where each ghost is in the local matrix
-        self._ghost_sources = np.zeros(0, np.int64)  # the stored row that it stands for
-        self._owed = np.zeros(0)
+        self._ghost_states: Array = np.zeros(0, np.int64)  # where each ghost is in the local matrix
+        self._ghost_sources: Array = np.zeros(0, np.int64)  # the stored row that it stands for
+        self._owed: Array = np.zeros(0)
 
     def _make_local(self, blocks: Array) -> Array:
         slots = self._take_slots(len(blocks))
@@ -178,14 +211,6 @@ def with_noise(joint: Array, noises: Array) -> Array:
     index = np.arange(count)
     total[index, :, index] += noises
     return total.reshape(joint.shape)
-
-
-def _square_root(information: Array) -> Array:
-    """Rows F with F' F equal to a positive semi-definite matrix, as few as its rank."""
-    scale = np.sqrt(np.abs(information.diagonal())) + 1e-150
-    values, vectors = np.linalg.eigh(information / scale / scale[:, None])
-    real = values > 1e-14
-    return (vectors[:, real] * np.sqrt(values[real])).T * scale
 
 
 @compiled

@@ -1,44 +1,128 @@
-"""The covariance of the whole map, as it stood when the local filter last settled."""
+"""The covariance of the whole map, as it stood when the local filter last settled.
+
+Only its lower triangle is kept, in strips of rows laid end to end, so that growing moves nothing. A downdate
+costs the square of the map, so it is only noted, and every read allows for it. Once a few are pooled, they
+are paid off together, some strips in each frame.
+"""
 
 import numpy as np
 from scipy.linalg.blas import dgemm
+from scipy.linalg.lapack import dpstrf
 
+from attention.base.jit import compiled
 from slam.base.geometry import Array
 
-_GROWTH_STATES = 192
+EXACT_STATES = 2400  # about 450 landmarks
+# Past that, a direction is dropped unless the shares that it takes from all the variances sum to this.
+_NEGLIGIBLE_GAIN = 2.0
+# A key frame's own sigma grows with the map, but it stays within about a millimetre of its neighbours.
+_YARDSTICK_VARIANCES = (1e-4**2, 1e-3**2)
+_SAMPLED_STATES = 1000
+
+_STRIP_ROWS = 96
+_CACHED_COLUMNS = 96  # the rows of the triangle that a gather or a scatter works on at a time
+_PRODUCTS_PER_INSTALMENT = 60e6  # a few milliseconds
+# A pass over the matrix pays only for a pool of some width: below that, memory sets its pace.
+_LEAST_POOL, _MOST_POOL = 32, 256
 
 
 class CovarianceStore:
     """A symmetric matrix that grows with the map."""
 
     def __init__(self) -> None:
-        self._matrix = np.zeros((0, 0))
+        self._values = np.zeros(0)
+        self._starts = np.zeros(0, np.int64)  # where each row begins in `_values`
+        self._pool = np.zeros((0, 0))  # P, where all of the matrix has yet to lose P P'
+        self._debt = np.zeros((0, 0))  # likewise, but only for the strips from `_paid_rows` on
+        self._paid_rows = 0
 
     @property
     def size(self) -> int:
-        return len(self._matrix)
+        return len(self._starts)
 
     def reserve(self, size: int) -> None:
-        if size > self.size:
-            self._matrix = np.pad(self._matrix, (0, size - self.size + _GROWTH_STATES))
+        while self.size < size:
+            width, end = self.size + _STRIP_ROWS, len(self._values)
+            self._starts = np.append(self._starts, end + width * np.arange(_STRIP_ROWS))
+            self._values.resize(end + width * _STRIP_ROWS, refcheck=False)  # no view outlives a method
+            self._pool, self._debt = (np.pad(f, ((0, _STRIP_ROWS), (0, 0))) for f in (self._pool, self._debt))
 
     def entries(self, rows: Array, columns: Array) -> Array:
-        return self._matrix[rows[:, None], columns]
+        values = _gather(self._values, self._starts, rows, columns)
+        subtract_product(values, self._pool[rows], self._pool[columns])
+        if self._debt.size:
+            # An entry is paid if both its row and its column are.
+            is_paid, down, across = rows[:, None] < self._paid_rows, self._debt[rows], self._debt[columns]
+            subtract_product(values, down * ~is_paid, across)
+            subtract_product(values, down * is_paid, across * (columns[:, None] >= self._paid_rows))
+        return values
 
-    def read(self, rows: Array) -> Array:
-        return self._matrix[rows]
+    def strongest(self, root: Array, link: Array, states: Array) -> Array:
+        """`root`, cut down to the directions of the downdate `root @ link` that matter to `states`.
 
-    def write(self, rows: Array, values: Array) -> None:
-        """Replace whole rows, and the matching columns."""
-        self._matrix[rows] = values
-        self._matrix[:, rows] = values.T
+        Dropping the others leaves the covariance a little too large, and never too small.
+        """
+        if self.size <= EXACT_STATES:
+            return root
+        stride = 3 * (len(states) // (3 * _SAMPLED_STATES)) + 1  # which meets all three axes of the blocks
+        sample = states[::stride]
+        variances = self._values[self._starts[sample] + sample].clip(*_YARDSTICK_VARIANCES)
+        effects = root @ link[:, sample] / np.sqrt(variances)
+        gains, directions = np.linalg.eigh(stride * effects @ effects.T)
+        return directions[:, gains > _NEGLIGIBLE_GAIN].T @ root
 
-    def downdate(self, factor: Array) -> None:
-        """Subtract `factor.T @ factor`."""
-        subtract_square(self._matrix, factor)
+    def revise(self, factor: Array, rows: Array, values: Array) -> None:
+        """Subtract `factor.T @ factor`, then replace whole rows and the matching columns."""
+        while self._pool.shape[1] > _MOST_POOL:
+            self.pay()
+        _scatter(self._values, self._starts, rows, values)
+        self._pool = np.hstack([self._pool, factor.T])
+        self._pool[rows] = self._debt[rows] = 0.0
+
+    def pay(self) -> None:
+        """Work off one instalment, if one is due."""
+        if not self._debt.size and self._pool.shape[1] >= _LEAST_POOL:
+            self._pool, self._debt, self._paid_rows = self._debt, self._pool, 0
+        products = 0
+        while self._debt.size and products < _PRODUCTS_PER_INSTALMENT:
+            first, end = self._paid_rows, self._paid_rows + _STRIP_ROWS
+            strip = self._values[self._starts[first] :][: _STRIP_ROWS * end].reshape(_STRIP_ROWS, end)
+            subtract_product(strip, self._debt[first:end], self._debt[:end])
+            products += strip.size * self._debt.shape[1]
+            self._paid_rows = end
+            if end == self.size:
+                self._debt = np.zeros((end, 0))
 
 
-def subtract_square(symmetric: Array, factor: Array) -> None:
-    """`symmetric -= factor.T @ factor` in place. BLAS sees the transposes, which need no copy."""
-    if factor.size:
-        dgemm(-1.0, factor.T, factor.T, beta=1.0, c=symmetric.T, trans_b=True, overwrite_c=True)
+def square_root(information: Array) -> Array:
+    """Rows F with F' F equal to a positive semi-definite matrix, as few as its rank."""
+    if not information.size:
+        return information
+    scale = np.sqrt(np.abs(information.diagonal())) + 1e-150
+    triangle, order, rank, _ = dpstrf(information / scale / scale[:, None], tol=1e-13, lower=True)
+    return np.tril(triangle)[np.argsort(order), :rank].T * scale
+
+
+def subtract_product(matrix: Array, left: Array, right: Array) -> None:
+    """`matrix -= left @ right.T` in place. BLAS sees the transposes, which need no copy."""
+    if left.size and right.size:
+        dgemm(-1.0, right.T, left.T, beta=1.0, c=matrix.T, trans_a=True, overwrite_c=True)
+
+
+@compiled
+def _gather(values: Array, starts: Array, rows: Array, columns: Array) -> Array:
+    out = np.empty((len(rows), len(columns)))
+    for first in range(0, len(columns), _CACHED_COLUMNS):
+        for i in range(len(rows)):
+            for j in range(first, min(first + _CACHED_COLUMNS, len(columns))):
+                later, earlier = max(rows[i], columns[j]), min(rows[i], columns[j])
+                out[i, j] = values[np.uint64(starts[np.uint64(later)] + earlier)]
+    return out
+
+
+@compiled
+def _scatter(values: Array, starts: Array, rows: Array, given: Array) -> None:
+    for first in range(0, len(starts), _CACHED_COLUMNS):
+        for i in range(len(rows)):
+            for j in range(first, min(first + _CACHED_COLUMNS, len(starts))):
+                values[np.uint64(starts[np.uint64(max(rows[i], j))] + min(rows[i], j))] = given[i, j]

@@ -66,18 +66,26 @@ class Twin:
         H[:2, self.states(blocks[0])], H[2:, self.states(blocks[1])] = jacobians
         self.x, self.P = update(self.x, self.P, H @ self.x + residuals.ravel(), block_diag(*noises), H)
 
+    def look(self):
+        self.pick(3)
+
+    def make_room(self):
+        self.compressed.make_room(30, np.zeros(0, int))
+
     def settle(self):
         self.compressed.settle()
         self.collect()
 
 
 @pytest.mark.parametrize("seed", range(5))
-def test_any_sequence_of_operations_matches_filterpy(seed):
+def test_any_sequence_of_operations_matches_filterpy(seed, monkeypatch):
+    monkeypatch.setattr("slam.filter.store._STRIP_ROWS", 12)
+    monkeypatch.setattr("slam.filter.store._PRODUCTS_PER_INSTALMENT", 3000)
     twin = Twin(np.random.default_rng(seed))
     for _ in range(20):
         twin.add()
-    operations = [twin.add, twin.remove, twin.move, twin.measure, twin.settle]
-    for index in twin.rng.choice(5, 150, p=[0.17, 0.08, 0.3, 0.35, 0.1]):
+    operations = [twin.add, twin.remove, twin.move, twin.measure, twin.settle, twin.look, twin.make_room]
+    for index in twin.rng.choice(7, 250, p=[0.14, 0.06, 0.15, 0.2, 0.1, 0.15, 0.2]):
         operations[index]()
 
     blocks = twin.pick(len(twin.blocks))
@@ -87,3 +95,32 @@ def test_any_sequence_of_operations_matches_filterpy(seed):
     np.testing.assert_allclose(
         np.concatenate([twin.means[block] for block in blocks]), twin.x[states], atol=1e-9
     )
+
+
+def drive_round_a_ring(laps, count=150):
+    """A walker on a ring of landmarks measures the three nearest. Returns their final covariance."""
+    rng, covariance = np.random.default_rng(0), Covariance()
+    walker, landmarks = covariance.add(np.zeros((3, 3))), []
+    offset = np.tile(np.hstack([-np.eye(3), np.eye(3)]), (3, 1, 1))
+    for step in range(laps * count):
+        covariance.transform(walker, walker, np.eye(3), 1e-7 * np.eye(3))
+        while len(landmarks) < min(step + 3, count):
+            landmarks.append(covariance.add(1e-2 * np.eye(3))[0])
+        blocks = np.array([(walker[0], landmarks[(step + ahead) % count]) for ahead in range(3)])
+        covariance.fetch(blocks.ravel())
+        covariance.update(
+            blocks, offset, 1e-3 * rng.normal(size=(3, 3)), np.tile(1e-6 * np.eye(3), (3, 1, 1))
+        )
+        if not covariance.make_room(90, walker):
+            covariance.settle()
+            covariance.fetch(walker)
+    covariance.settle()
+    return covariance.stored_marginals(np.array([landmarks]))[0]
+
+
+def test_a_large_map_is_a_little_less_sure_than_the_plain_filter_and_never_more(monkeypatch):
+    exact = drive_round_a_ring(2)
+    monkeypatch.setattr("slam.filter.store.EXACT_STATES", 0)
+    large = drive_round_a_ring(2)
+    assert np.linalg.eigvalsh(large - exact).min() > -1e-15
+    assert 1.0001 < np.trace(large) / np.trace(exact) < 1.1
