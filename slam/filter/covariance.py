@@ -46,6 +46,13 @@ class Covariance:
         self._store = CovarianceStore()
         self._clear_local()
 
+    def _clear_local(self) -> None:
+        self._local = np.zeros((0, 0))
+        self._free_slots: list[int] = []
+        self._ghost_states: Array = np.zeros(0, np.int64)  # where each ghost is in the local matrix
+        self._ghost_sources: Array = np.zeros(0, np.int64)  # the stored row that it stands for
+        self._owed: Array = np.zeros(0)
+
     @property
     def local_states(self) -> int:
         """Ghosts included."""
@@ -178,13 +185,6 @@ class Covariance:
         self._local[states] = 0.0
         self._local[:, states] = 0.0
         self._free_slots += slots.tolist()
-
-    def _clear_local(self) -> None:
-        self._local = np.zeros((0, 0))
-        self._free_slots: list[int] = []
-        self._ghost_states: Array = np.zeros(0, np.int64)  # where each ghost is in the local matrix
-        self._ghost_sources: Array = np.zeros(0, np.int64)  # the stored row that it stands for
-        self._owed: Array = np.zeros(0)
 
     def _make_local(self, blocks: Array) -> Array:
         slots = self._take_slots(len(blocks))
