@@ -15,7 +15,7 @@ from slam.filter.sightings import Expectations, Sightings
 from slam.filter.state import BODY, CAMERA, LandmarkTable, PoseTable, apply_corrections, positions_world_m
 
 # The local filter settles once it has grown by this many states: sooner costs settling, later costs updates.
-_LOCAL_GROWTH_STATES = 200
+_LOCAL_GROWTH_STATES = 300
 _IDENTITY, _ZERO = np.eye(6), np.zeros((6, 6))
 
 
@@ -81,9 +81,10 @@ class Ekf:
         """Move by an odometry step (forward_m, left_m, turn_rad), and place the camera by the head's angles."""
         # The first frame after settling fetches what is being tracked; only growth beyond that counts.
         self._settled_states = self._settled_states or self.covariance.local_states
-        if self.covariance.local_states > self._settled_states + _LOCAL_GROWTH_STATES:
-            self.settle()
         frames, blocks = self.poses.world_from_frame, self.poses.blocks
+        needed = np.concatenate([self._moving_blocks, blocks[CAMERA]])
+        if not self.covariance.make_room(self._settled_states + _LOCAL_GROWTH_STATES, needed):
+            self.settle()
         moved = predict_motion(frames[BODY], self.biases, step, self._odometry, self.terrain)
         frames[BODY], self.step_length_m = moved.world_from_body, math.hypot(step[0], step[1])
         self.is_still = self.step_length_m + abs(step[2]) < 2e-3

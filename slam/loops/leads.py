@@ -13,7 +13,7 @@ _PROOF_WITNESSES, _PROOF_SPAN_M = 9, 1.8
 _RIVAL_SHARE = 0.4
 _FAILURES_TO_DROP, _MAX_LEADS = 3, 4
 # A place's twin may have been mapped facing the other way, so the camera gets the chance to look around.
-_LOOK_AROUND_RAD, _LOOK_AROUND_LOOKS = 2.8, 16
+_LOOK_AROUND_RAD, _LOOK_AROUND_LOOKS = 2.5, 20
 
 
 @dataclass(slots=True)
@@ -69,7 +69,8 @@ class Leads:
         gazes, (east, north) = self._gazes_rad, self._ekf.world_from_camera[:2, 2]
         last_rad = gazes[-1] if gazes else 0.0
         gazes.append(last_rad + wrap_rad(float(np.arctan2(north, east)) - last_rad))
-        return len(gazes) >= _LOOK_AROUND_LOOKS or max(gazes) - min(gazes) >= _LOOK_AROUND_RAD
+        lingered = gazes[:-3] or gazes[:1]  # a glance in passing is too blurred to count
+        return len(gazes) >= _LOOK_AROUND_LOOKS or max(lingered) - min(lingered) >= _LOOK_AROUND_RAD
 
     def _is_proved(self, lead: _Lead) -> bool:
         span_m = np.linalg.norm(np.ptp(self._ekf.positions_world_m(lead.witnesses)[:, :2], axis=0))

@@ -78,8 +78,10 @@ class CameraFrontEnd:
         used = self._most_informative(seen, believed)
         self._ekf.update(seen.sightings.take(used))
         self._stopwatch.lap("filter")
+        movers = find_movers()
+        self._stopwatch.lap("motion")
         matches = self._matches(seen, used)
-        was_moved = self._was_moved(view, seen.rows, believed)
+        was_moved = self._was_moved(view, looks, believed, movers)
         new_landmarks = self._keep_books(seen, believed, used)
         self.recovery.note_progress(
             travel_m, any(match.closes_loop for match in matches), self._loss.is_blind
@@ -87,10 +89,8 @@ class CameraFrontEnd:
         if was_moved:
             self.recovery.lose_track()
         self._stopwatch.lap("tracking")
-        movers = find_movers()
         if movers is not None:
             self.upkeep.drop_covered(movers)
-        self._stopwatch.lap("motion")
         self._attend(view, movers, frame.time_s, len(used))
         self._stopwatch.lap("attention")
         return matches, new_landmarks
@@ -188,8 +188,11 @@ class CameraFrontEnd:
         )
         return believed[np.argsort(-gains, kind="stable")[: self._budget]]
 
-    def _was_moved(self, view: View, rows: Array, believed: Array) -> bool:
-        ekf, steady = self._ekf, self._steady(rows)
+    def _was_moved(self, view: View, looks: Looks, believed: Array, movers: Array | None) -> bool:
+        ekf, steady = self._ekf, self._steady(looks.rows)
+        if movers is not None:
+            u, v = looks.pixels_uv.astype(int).T
+            steady &= movers[v, u] == 0
         missing = int(steady.sum() - steady[believed].sum())
         return self._loss.was_moved(view.grey, ekf.world_from_camera, len(believed), missing, ekf.is_still)
 

@@ -19,7 +19,7 @@ MAX_NOVELTY = 0.6
 _SECOND_ORDER_WEIGHT = 3.0
 # Errors last for several frames, so the noise is set to keep chi-squares well under their nominal 2.
 _HIGH_SURPRISE, _HIGH_SHARE, _CALIBRATION_RATE = 1.0, 0.3, 0.02
-_WORST_DOUBT = 5.0
+_WORST_DOUBT, _DOUBT_PERIOD = 5.0, 3
 _SLANT_MEMORY = 0.6  # successive views share their errors, so their information does not simply add
 
 
@@ -88,6 +88,7 @@ class Observer:
             looks.warps,
             database.slant_information[rows] + SLANT_PRIOR,
             database.blur_px2[rows],
+            ~database.is_tracked[rows] | (database.sightings[rows] % _DOUBT_PERIOD == _DOUBT_PERIOD - 1),
             database.descriptor[rows],
         )
         findings = self._tracker.find(view, searches)
@@ -117,9 +118,9 @@ class Observer:
         """Record sightings that were believed."""
         database, rows, findings = self._database, seen.rows, seen.findings
         database.sightings[rows] += 1
-        database.doubt[rows] += (
-            np.minimum(findings.doubts, _WORST_DOUBT) - database.doubt[rows]
-        ) / database.sightings[rows]
+        checks, rest = np.divmod(database.sightings[rows], _DOUBT_PERIOD)
+        change = np.minimum(findings.doubts, _WORST_DOUBT) - database.doubt[rows]
+        database.doubt[rows] += change * (rest == 0) / np.maximum(checks, 1)
         database.misses[rows] = 0
         database.pixel_rate_uv[rows] = findings.pixels_uv - database.last_pixel_uv[rows]
         database.pixel_rate_uv[rows[~database.is_tracked[rows]]] = 0.0

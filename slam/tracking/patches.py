@@ -32,7 +32,7 @@ class PatchTracker:
         _find_all(
             view.grey,
             view.blur_px2,
-            *searches[:6],
+            *searches[:7],
             findings.scores,
             findings.rival_scores,
             findings.doubts,
@@ -63,6 +63,7 @@ def _find_all(
     warps: Array,
     slant_priors: Array,
     first_blurs_px2: Array,
+    wants_doubt: Array,
     scores: Array,
     rival_scores: Array,
     doubts: Array,
@@ -105,7 +106,9 @@ def _find_all(
         ):
             scores[m], rival_scores[m], fit[4, 0], fit[4, 1] = score, rival + score - best, u, v
             _finish_covariance(fit, warp, step, slant_priors[m])
-            misfit = _context_misfit(grey, fit[4], patch, warp, step, (blur_u, blur_v))
+            misfit = (
+                _context_misfit(grey, fit[4], patch, warp, step, (blur_u, blur_v)) if wants_doubt[m] else 0.0
+            )
             doubts[m] = max(misfit / _CLEAN_CONTEXT_MISFIT, (fit[0, 0] + fit[1, 1]) / _CLEAN_NOISE_PX2)
 
 

@@ -27,6 +27,7 @@ class Searches(NamedTuple):
     point. A change s of the surface's slant adds `outer(warp[:, 2], s)` to `warp[:, :2]`."""
     slant_informations: Array  # (m, 2, 2): how well that slant is known
     blurs_px2: Array  # (m, 2): of the first view
+    wants_doubt: Array  # (m,): where false, `Findings.doubts` need not be worked out in full
     descriptors: Array  # (m, 16): the attentional descriptor of its region, padded with zeros
 
 

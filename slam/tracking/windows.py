@@ -104,22 +104,29 @@ def correlate(window: Array, template: Array) -> Array:
         mean += value / template.size
     for value in template.ravel():
         energy += (value - mean) ** 2
-    # All rows are done as one long line, which vectorises; places that wrap around are cut off at the end.
+    # As in `cut_window`, the rows are one long line.
     flat, length = window.ravel(), rows * stride - wide + 1
     sums = np.zeros((5, rows * stride), np.float32)
     products, column_sums, column_squares, box_sums, box_squares = sums[0], sums[1], sums[2], sums[3], sums[4]
+    weights = np.zeros(wide + 3, np.float32)
     for j in range(tall):
         for i in range(wide):
-            _add_scaled(products[:length], np.float32(template[j, i] - mean), flat[j * stride + i :])
-        shifted = flat[j * stride :]
-        for k in range(length + wide - 1):
-            column_sums[k] += shifted[k]
-            column_squares[k] += shifted[k] * shifted[k]
-    for i in range(wide):
-        shifted, squares = column_sums[i:], column_squares[i:]
-        for k in range(length):
-            box_sums[k] += shifted[k]
-            box_squares[k] += squares[k]
+            weights[i] = template[j, i] - mean
+        # Four taps a pass, and unsigned indices, keep the inner loop busy with arithmetic.
+        for i in range(0, wide, 4):
+            a, b, c, d = weights[i], weights[i + 1], weights[i + 2], weights[i + 3]
+            p, q = np.uint64(j * stride + i), np.uint64(j * stride + min(i + 1, wide - 1))
+            r, s = np.uint64(j * stride + min(i + 2, wide - 1)), np.uint64(j * stride + min(i + 3, wide - 1))
+            for k in range(np.uint64(length)):
+                products[k] += a * flat[p + k] + b * flat[q + k] + c * flat[r + k] + d * flat[s + k]
+        p = np.uint64(j * stride)
+        for k in range(np.uint64(length + wide - 1)):
+            column_sums[k] += flat[p + k]
+            column_squares[k] += flat[p + k] * flat[p + k]
+    for i in range(np.uint64(wide)):
+        for k in range(np.uint64(length)):
+            box_sums[k] += column_sums[i + k]
+            box_squares[k] += column_squares[i + k]
     scores = np.zeros((rows, stride - wide + 1), np.float32)
     for j in range(rows):
         for i in range(scores.shape[1]):

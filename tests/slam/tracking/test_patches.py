@@ -13,7 +13,11 @@ CAMERA = Camera()
 INTRINSICS = np.array([*CAMERA.intrinsics, CAMERA.width, CAMERA.height], float)
 WALL_Y_M, TEXELS_PER_M = 2.0, 200
 TEXTURE = cv2.normalize(
-    cv2.GaussianBlur(np.random.default_rng(0).normal(size=(500, 1600)), (0, 0), 5), None, 0, 255, cv2.NORM_MINMAX
+    cv2.GaussianBlur(np.random.default_rng(0).normal(size=(500, 1600)), (0, 0), 5),
+    None,
+    0,
+    255,
+    cv2.NORM_MINMAX,
 )
 
 
@@ -23,7 +27,9 @@ def pose(x_m, y_m, pan_rad):
 
 def photograph(world_from_camera, gain=1.0):
     """The wall y = 2 m, with noise."""
-    wall_from_texel = np.array([[1 / TEXELS_PER_M, 0, -2], [0, 0, WALL_Y_M], [0, 1 / TEXELS_PER_M, 0], [0, 0, 1]])
+    wall_from_texel = np.array(
+        [[1 / TEXELS_PER_M, 0, -2], [0, 0, WALL_Y_M], [0, 1 / TEXELS_PER_M, 0], [0, 0, 1]]
+    )
     homography = CAMERA.matrix @ invert(world_from_camera)[:3] @ wall_from_texel
     image = cv2.warpPerspective(TEXTURE, homography, (CAMERA.width, CAMERA.height))
     return np.clip(gain * image + np.random.default_rng(1).normal(0, 2, image.shape), 0, 255).astype(np.uint8)
@@ -41,7 +47,16 @@ def track(second, pixels_uv, slant_known=True, gain=1.0, image=None):
     )  # fmt: skip
     patches = np.array([cv2.getRectSubPix(photograph(first), (33, 33), uv) for uv in pixels_uv[rows]])
     ones = np.ones((len(rows), 1, 1))
-    searches = Searches(expected_uv + np.array([3.3, -2.6]), ones * 4 * np.eye(2), patches, warps, ones * SLANT_PRIOR, np.zeros((len(rows), 2)), None)
+    searches = Searches(
+        expected_uv + np.array([3.3, -2.6]),
+        ones * 4 * np.eye(2),
+        patches,
+        warps,
+        ones * SLANT_PRIOR,
+        np.zeros((len(rows), 2)),
+        np.ones(len(rows), bool),
+        None,
+    )
     image = photograph(second, gain) if image is None else image
     findings = PatchTracker().find(View(image, image, np.zeros(2)), searches)
     true_uv = CAMERA.project((points_m[rows] - second[:3, 3]) @ second[:3, :3])
