@@ -8,15 +8,18 @@ import numpy as np
 from slam.base.camera import HeadAngles
 from slam.base.geometry import Array, to_body, wrap_rad
 from slam.gaze.view import GazeView
-from slam.gaze.worth import OPEN_M, worth_of_pans
+from slam.gaze.worth import OPEN_M, USUAL_RICHNESS, worth_of_pans
 
 _DIRECTIONS_RAD = np.linspace(-math.pi, math.pi, 48, endpoint=False)  # in the odometry's frame
 _REPLAN_FRAMES = 3
 _TRAIL_STEP_M = 0.25
-_RICH_POINTS, _USUAL_RICHNESS, _RICHNESS_FADES_M = 7, 0.85, 3.0
+_RICH_POINTS, _RICHNESS_FADES_M = 7, 3.0
 _COST_PER_RAD = 1.0  # at the usual head speed
 _USUAL_SPEED_RAD_PER_S = 1.5
 _TURN_POINTS, _TURN_COST = 4, 2.0  # a turn is where odometry needs the landmarks most
+_PEEK_POINTS, _BEND_RAD, _CORNER_RAD = 3, 0.15, 0.4
+_AMPLE_POINTS = 8  # enough for some to last through a turn
+_TILT_RAD = 0.12  # the near floor leaves the view at once; lamps and the tops of far walls stay
 _END_STOP_POINTS, _END_STOP_COST_PER_RAD = 14, 1.5
 # While landmarks are being tracked the camera turns slowly enough to take new ones on before they are lost.
 _TRACKING_RAD_PER_S, _ENOUGH_TRACKED = 0.7, 3
@@ -29,9 +32,10 @@ class ActiveGaze:
     """
 
     def __init__(self) -> None:
-        self._richness = np.full(len(_DIRECTIONS_RAD), _USUAL_RICHNESS)
+        self._richness = np.full(len(_DIRECTIONS_RAD), USUAL_RICHNESS)
         self._trail_m: deque[Array] = deque(maxlen=round(OPEN_M / _TRAIL_STEP_M))
         self._frames = 0
+        self._is_peeking = False
         self._target_rad = self._last_time_s = self._last_yaw_rad = 0.0
 
     def choose(self, view: GazeView) -> HeadAngles:
@@ -51,15 +55,18 @@ class ActiveGaze:
         if len(view.estimate.matches) >= _ENOUGH_TRACKED:
             reach_rad = _TRACKING_RAD_PER_S * frame_s
             wanted_rad = min(max(wanted_rad, held_rad - reach_rad), held_rad + reach_rad)
-        return HeadAngles(wanted_rad)
+        return HeadAngles(wanted_rad, _TILT_RAD)
 
     def _plan(self, view: GazeView) -> float:
         pose, limits = view.frame.odometry_pose, view.head_limits
         pans_rad = wrap_rad(_DIRECTIONS_RAD - pose[2])
         self._remember(view, pans_rad)
-        worth = worth_of_pans(view, pans_rad, self._richness, to_body(pose, np.array(self._trail_m)))
-
         turns_rad = _turns_ahead_rad(view.route_ahead_body_m)
+        if self._should_peek(view, turns_rad):
+            x, y = view.route_ahead_body_m[-1]
+            return float(wrap_rad(pose[2] + turns_rad[-1] + wrap_rad(math.atan2(y, x) - turns_rad[-1]) / 2))
+
+        worth = worth_of_pans(view, pans_rad, self._richness, to_body(pose, np.array(self._trail_m)))
         cost_per_rad = _COST_PER_RAD * _USUAL_SPEED_RAD_PER_S / limits.max_speed_rad_per_s
         if view.estimate.matches:
             cost_per_rad += _TURN_COST * min(np.abs(turns_rad[:_TURN_POINTS]).max(), 1.0)
@@ -69,17 +76,23 @@ class ActiveGaze:
         worth[np.abs(pans_rad) > limits.pan_limit_rad + 0.1] = -np.inf
         return float(_DIRECTIONS_RAD[worth.argmax()])
 
+    def _should_peek(self, view: GazeView, turns_rad: Array) -> bool:
+        """Short of landmarks at a corner, look down the next leg and keep to it: blind turns cost most."""
+        at_corner = np.abs(turns_rad[:_PEEK_POINTS]).max() > _BEND_RAD and abs(turns_rad[-1]) > _CORNER_RAD
+        self._is_peeking = at_corner and (self._is_peeking or len(view.estimate.matches) < _AMPLE_POINTS)
+        return self._is_peeking
+
     def _remember(self, view: GazeView, pans_rad: Array) -> None:
         """Keep the way just come, and which directions have lately had little to see."""
         here_m = view.frame.odometry_pose[:2]
         travel_m = math.dist(here_m, self._trail_m[0]) if self._trail_m else math.inf
         if travel_m >= _TRAIL_STEP_M:
             self._trail_m.appendleft(here_m)
-            self._richness += (_USUAL_RICHNESS - self._richness) * min(travel_m / _RICHNESS_FADES_M, 1.0)
+            self._richness += (USUAL_RICHNESS - self._richness) * min(travel_m / _RICHNESS_FADES_M, 1.0)
         points = len(view.estimate.matches) + len(view.estimate.trajectory_pixels_uv) / 3
         in_view = np.abs(wrap_rad(pans_rad - view.head.pan_rad)) < 0.8 * view.camera.half_fov_rad
         self._richness[in_view] += 0.3 * (
-            min(points / _RICH_POINTS, 1.0) * _USUAL_RICHNESS - self._richness[in_view]
+            min(points / _RICH_POINTS, 1.0) * USUAL_RICHNESS - self._richness[in_view]
         )
 
 

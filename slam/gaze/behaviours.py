@@ -27,7 +27,7 @@ class ThreeBehaviours:
         return HeadAngles(now_rad + float(np.clip(pan_rad - now_rad, -_SPEED_RAD, _SPEED_RAD)))
 
     def _redetect(self, view: GazeView) -> float | None:
-        """Toward the nearest old landmark that should be recognisable, unless the camera is on one already."""
+        """Toward the old, recognisable landmark that needs the least turn of the head."""
         known = view.landmarks
         old = (known.unseen_for_m >= LOOP_TRAVEL_M) & (known.misses < _GIVE_UP_MISSES) & (known.novelty < 0.3)
         pans_rad = known.azimuths_rad[old & (np.abs(known.azimuths_rad) < view.head_limits.pan_limit_rad)]

@@ -13,7 +13,8 @@ _SLOT_WEIGHTS = 5.0 / np.arange(11, 1, -1)
 _ADVANCE_POINTS = 2  # of the route: where the robot will be when the head has turned
 _AGE_WEIGHT, _AGE_M, _OPEN_LOOP_WEIGHT = 0.6, 4.0, 2.5
 _TYPICAL_FLOW_RAD_PER_M = 0.3
-_NEW_ANYWHERE, _NEW_AHEAD, _NEW_BEHIND, _NEW_SPREAD_RAD = 0.2, 0.65, 0.5, 0.45
+_NEW_ANYWHERE, _NEW_AHEAD, _NEW_BEHIND, _NEW_SPREAD_RAD = 0.2, 0.65, 0.35, 0.45
+USUAL_RICHNESS = 0.85
 _CLEAR_HALF_WIDTH_M, OPEN_M = 0.5, 4.0
 
 
@@ -25,13 +26,10 @@ def worth_of_pans(view: GazeView, pans_rad: Array, richness: Array, trail_body_m
     new = _NEW_ANYWHERE + np.maximum(
         _NEW_AHEAD * _vista(route_m, pans_rad), _NEW_BEHIND * _vista(trail_body_m, pans_rad)
     )
-    slots = np.concatenate(
-        [
-            _known(view, pans_rad, route_m[:_ADVANCE_POINTS][-1]),
-            (new * richness)[:, None].repeat(len(_SLOT_WEIGHTS), axis=1),
-        ],
-        axis=1,
-    )
+    known = _known(view, pans_rad, route_m[:_ADVANCE_POINTS][-1])
+    # Where a direction has proved barren, the landmarks that should lie there are behind a wall.
+    known *= np.where(view.landmarks.is_tracked, 1.0, richness[:, None] / USUAL_RICHNESS)
+    slots = np.concatenate([known, (new * richness)[:, None].repeat(len(_SLOT_WEIGHTS), axis=1)], axis=1)
     return np.sort(slots, axis=1)[:, -len(_SLOT_WEIGHTS) :] @ _SLOT_WEIGHTS
 
 
