@@ -7,6 +7,7 @@ import numpy as np
 
 from slam.base.camera import HeadAngles
 from slam.base.geometry import Array, to_body, wrap_rad
+from slam.gaze.look_around import LookAround
 from slam.gaze.view import GazeView
 from slam.gaze.worth import OPEN_M, USUAL_RICHNESS, worth_of_pans
 
@@ -36,6 +37,7 @@ class ActiveGaze:
         self._trail_m: deque[Array] = deque(maxlen=round(OPEN_M / _TRAIL_STEP_M))
         self._frames = 0
         self._is_peeking = False
+        self._look_around: LookAround | None = None
         self._target_rad = self._last_time_s = self._last_yaw_rad = 0.0
 
     def choose(self, view: GazeView) -> HeadAngles:
@@ -45,6 +47,11 @@ class ActiveGaze:
         frame_s, turn_rad = view.time_s - self._last_time_s, wrap_rad(yaw_rad - self._last_yaw_rad)
         self._last_time_s, self._last_yaw_rad = view.time_s, yaw_rad
         self._frames += 1
+        if view.estimate.lost:
+            self._look_around = self._look_around or LookAround(view)
+            self._target_rad = yaw_rad + view.head.pan_rad  # once found, stay on what was recognised
+            return HeadAngles(self._look_around.pan_rad(view), _TILT_RAD)
+        self._look_around = None
         if self._frames % _REPLAN_FRAMES == 0 and self._frames > 2 * _REPLAN_FRAMES:
             self._target_rad = self._plan(view)
 

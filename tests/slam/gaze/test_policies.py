@@ -22,7 +22,7 @@ def cluster(azimuth_rad, count=10):
     return 6 * np.column_stack([np.cos(azimuths_rad), np.sin(azimuths_rad)])
 
 
-def pans_rad(policy, points_m, *, old=0, turn_rad=0.0, route_m=STRAIGHT_M, frames=50):
+def pans_rad(policy, points_m, *, old=0, turn_rad=0.0, route_m=STRAIGHT_M, frames=50, lost=False):
     """The head's path on a robot that stays in place. Whatever is in view is tracked, but the first `old`."""
     gaze, head, path_rad = GAZE_POLICIES[policy](), HeadAngles(), []
     count = len(points_m)
@@ -42,7 +42,7 @@ def pans_rad(policy, points_m, *, old=0, turn_rad=0.0, route_m=STRAIGHT_M, frame
             30.0 * is_old,
         )
         matches = tuple(Match(row, (0, 0), False, np.eye(2)) for row in np.flatnonzero(tracked))
-        estimate = Estimate(pose, np.eye(3), matches=matches)
+        estimate = Estimate(pose, np.eye(3), lost, matches)
         view = GazeView(
             Frame(index / 10, pose, head=head), estimate, CAMERA, HEAD, route_m, lambda k=known: k
         )
@@ -84,6 +84,13 @@ def test_active_looks_round_a_corner_only_when_short_of_landmarks():
     short, ample = (pans_rad("active", cluster(0, count), route_m=LEFT_CORNER_M)[-1] for count in (2, 10))
     assert short == pytest.approx(math.pi / 2, abs=0.15)
     assert abs(ample) < CAMERA.half_fov_rad
+
+
+def test_a_lost_robot_stops_to_look_ahead_and_to_both_ends():
+    stops_rad, frames = np.unique(
+        pans_rad("active", cluster(0), lost=True, frames=110).round(3), return_counts=True
+    )
+    assert stops_rad[frames >= 8] == pytest.approx([-2.7, 0, 2.7])
 
 
 def test_three_behaviours_explore_the_emptier_side_when_they_have_enough():
