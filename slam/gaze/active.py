@@ -18,8 +18,9 @@ _RICH_POINTS, _RICHNESS_FADES_M = 7, 3.0
 _COST_PER_RAD = 1.0  # at the usual head speed
 _USUAL_SPEED_RAD_PER_S = 1.5
 _TURN_POINTS, _TURN_COST = 4, 2.0  # a turn is where odometry needs the landmarks most
-_PEEK_POINTS, _BEND_RAD, _CORNER_RAD = 3, 0.15, 0.4
-_AMPLE_POINTS = 8  # enough for some to last through a turn
+_PEEK_POINTS, _BLIND_PEEK_POINTS = 3, 6  # of the route
+_BEND_RAD, _CORNER_RAD = 0.15, 0.4
+_FEW_MATCHES, _AMPLE_MATCHES = 2, 8  # ample: enough for some to last through a turn
 _TILT_RAD = 0.12  # the near floor leaves the view at once; lamps and the tops of far walls stay
 _END_STOP_POINTS, _END_STOP_COST_PER_RAD = 14, 1.5
 # While landmarks are being tracked the camera turns slowly enough to take new ones on before they are lost.
@@ -85,8 +86,11 @@ class ActiveGaze:
 
     def _should_peek(self, view: GazeView, turns_rad: Array) -> bool:
         """Short of landmarks at a corner, look down the next leg and keep to it: blind turns cost most."""
-        at_corner = np.abs(turns_rad[:_PEEK_POINTS]).max() > _BEND_RAD and abs(turns_rad[-1]) > _CORNER_RAD
-        self._is_peeking = at_corner and (self._is_peeking or len(view.estimate.matches) < _AMPLE_POINTS)
+        points = len(view.estimate.matches)
+        # With nothing left to lose it starts sooner, so as to see the next leg the moment that it opens.
+        reach = _BLIND_PEEK_POINTS if self._is_peeking or points < _FEW_MATCHES else _PEEK_POINTS
+        at_corner = np.abs(turns_rad[:reach]).max() > _BEND_RAD and abs(turns_rad[-1]) > _CORNER_RAD
+        self._is_peeking = at_corner and (self._is_peeking or points < _AMPLE_MATCHES)
         return self._is_peeking
 
     def _remember(self, view: GazeView, pans_rad: Array) -> None:

@@ -7,7 +7,7 @@ from slam.gaze.view import GazeView
 
 _DWELL_FRAMES, _FIRST_DWELL_FRAMES = 10, 6
 _ARRIVED_RAD, _END_MARGIN_RAD, _FACING_BACK_RAD = 0.05, 0.2, 1.5
-_DARK_LEVEL = 12
+_DARK_LEVEL = 15
 
 
 class LookAround:
