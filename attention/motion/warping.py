@@ -9,7 +9,7 @@ import numpy as np
 @lru_cache(maxsize=16)
 def pixel_grid(shape: tuple[int, ...]) -> np.ndarray:
     """Every pixel's own (u, v), as a read-only array (h, w, 2)."""
-    grid = np.dstack(np.indices(shape[:2], np.float32)[::-1]).copy()
+    grid = np.indices(shape[1::-1], np.float32).T.copy()
     grid.flags.writeable = False
     return grid
 

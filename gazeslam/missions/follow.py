@@ -58,12 +58,13 @@ class FollowMission(MoverJudge):
         self._following.finished = self._crowd.leader_has_arrived or frame.time_s >= self._time_limit_s
 
     def metrics(self) -> dict[str, Any]:
-        in_view, chosen_ids, distances_m = np.reshape(self._rows or [np.zeros(5)], (-1, 5)).T[:3]
+        in_view, chosen_ids, distances_m = np.reshape(self._rows or [(0,) * 5], (-1, 5)).T[:3]
         return {
             "leader_in_view": float(in_view.mean()),
             "leader_picked": float((chosen_ids == _LEADER_ID).mean()),
             "other_picked": float((chosen_ids > _LEADER_ID).mean()),
             "leader_distance_m": float(np.median(distances_m)),
+            "leader_arrived": int(self._crowd.leader_has_arrived),
         } | super().metrics()
 
     def draw(self, axes: Axes) -> None:

@@ -37,7 +37,7 @@ def is_due(mover: TrueMover) -> bool:
 
 
 def count_detections(boxes: Sequence[Box], movers: Sequence[TrueMover]) -> Counter[str]:
-    """Pair boxes with movers one to one. A box that fits a mover who is not due is neither right nor false."""
+    """Pair boxes and movers one to one. A box on a mover who is not due is neither right nor false."""
     due = np.array([is_due(mover) for mover in movers], bool)
     paired = np.zeros(0, int)
     if boxes and movers:

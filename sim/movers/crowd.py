@@ -13,6 +13,7 @@ from sim.movers.avoidance import choose_velocities
 from sim.movers.bodies import body_from_limbs, cart_mesh, person_meshes
 from sim.movers.clothes import draw_outfit, draw_top_colour
 from sim.movers.floor import Floor
+from sim.movers.leader import Leader
 from sim.movers.settings import MoversSettings
 from sim.robot.route import Route
 from sim.scene.scene import Part
@@ -28,8 +29,6 @@ _ARRIVED_M = 0.6
 _PAUSE_S = (0.5, 4.0)
 _PATIENCE_S = 3.0  # a mover held up for this long goes somewhere else
 _LEADER_START_M, _LEADER_PAUSE_EVERY_S = 2.0, 20.0
-_LOOK_ANGLES_RAD = np.arange(24) * math.tau / 24
-_LOOK_DIRECTIONS = np.column_stack([np.cos(_LOOK_ANGLES_RAD), np.sin(_LOOK_ANGLES_RAD)])
 
 
 class Crowd:
@@ -45,7 +44,7 @@ class Crowd:
         count, people = settings.count, settings.count - settings.carts
         self.is_person = np.arange(count) < people
         self._radii_m = np.where(self.is_person, _PERSON_RADIUS_M, _CART_RADIUS_M)
-        self._speeds = rng.uniform(*np.where(self.is_person[:, None], _PERSON_SPEEDS, _CART_SPEEDS).T)
+        self._speeds: Array = rng.uniform(*np.where(self.is_person[:, None], _PERSON_SPEEDS, _CART_SPEEDS).T)
         self._statures, self._girths = rng.uniform((0.9, 0.92), (1.08, 1.1), (people, 2)).T
         self.parts = self._build_bodies()
 
@@ -58,8 +57,9 @@ class Crowd:
         self.velocities_m_per_s = np.zeros((count, 2))
         self._yaws_rad, self._phases_rad = rng.uniform(-math.pi, math.pi, (2, count))
         self._pauses_s, self._held_up_s = np.zeros((2, count))
-        self._leader_travel_m = _LEADER_START_M
+        self._leader: Leader | None = None
         if settings.leader is not None:
+            self._leader = Leader(route, self._floor, _LEADER_START_M)
             self._speeds[0], self._yaws_rad[0] = (
                 rng.uniform(*_LEADER_SPEEDS),
                 route.pose_at(_LEADER_START_M)[2],
@@ -67,7 +67,7 @@ class Crowd:
 
     @property
     def leader_has_arrived(self) -> bool:
-        return self._leader_travel_m >= self._route.length_m
+        return self._leader is not None and self._leader.has_arrived
 
     def discs(self) -> Array:
         """Each mover's footprint: x, y and radius."""
@@ -142,25 +142,14 @@ class Crowd:
         for row in np.flatnonzero(arrived | (self._held_up_s > _PATIENCE_S)):
             self._goals[row] = (self._goals[row] + self._rng.integers(1, _PLACES)) % _PLACES
             self._held_up_s[row] = 0
-            if arrived[row] and (row or self._settings.leader is None):
+            if arrived[row] and (row or self._leader is None):
                 self._pauses_s[row] = self._rng.uniform(*_PAUSE_S)
-        around = self._floor.cells(self.positions_m[:, None] + 0.3 * _LOOK_DIRECTIONS)
-        around = np.clip(around, 0, np.subtract(self._costs.shape[1:], 1))
-        costs = self._costs[self._goals[:, None], around[..., 0], around[..., 1]]
-        directions = _LOOK_DIRECTIONS[costs.argmin(axis=1)]
-        if self._settings.leader is not None:
-            directions[0] = self._leader_direction(dt_s)
+        directions = self._floor.downhill(self._costs, self._goals, self.positions_m)
+        if self._leader is not None:
+            directions[0] = self._leader.direction(self.positions_m[0], self._held_up_s[0])
+            if self._rng.random() < dt_s / _LEADER_PAUSE_EVERY_S:
+                self._pauses_s[0] = self._rng.uniform(*_PAUSE_S)
         return directions * (self._speeds * (self._pauses_s < 0))[:, None]
-
-    def _leader_direction(self, dt_s: float) -> Array:
-        if self._rng.random() < dt_s / _LEADER_PAUSE_EVERY_S:
-            self._pauses_s[0] = self._rng.uniform(*_PAUSE_S)
-        while not self.leader_has_arrived:
-            offset_m = self._route.pose_at(self._leader_travel_m)[:2] - self.positions_m[0]
-            if (distance_m := math.hypot(*offset_m)) > _ARRIVED_M:
-                return offset_m / distance_m
-            self._leader_travel_m += 0.05
-        return np.zeros(2)
 
     def _is_blocked(self, targets_m: Array, robot_m: Array) -> Array:
         """Which movers would step further into a wall, or into the robot."""

@@ -14,6 +14,8 @@ CELL_M = 0.1
 _PASSAGE_M = 0.33  # the clearance that a way needs
 _COMFORT_M = 0.6
 _OFF_WAY_COST = 200.0  # finite, so that a mover who was pushed aside finds the way back
+_LOOK_M = 0.3
+_DIRECTIONS = np.column_stack([wave(np.radians(np.arange(0, 360, 15))) for wave in (np.cos, np.sin)])
 
 
 class Floor:
@@ -49,3 +51,9 @@ class Floor:
         graph = csr_array((lengths_m * (costs[starts] + costs[ends]) / 2, (starts, ends)), (costs.size,) * 2)
         grids = dijkstra(graph, directed=False, indices=nodes[*self.cells(places_m).T])
         return np.minimum(grids, 1e6).astype(np.float32).reshape(-1, *nodes.shape)
+
+    def downhill(self, costs: Array, places: Array, positions_m: Array) -> Array:
+        """The direction from each position towards its place, which indexes grids from `costs_to`."""
+        around = self.cells(positions_m[:, None] + _LOOK_M * _DIRECTIONS)
+        around = np.clip(around, 0, np.subtract(costs.shape[1:], 1))
+        return _DIRECTIONS[costs[places[:, None], around[..., 0], around[..., 1]].argmin(axis=1)]

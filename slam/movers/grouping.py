@@ -10,7 +10,7 @@ from slam.movers.network import CELL_PX, Cells
 
 _LEAST_VOTE = 0.15
 _SAME_MOVER_IOU, _RIVAL_IOU = 0.55, 0.35
-_LEAST_COVER = 0.3
+_LEAST_COVER = 0.2
 # Whatever the network makes of it, a patch this wide and on average this far from static is masked.
 _BLATANT_LEVEL, _BLATANT_SIDE_PX = 185, 21
 

@@ -12,6 +12,7 @@ import numpy as np
 from numpy.lib.stride_tricks import as_strided
 from scipy.special import expit
 
+from attention.motion.warping import pixel_grid
 from slam.base.geometry import Array
 
 WEIGHTS_PATH = Path(__file__).with_name("weights.npz")
@@ -26,7 +27,7 @@ class Layer(NamedTuple):
     columns: int = 3
 
 
-# The coarse layers see a whole person. Their result is added to that of the fine ones, which has a cell's size.
+# The coarse layers see a whole person. Their result is added to the fine ones', which has a value per cell.
 FINE = (Layer(12, 2), Layer(24, 2), Layer(32, 2), Layer(32))
 COARSE = (Layer(48, 2), Layer(48, rows=5), Layer(48, rows=5), Layer(32, rows=1, columns=1))
 HEAD = (Layer(40), Layer(8, rows=1, columns=1))
@@ -53,7 +54,7 @@ def read_cells(evidence: Array) -> Cells:
     values = fine + values.repeat(2, axis=0).repeat(2, axis=1)[: fine.shape[0], : fine.shape[1]]
     values = np.maximum(_convolve(values, HEAD[0], *next(weights)), 0)
     values = _convolve(values, HEAD[1], *next(weights))
-    centres_px = (np.dstack(np.indices(values.shape[:2])[::-1]) + 0.5) * CELL_PX
+    centres_px = (pixel_grid(values.shape) + 0.5) * CELL_PX
     reaches_px = BOX_UNIT_PX * values[..., 4:]
     boxes_px = np.dstack([centres_px - reaches_px[..., :2], centres_px + reaches_px[..., 2:]])
     cover, quality, personhood = np.moveaxis(expit(values[..., :3]), -1, 0)

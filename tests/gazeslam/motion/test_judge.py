@@ -65,3 +65,15 @@ def test_the_robot_follows_the_colour_that_it_is_told():
 def test_following_nobody_is_refused():
     with pytest.raises(gazeslam.InputError, match=r"set movers\.leader"):
         gazeslam.run("room", settings={"mission.kind": "follow"})
+
+
+def test_people_who_pass_a_parked_robot_do_not_move_its_estimate():
+    settings = {
+        "route.waypoints": [[4, 2], [5.5, 2], [6, 2]],
+        "route.laps": 1,
+        "route.manoeuvres": [{"at": [5.5, 2], "stop_s": 25}],
+        "gaze.policy": "fixed",
+    }
+    result = gazeslam.run("crowd", 1, settings=settings)
+    assert result.metrics["people_due"] > 30
+    assert np.ptp(result.paths.estimate[60:280], axis=0).max() < 0.02
