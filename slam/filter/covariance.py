@@ -268,12 +268,23 @@ def _spread(matrix: Array, slots: Array, jacobians: Array) -> tuple[Array, Array
 @compiled
 def _project(matrix: Array, slots: Array, jacobians: Array) -> Array:
     count, size, width = jacobians.shape
-    out = np.zeros((count, size, size))
+    out, states, partial = np.zeros((count, size, size)), np.zeros(width, np.uint64), np.zeros(width)
+    own = np.zeros((width, width))
     for m in range(count):
+        jacobian = jacobians[m]
         for k in range(width):
-            row = matrix[3 * slots[m, k // 3] + k % 3]
-            for j in range(size):
-                value = _dot_slots(row, slots[m], jacobians[m, j])
-                for i in range(size):
-                    out[m, i, j] += jacobians[m, i, k] * value
+            states[k] = 3 * slots[m, k // 3] + k % 3
+            for n in range(k + 1):
+                own[k, n] = own[n, k] = matrix[states[k], states[n]]
+        for j in range(size):
+            for k in range(width):
+                total = 0.0
+                for n in range(width):
+                    total += own[k, n] * jacobian[j, n]
+                partial[k] = total
+            for i in range(j + 1):
+                total = 0.0
+                for k in range(width):
+                    total += jacobian[i, k] * partial[k]
+                out[m, i, j] = out[m, j, i] = total
     return out

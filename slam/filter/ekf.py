@@ -15,7 +15,7 @@ from slam.filter.sightings import Expectations, Sightings
 from slam.filter.state import BODY, CAMERA, LandmarkTable, PoseTable, apply_corrections, positions_world_m
 
 # The local filter settles once it has grown by this many states: sooner costs settling, later costs updates.
-_LOCAL_GROWTH_STATES = 300
+_LOCAL_GROWTH_STATES, _GROWTH_PER_LANDMARK, _MOST_GROWTH_STATES = 140, 0.15, 300
 _IDENTITY, _ZERO = np.eye(6), np.zeros((6, 6))
 
 
@@ -83,7 +83,8 @@ class Ekf:
         self._settled_states = self._settled_states or self.covariance.local_states
         frames, blocks = self.poses.world_from_frame, self.poses.blocks
         needed = np.concatenate([self._moving_blocks, blocks[CAMERA]])
-        if not self.covariance.make_room(self._settled_states + _LOCAL_GROWTH_STATES, needed):
+        growth = _LOCAL_GROWTH_STATES + int(_GROWTH_PER_LANDMARK * np.count_nonzero(self.landmarks.alive))
+        if not self.covariance.make_room(self._settled_states + min(growth, _MOST_GROWTH_STATES), needed):
             self.settle()
         moved = predict_motion(frames[BODY], self.biases, step, self._odometry, self.terrain)
         frames[BODY], self.step_length_m = moved.world_from_body, math.hypot(step[0], step[1])

@@ -22,7 +22,7 @@ class Expectations(NamedTuple):
         return self.jacobians[:, :, -1]
 
     def take(self, index: Array) -> "Expectations":
-        return Expectations(*(column[index] for column in self))
+        return Expectations._make([column[index] for column in self])
 
 
 class Sightings(NamedTuple):

@@ -41,16 +41,6 @@ class LossMonitor:
             return False
         return self._correlation(last, self._last) < _SAME_VIEW_CORRELATION
 
-    def shift_px(self, grey: Array) -> float:
-        """How far the picture as a whole has moved to the right since the last frame."""
-        if self._last is None:
-            return 0.0
-        size = 4 * self._size[0], 2 * self._size[1]
-        old, new = (cv2.resize(image, size, interpolation=cv2.INTER_AREA) for image in (self._last[0], grey))
-        reach = size[0] // 4
-        scores = cv2.matchTemplate(new, old[:, reach:-reach], cv2.TM_CCOEFF_NORMED)
-        return (int(scores.argmax()) - reach) * grey.shape[1] / size[0]
-
     def _correlation(self, before: tuple[Array, Array], after: tuple[Array, Array]) -> float:
         """Of the most alike upright strips of two views, given the turn between them.
 

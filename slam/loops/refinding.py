@@ -39,6 +39,11 @@ class Refinder:
             return allowed
         return allowed & (travel_m - self._database.seen_at_travel_m[rows] < LOOP_TRAVEL_M)
 
+    def only_witness(self, rows: Array, travel_m: float) -> Array:
+        """Any landmark may bear witness to a loop, but only one proved to be a true point may close it."""
+        database = self._database
+        return (travel_m - database.seen_at_travel_m[rows] >= LOOP_TRAVEL_M) & (database.doubt[rows] > 1)
+
     def choose(self, looks: Looks, room: bool, frame: int, travel_m: float) -> Array:
         """Indices of the untracked landmarks worth a search. `room` says that the frame's budget is not full."""
         database, rows = self._database, looks.rows
@@ -48,7 +53,9 @@ class Refinder:
             & (database.retry_frame[rows] <= frame)
             & self.may_match(rows, travel_m)
         )
-        witness_only = (gaps_m >= LOOP_TRAVEL_M) & (database.doubt[rows] > 1)
+        if not due.any():
+            return rows[:0]
+        witness_only = self.only_witness(rows, travel_m)
         if self._recovery.is_anchored or not (due & ~witness_only & (gaps_m >= LOOP_TRAVEL_M)).any():
             due &= ~witness_only
         index = (due if room else due & (gaps_m > _WORTH_A_SWAP_M)).nonzero()[0]
@@ -89,7 +96,6 @@ class Refinder:
             to_pixels @ covariance @ to_pixels.T,
         )
         agreed = np.asarray(self._closer.verify(proposals), bool)
-        # Any landmark may bear witness, but only one that has proved itself a true point may close a loop.
         is_clean = np.maximum(self._database.doubt[rows], seen.findings.doubts[again]) <= 1
         return again[agreed & (is_clean | ~proposals.closes_loop)]
 

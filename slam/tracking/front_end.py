@@ -23,6 +23,7 @@ from slam.mapping.upkeep import Upkeep
 from slam.settings import SlamSettings
 from slam.tracking.corners import corner_of
 from slam.tracking.creep import distrust, follow_creep, is_sliding
+from slam.tracking.jolts import search_after_jolt
 from slam.tracking.observer import MAX_NOVELTY, Observations, Observer
 from slam.tracking.patches import PatchTracker
 from slam.tracking.plain import RegionTracker, centre_of
@@ -30,8 +31,6 @@ from slam.tracking.projection import Looks
 from slam.tracking.protocol import Tracker, View
 from slam.tracking.trajectories import Trajectories
 
-_SURE_SCORE, _SURE_LEAD, _SURE_DOUBT = 0.92, 0.04, 5.0
-_NUDGE_VARIANCES = np.array([0.02, 0.01, 0.004]) ** 2
 _RESTING_FRAMES = 15  # of a landmark that had to make way for a more informative one
 
 
@@ -61,7 +60,7 @@ class CameraFrontEnd:
         self._refinder = Refinder(ekf, database, self.observer, closer, self.recovery, settings.loop_closure)
         self.map_covariance = np.zeros((3, 3))
         self._slip, self._loss = SlipMonitor(ekf), LossMonitor(camera)
-        self._frame = 0
+        self._frame, self._last_grey = 0, np.zeros((0, 0), np.uint8)
         self._travel_m = 0.0
 
     def step(
@@ -76,13 +75,14 @@ class CameraFrontEnd:
         self._stopwatch.lap("tracking")
         believed = self._verify(view, seen)
         used = self._most_informative(seen, believed)
-        self._ekf.update(seen.sightings.take(used))
+        taken = seen.take(used)
+        self._ekf.update(taken.sightings)
         self._stopwatch.lap("filter")
         movers = find_movers()
         self._stopwatch.lap("motion")
-        matches = self._matches(seen, used)
+        matches = self._matches(taken)
         was_moved = self._was_moved(view, looks, believed, movers)
-        new_landmarks = self._keep_books(seen, believed, used)
+        new_landmarks = self._keep_books(seen, believed, taken)
         self.recovery.note_progress(
             travel_m, any(match.closes_loop for match in matches), self._loss.is_blind
         )
@@ -92,6 +92,7 @@ class CameraFrontEnd:
         if movers is not None:
             self.upkeep.drop_covered(movers)
         self._attend(view, movers, frame.time_s, len(used))
+        self._last_grey = view.grey
         self._stopwatch.lap("attention")
         return matches, new_landmarks
 
@@ -104,9 +105,7 @@ class CameraFrontEnd:
         rows = (database.alive & database.is_landmark).nonzero()[0]
         novelty = self.observer.novelty(rows)
         usable = (novelty <= MAX_NOVELTY) & self._refinder.may_match(rows, self._travel_m)
-        usable &= (database.doubt[rows] <= 1) | (
-            self._travel_m - database.seen_at_travel_m[rows] < LOOP_TRAVEL_M
-        )
+        usable &= ~self._refinder.only_witness(rows, self._travel_m)
         rows = rows[usable]
         return KnownLandmarks(
             (ekf.positions_world_m(rows) - ekf.world_from_camera[:3, 3]) @ ekf.world_from_body[:3, :3],
@@ -139,22 +138,8 @@ class CameraFrontEnd:
         steady = self._steady(looks.rows)
         if steady.sum() < MIN_JOLT_WITNESSES or seen.found[steady].sum() >= 0.6 * steady.sum():
             return seen
-        # Either the robot was jolted or something is in the way. A wide search meets look-alikes, so it must
-        # find most of the landmarks, and beyond doubt. On a repeating pattern only the whole picture can lead it.
-        moved_uv = np.median(
-            looks.pixels_uv[steady] - self._database.last_pixel_uv[looks.rows[steady]], axis=0
-        )
-        shifted = looks._replace(
-            pixels_uv=looks.pixels_uv + (self._loss.shift_px(view.grey) - moved_uv[0], 0.0)
-        )
-        for where, variances in ((shifted, _NUDGE_VARIANCES), (looks, JOLT_VARIANCES)):
-            wide = self.observer.observe(view, where, variances)
-            findings = wide.findings
-            wide.found[:] &= (findings.scores > _SURE_SCORE) & (findings.doubts < _SURE_DOUBT)
-            wide.found[:] &= findings.scores - findings.rival_scores > _SURE_LEAD
-            if wide.found[steady].sum() >= max(MIN_JOLT_WITNESSES, steady.sum() / 2):
-                return wide
-        return seen
+        last_pixels_uv = self._database.last_pixel_uv[looks.rows]
+        return search_after_jolt(self.observer, view, self._last_grey, looks, steady, last_pixels_uv) or seen
 
     def _steady(self, rows: Array) -> Array:
         database = self._database
@@ -182,10 +167,8 @@ class CameraFrontEnd:
     def _most_informative(self, seen: Observations, believed: Array) -> Array:
         if len(believed) <= self._budget:
             return believed
-        noises = seen.sightings.noises_rad2[believed]
-        gains = np.linalg.det(seen.sightings.expected.covariances_rad2[believed] + noises) / np.linalg.det(
-            noises
-        )
+        noises, spreads = seen.sightings.noises_rad2, seen.sightings.expected.covariances_rad2
+        gains = np.linalg.det((spreads + noises)[believed]) / np.linalg.det(noises[believed])
         return believed[np.argsort(-gains, kind="stable")[: self._budget]]
 
     def _was_moved(self, view: View, looks: Looks, believed: Array, movers: Array | None) -> bool:
@@ -196,23 +179,20 @@ class CameraFrontEnd:
         missing = int(steady.sum() - steady[believed].sum())
         return self._loss.was_moved(view.grey, ekf.world_from_camera, len(believed), missing, ekf.is_still)
 
-    def _matches(self, seen: Observations, used: Array) -> tuple[Match, ...]:
-        rows = seen.rows[used]
-        closes_loop = self._travel_m - self._database.seen_at_travel_m[rows] >= LOOP_TRAVEL_M
-        pixels_uv = map(tuple, seen.findings.pixels_uv[used].tolist())
-        ids = self._database.id[rows].tolist()
-        return tuple(map(Match, ids, pixels_uv, closes_loop.tolist(), seen.search_covariances_px2[used]))
+    def _matches(self, taken: Observations) -> tuple[Match, ...]:
+        closes_loop = self._travel_m - self._database.seen_at_travel_m[taken.rows] >= LOOP_TRAVEL_M
+        ids, pixels_uv = self._database.id[taken.rows].tolist(), map(tuple, taken.findings.pixels_uv.tolist())
+        return tuple(map(Match, ids, pixels_uv, closes_loop.tolist(), taken.search_covariances_px2))
 
-    def _keep_books(self, seen: Observations, believed: Array, used: Array) -> tuple[NewLandmark, ...]:
+    def _keep_books(
+        self, seen: Observations, believed: Array, taken: Observations
+    ) -> tuple[NewLandmark, ...]:
         database, rows = self._database, seen.rows
-        refound = rows[used][~database.is_tracked[rows[used]]]
+        refound = taken.rows[~database.is_tracked[taken.rows]]
         before = database.sightings[rows]
         trajectories = (seen.found & ~database.is_landmark[rows]).nonzero()[0]
-        self.observer.remember(seen.take(used), self._travel_m)
-        database.triangulated_variance[rows[used]] = np.inf
-        inherited = database.map_covariance[rows[used]]
-        if inherited.any():
-            self.map_covariance = inherited[inherited[:, 0, 0].argmax()]
+        self.observer.remember(taken, self._travel_m)
+        database.triangulated_variance[taken.rows] = np.inf
         promoted = (
             self._trajectories.extend(seen.take(trajectories), self._travel_m) if len(trajectories) else ()
         )
@@ -223,12 +203,14 @@ class CameraFrontEnd:
         self.upkeep.stop_tracking(spare)
         database.retry_frame[spare] = self._frame + _RESTING_FRAMES
         if missed.any():
-            self.upkeep.note_misses(
-                rows[missed & (~seen.found | database.is_tracked[rows] | self.recovery.is_anchored)]
-            )
-            # Witnesses have to be there together, so those found but not yet believed are tried again at once.
-            self._refinder.back_off(rows[missed & (~seen.found | self.recovery.is_anchored)], self._frame)
+            # Witnesses must be there together, so those found but not yet believed are tried again at once.
+            waiting = seen.found & ~database.is_tracked[rows] & (not self.recovery.is_anchored)
+            self.upkeep.note_misses(rows[missed & ~waiting])
+            self._refinder.back_off(rows[missed & ~waiting], self._frame)
         if len(refound):
+            inherited = database.map_covariance[refound]
+            if inherited.any():
+                self.map_covariance = inherited[inherited[:, 0, 0].argmax()]
             self.upkeep.merge_duplicates(refound)
         return promoted
 

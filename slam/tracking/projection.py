@@ -23,7 +23,7 @@ class Looks(NamedTuple):
     novelty: Array  # see `view_novelty`
 
     def take(self, index: Array) -> "Looks":
-        return Looks(*(column[index] for column in self))
+        return Looks._make([column[index] for column in self])
 
 
 @compiled

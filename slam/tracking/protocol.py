@@ -50,7 +50,7 @@ class Findings(NamedTuple):
         return cls(scalars[0], pairs[0], noises, scalars[1], scalars[2], pairs[1], np.zeros((count, 2, 2)))
 
     def take(self, index: Array) -> "Findings":
-        return Findings(*(column[index] for column in self))
+        return Findings._make([column[index] for column in self])
 
 
 class Tracker(Protocol):

@@ -71,7 +71,7 @@ class Trajectories:
         stable = (surprises < _STABLE_CHI2) & (polar[rows, 2] > -3 * np.sqrt(variances))
         stable &= (findings.scores > _STABLE_SCORE) & (findings.scores - findings.rival_scores > _MIN_LEAD)
         polar[rows, 2] = np.maximum(polar[rows, 2], 0.01)
-        self._observer.remember(seen.take(stable), travel_m)
+        self._observer.remember(seen if stable.all() else seen.take(stable), travel_m)
         frames = database.sightings[rows] + 1
         parallax_px = np.linalg.norm(slope, axis=1) * polar[rows, 2] * self._observer.intrinsics[0]
         ripe = (frames >= _LONGEST_TRIAL_FRAMES) | (parallax_px > _PROVING_PARALLAX_PX)
