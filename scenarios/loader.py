@@ -30,6 +30,8 @@ def scenario_path(name_or_path: str | Path) -> Path:
     if not path.exists() and not path.suffix:
         fix = suggest(str(name_or_path), builtin_names())
         raise InputError(f"{name_or_path} is neither a file nor a built-in scenario; {fix}")
+    if (path / "scenario.toml").is_file():
+        return path / "scenario.toml"  # a run folder
     return path
 
 

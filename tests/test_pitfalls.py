@@ -129,3 +129,14 @@ def test_a_full_disk_is_named_and_spares_earlier_results(westward, extra):
     finally:
         resource.setrlimit(resource.RLIMIT_FSIZE, limits)
     assert files_in(westward.folder) == earlier
+
+
+def test_a_first_run_and_a_saliency_map_need_no_network(tmp_path, monkeypatch):
+    def refuse(*arguments, **options):
+        pytest.fail(f"asked for {arguments}")
+
+    for name in ("socket.socket.connect", "socket.getaddrinfo"):
+        monkeypatch.setattr(name, refuse)
+    gazeslam.run("room", 1, frames=2, record=True, out=tmp_path / "run")
+    gazeslam.write_saliency_maps(tmp_path / "run" / "recording" / "rgb", out=tmp_path / "maps")
+    assert len(list((tmp_path / "maps").glob("*.png"))) == 2

@@ -53,9 +53,8 @@ def normalise(quaternions: Array) -> tuple[Array, Array]:
     lengths = np.linalg.norm(quaternions, axis=1)
     is_rotation = np.abs(lengths - 1) < 0.1
     # Those that need nothing are left alone, so that our own files read back bit for bit.
-    return quaternions / np.where(is_rotation & (np.abs(lengths - 1) > 1e-14), lengths, 1)[
-        :, None
-    ], is_rotation
+    divisors = np.where(is_rotation & (np.abs(lengths - 1) > 1e-14), lengths, 1)
+    return quaternions / divisors[:, None], is_rotation
 
 
 def _yaw_rad(quaternions_xyzw: Array) -> Array:

@@ -9,6 +9,7 @@ from gazeslam.formats.tables import TIME, Column, Table, read_table
 from gazeslam.formats.trajectory import Trajectory, normalise
 from slam.base.geometry import wrap_rad
 
+TUM_HEADER = "# timestamp tx ty tz qx qy qz qw\n"
 _POSITION = [Column(f"t{axis}_m", (axis, f"p{axis}", f"p_RS_R_{axis}", f"pos_{axis}")) for axis in "xyz"]
 _QUATERNION = [Column(f"q{axis}", (f"q_RS_{axis}", f"quat_{axis}")) for axis in "xyzw"]
 TUM = (TIME, *_POSITION, *_QUATERNION)
@@ -66,7 +67,11 @@ def format_rows(rows: list[list[float]], separator: str) -> str:
     return "".join(separator.join(map(repr, row)) + "\n" for row in rows)
 
 
-def write_tum(path: Path, trajectory: Trajectory) -> None:
-    """Strict eight-column TUM, with no digit lost."""
+def format_tum(trajectory: Trajectory) -> str:
+    """Lines of strict eight-column TUM, with no digit lost."""
     rows = np.column_stack([trajectory.times_s, trajectory.positions_m, trajectory.quaternions_xyzw])
-    write_text(path, "# timestamp tx ty tz qx qy qz qw\n" + format_rows(rows.tolist(), " "))
+    return format_rows(rows.tolist(), " ")
+
+
+def write_tum(path: Path, trajectory: Trajectory) -> None:
+    write_text(path, TUM_HEADER + format_tum(trajectory))

@@ -17,6 +17,8 @@ from slam.settings import SlamSettings
 
 SETTINGS_FILE = "recording.toml"
 FORMAT_VERSION = 1
+# Nobody mounts a camera exactly along the direction of travel.
+_UNMEASURED_ODOMETRY = {"crab_sigma_rad": 0.02}
 _COEFFICIENTS = {"radial-tangential": (0, 4, 5, 8, 12, 14), "fisheye": (4,)}
 
 
@@ -113,6 +115,8 @@ class StatedSettings:
     def over(self, defaults: Mapping[str, Mapping[str, Any]]) -> RecordingSettings:
         """The checked settings, with `defaults` for the keys that the user leaves out."""
         tables = dict(self._tables)
+        if "odometry" not in tables:
+            defaults = {"odometry": _UNMEASURED_ODOMETRY, **defaults}
         for name, table in defaults.items():
             if isinstance(stated := tables.get(name, {}), dict):
                 tables[name] = {**table, **stated}

@@ -13,14 +13,13 @@ from attention.base.errors import GazeslamError, InputError
 from attention.base.files import read_text, write_text
 from gazeslam.formats.tables import TIME, Column, read_table
 from gazeslam.formats.trajectory import Trajectory
-from gazeslam.formats.trajectory_files import format_rows, read_trajectory
+from gazeslam.formats.trajectory_files import TUM_HEADER, format_rows, format_tum, read_trajectory
 from gazeslam.results.paths import Paths
 from gazeslam.results.result import Closures, RunResult
 from gazeslam.text import to_csv
 from slam.base.geometry import Array
 
 FORMAT_VERSION = 1
-_TUM_HEADER = "# timestamp tx ty tz qx qy qz qw\n"
 _COVARIANCE_COLUMNS = ("xx", "xy", "xt", "yy", "yt", "tt")
 _UPPER = np.triu_indices(3)
 _CLOSURE_COLUMNS = ("timestamp", "landmark", "x_m", "y_m", "error_px", "is_false")
@@ -69,18 +68,14 @@ class RunFolder:
 def append_paths(folder: Path, paths: Paths) -> None:
     """Add frames to the three TUM files and `covariance.csv`."""
     known = paths.has_truth
-    _append(folder / "groundtruth.tum", _TUM_HEADER, _tum_lines(paths.times_s[known], paths.truth[known]))
-    _append(folder / "odometry.tum", _TUM_HEADER, _tum_lines(paths.times_s, paths.odometry))
-    _append(folder / "estimate.tum", _TUM_HEADER, _tum_lines(paths.times_s, paths.estimate))
+    for name, times_s, poses in (
+        ("groundtruth.tum", paths.times_s[known], paths.truth[known]),
+        ("odometry.tum", paths.times_s, paths.odometry),
+        ("estimate.tum", paths.times_s, paths.estimate),
+    ):
+        _append(folder / name, TUM_HEADER, format_tum(Trajectory.from_planar(times_s, poses)))
     rows = np.column_stack([paths.times_s, paths.covariance[:, *_UPPER]]).tolist()
     _append(folder / "covariance.csv", f"timestamp,{','.join(_COVARIANCE_COLUMNS)}\n", format_rows(rows, ","))
-
-
-def _tum_lines(times_s: Array, poses: Array) -> str:
-    trajectory = Trajectory.from_planar(times_s, poses)
-    return format_rows(
-        np.column_stack([times_s, trajectory.positions_m, trajectory.quaternions_xyzw]).tolist(), " "
-    )
 
 
 def _append(path: Path, header: str, lines: str) -> None:

@@ -25,10 +25,6 @@ class Sightings:
     def is_labelled_match(self) -> Array:
         return np.isfinite(self.errors_px) & ~self.is_first
 
-    @property
-    def is_right(self) -> Array:
-        return self.is_labelled_match & ~self.is_wrong
-
     @classmethod
     def unlabelled(cls, frames: Array, rows: Array) -> "Sightings":
         """From rows of `(landmark_id, u, v, is_first, closes_loop)`."""

@@ -88,3 +88,9 @@ def test_ideal_sightings_are_recorded_too(tmp_path):
     )
     assert result.metrics["matches"] > 40
     assert (gazeslam.replay(tmp_path / "a").paths.estimate == result.paths.estimate).all()
+
+
+def test_a_robot_with_no_datasheet_may_have_its_camera_askew(recording):
+    assert gazeslam.replay(recording, frames=1).settings.odometry.crab_sigma_rad == 0
+    (recording / "recording.toml").write_text("[camera]\nhorizontal_fov_deg = 70")
+    assert gazeslam.replay(recording, frames=1).settings.odometry.crab_sigma_rad == 0.02

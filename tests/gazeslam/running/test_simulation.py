@@ -44,7 +44,7 @@ def test_every_match_is_labelled_and_the_stages_add_up(room_run):
 
 def test_the_saved_scenario_repeats_the_run_file_for_file(tmp_path):
     first = gazeslam.run("room", 3, frames=30, settings={"gaze.policy": "sweep"}, out=tmp_path / "a")
-    second = gazeslam.run(first.folder / "scenario.toml", frames=30, out=tmp_path / "b")
+    second = gazeslam.run(first.folder, frames=30, out=tmp_path / "b")
     assert untimed(first.metrics) == untimed(second.metrics)
     for name in FILES - {"metrics.json", "report.html"}:
         assert (first.folder / name).read_bytes() == (second.folder / name).read_bytes(), name
