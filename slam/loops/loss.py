@@ -23,19 +23,23 @@ class LossMonitor:
         self._matrix = np.diag([shrink, shrink, 1.0]) @ camera.matrix
         self._last: tuple[Array, Array] | None = None
         self.is_blind = False
-        self.may_be_carried = False
+        self.may_be_carried = self.was_carried = False
+        self._dark_frames = 0
 
     def was_moved(
         self, grey: Array, world_from_camera: Array, believed: int, missing: int, is_still: bool
     ) -> bool:
         """`missing` counts the landmarks that were being tracked and are now not believed."""
         last, self._last = self._last, (grey, world_from_camera[:3, :3].copy())
-        was_carried, was_blind = self.may_be_carried, self.is_blind
+        was_doubtful = self.may_be_carried
+        self.was_carried = was_doubtful and self._dark_frames > 1
         self.is_blind = not believed and cv2.mean(grey)[0] < _DARK_GREY
-        self.may_be_carried = self.is_blind and (is_still or not was_blind)
+        self._dark_frames = self._dark_frames + 1 if self.is_blind else 0
+        # The wheels may still have been turning when the light went.
+        self.may_be_carried = self.is_blind and (is_still or self._dark_frames == 1)
         if self.is_blind or last is None:
             return False
-        if was_carried:
+        if was_doubtful:
             return True
         if missing < max(_MIN_MISSING, 6 * believed):
             return False

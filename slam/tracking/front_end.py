@@ -87,7 +87,7 @@ class CameraFrontEnd:
             travel_m, any(match.closes_loop for match in matches), self._loss.is_blind
         )
         if was_moved:
-            self.recovery.lose_track()
+            self.recovery.lose_track(has_no_pose=self._loss.was_carried)
         self._stopwatch.lap("tracking")
         if movers is not None:
             self.upkeep.drop_covered(movers)
