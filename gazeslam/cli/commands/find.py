@@ -6,7 +6,7 @@ import typer
 import gazeslam
 from gazeslam.cli.options import Json, Out, Overwrite
 from gazeslam.cli.output import print_json, print_table, progress_bar
-from gazeslam.saliency.options import Images
+from gazeslam.cli.photograph_options import Images
 
 
 def command(

@@ -1,7 +1,7 @@
 import gazeslam
 from gazeslam.cli.options import Json, Out, Overwrite, Set, SettingsFile
 from gazeslam.cli.output import print_json, print_table, progress_bar
-from gazeslam.saliency.options import Dataset, First, Last, ModelName
+from gazeslam.cli.photograph_options import Dataset, First, Last, ModelName
 
 _TITLES = {"auc_judd": "AUC-Judd", "shuffled_auc": "sAUC", "nss": "NSS", "cc": "CC", "sim": "SIM", "kl": "KL"}
 

@@ -5,7 +5,7 @@ import typer
 import gazeslam
 from gazeslam.cli.options import Json, Out, Overwrite, Set, SettingsFile
 from gazeslam.cli.output import print_json, progress_bar
-from gazeslam.saliency.options import Images, ModelName
+from gazeslam.cli.photograph_options import Images, ModelName
 
 
 def command(

@@ -10,7 +10,7 @@ import numpy as np
 import tomli_w
 
 from attention.base.errors import InputError, suggest
-from attention.base.files import atomic_path, choose_output, write_text
+from attention.base.files import choose_output, write_text
 from attention.models.protocol import TunableModel
 from attention.settings import AttentionSettings, FixationSettings
 from gazeslam.saliency.batch import output_file
@@ -166,18 +166,13 @@ def _write_settings(
 
 
 def _plot_history(path: Path, history: list[tuple[float, float, float]], model: str, objective: str) -> None:
-    from matplotlib.figure import Figure
-    from matplotlib.ticker import MaxNLocator
+    from gazeslam.drawing.style import new_figure, save_figure
 
-    figure = Figure(figsize=(6.4, 4), layout="constrained")
-    axes = figure.subplots()
-    axes.plot(
-        history,
-        label=["best, on training images", "median, on training images", "best, on validation images"],
-    )
-    axes.set(title=f"Tuning {model}", xlabel="generation", ylabel=f"fitness ({objective})")
-    axes.xaxis.set_major_locator(MaxNLocator(integer=True))
-    axes.grid(alpha=0.3)
-    axes.legend()
-    with atomic_path(path) as scratch:
-        figure.savefig(scratch, dpi=120)
+    labels = ["best, on training images", "median, on training images", "best, on validation images"]
+    with new_figure(6.4, 4, layout="constrained") as figure:
+        axes = figure.subplots()
+        axes.plot(history, label=labels)
+        axes.set(title=f"Tuning {model}", xlabel="generation", ylabel=f"fitness ({objective})")
+        axes.locator_params("x", integer=True)
+        axes.legend()
+        save_figure(figure, path)
