@@ -29,9 +29,9 @@ class LoopCloser(Protocol):
 
 _GATE_CHI2 = 9.2
 _MIN_SCORE = 0.88
-_MIN_LEAD = 0.06
+_MIN_LEAD = 0.15  # over the next best place: a row of binders must not match its neighbour
 _PINNED_VARIANCE_PX2 = 3.0  # an expectation this sharp leaves no room for another point
-_WITNESSED_VARIANCE_PX2 = 16.0
+_WITNESSED_VARIANCE_PX2 = 6.0
 _LOOK_ALIKE_AREA_PX2 = 2000.0  # about one wrong place in this area correlates as well as a right one
 _MIN_LOG_ODDS, _MIN_LOOP_LOG_ODDS = 3.0, 7.0
 _MIN_LOOP_WITNESSES = 3
