@@ -7,7 +7,7 @@ from attention.base.jit import compiled
 from attention.images import to_grey
 from attention.motion.warping import colour_difference, is_inside, lengths, pixel_grid, sample
 
-_FIT_SAMPLES = (slice(3, None, 6), slice(3, None, 6))
+_FIT_SAMPLES = np.s_[4::9, 4::9]
 _SURROUND_PX = 31
 _SLOWEST_PX = 0.1
 _NOISE_MULTIPLE = 3.0  # of the frame's median residual
@@ -20,7 +20,8 @@ _BIAS_LOG_ODDS = -0.4
 _SPREAD_PX = 8.0
 _SPREAD_LEVELS = 75.0  # summed over the channels
 _COLOUR_BINS = 4096
-_WEAKEST_PART = 0.15  # of the strongest
+_WEAKEST_PART = 0.05  # of the strongest
+_LEAST_MEAN_VOTE = 0.35
 
 
 class ResidualModel:
@@ -30,6 +31,8 @@ class ResidualModel:
         self._previous_rgb = first_rgb
         self._flow = cv2.DISOpticalFlow_create(cv2.DISOPTICAL_FLOW_PRESET_ULTRAFAST)
         self._flow.setFinestScale(0)
+        self._flow.setPatchStride(6)
+        self._flow.setGradientDescentIterations(8)
         self._belief = np.zeros(first_rgb.shape[:2], np.float32)
         self._votes: np.ndarray | None = None
         self._colour_counts = np.zeros((2, _COLOUR_BINS))  # of objects, and of what surrounds them
@@ -45,7 +48,8 @@ class ResidualModel:
         self._previous_rgb, self._votes = image_rgb, votes
         links = _links(image_rgb)
         belief = self._weigh_colours(image_rgb, _spread(votes.copy(), *links))
-        self._belief = _drop_weak_parts(_spread(belief, *(link * link * link for link in links)), expected)
+        belief = _spread(belief, *(link * link * link for link in links))
+        self._belief = _drop_weak_parts(belief, votes, expected)
         return self._belief
 
     def _weigh_colours(self, image_rgb: np.ndarray, belief: np.ndarray) -> np.ndarray:
@@ -138,10 +142,11 @@ def _spread(values: np.ndarray, right: np.ndarray, down: np.ndarray) -> np.ndarr
     return values
 
 
-def _drop_weak_parts(belief: np.ndarray, expected: np.ndarray) -> np.ndarray:
-    """Clear the parts that are small beside the strongest. One that was seen before counts for more."""
+def _drop_weak_parts(belief: np.ndarray, votes: np.ndarray, expected: np.ndarray) -> np.ndarray:
+    """Clear parts that only have a mover's colour, or are small beside the strongest. Old ones count more."""
     moving = belief > 0.5
     count, labels = cv2.connectedComponents(moving.view(np.uint8))
     strengths = np.bincount(labels[moving], expected[moving] + 0.2, count)
+    strengths *= np.bincount(labels[moving], votes[moving] - _LEAST_MEAN_VOTE, count) > 0
     kept = strengths > _WEAKEST_PART * strengths.max()
     return belief * cv2.dilate(kept.view(np.uint8)[labels], np.ones((3, 3)))
