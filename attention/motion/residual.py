@@ -8,10 +8,10 @@ from attention.images import to_grey
 from attention.motion.warping import colour_difference, is_inside, lengths, pixel_grid, sample
 
 _FIT_SAMPLES = np.s_[4::9, 4::9]
-_SURROUND_PX = 31
+_SURROUND_PX = 45
 _SLOWEST_PX = 0.1
-_NOISE_MULTIPLE = 3.0  # of the frame's median residual
-_OBJECT_SHARE = 0.4  # of the known objects' mean residual
+_NOISE_MULTIPLE = 2.5  # of the frame's median residual
+_OBJECT_SHARE = 0.45  # of the known objects' mean residual
 _IMAGE_NOISE_LEVELS = 2.0
 _VOTE_MEMORY = 0.4
 _COLOUR_MEMORY = 0.95
