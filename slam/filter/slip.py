@@ -21,7 +21,7 @@ _TREND_MEMORY = 0.7
 _LEAST_SLIP, _LEAST_SLIP_PER_M = np.array([0.004, 0.008, 0.003]), np.array([0.15, 0.15, 0.01])
 _CALMING = 0.5  # of the added variance, per frame
 _ROUGHNESS_RATE, _MAX_ROUGHNESS = 0.05, 30.0
-_COMMON_STRAIN, _SHOVE_PER_ROCK = 20.0, 4.0
+_COMMON_STRAIN, _SHOVE_PER_ROCK = 60.0, 4.0
 _WANDER_RAD_PER_SQRT_M = 0.001  # per unit of roughness
 
 
@@ -87,6 +87,7 @@ class SlipMonitor:
             sideways_m_per_sqrt_m=smoothest.sideways_m_per_sqrt_m * sideways,
             height_m_per_sqrt_m=smoothest.height_m_per_sqrt_m * height,
             tilt_rad_per_sqrt_m=smoothest.tilt_rad_per_sqrt_m * tilt,
+            levelling_distance_m=smoothest.levelling_distance_m * tilt**2,  # rough ground has hills
             crab_rad_per_sqrt_m=_WANDER_RAD_PER_SQRT_M * (sideways - 1),
             climb_per_sqrt_m=_WANDER_RAD_PER_SQRT_M * (height - 1),
         )

@@ -1,5 +1,7 @@
 """Noticing that the robot has been moved without its wheels' knowledge."""
 
+from itertools import pairwise
+
 import cv2
 import numpy as np
 
@@ -9,8 +11,8 @@ from slam.base.geometry import Array
 _DARK_GREY = 15.0
 _MIN_MISSING = 4
 _THUMBNAIL_WIDTH = 40
-_STRIPS, _NOISE_GREY = 3, 1.0
-_SAME_VIEW_CORRELATION = 0.6
+_STRIPS, _SLIDE_CELLS, _NOISE_GREY = 3, 3, 1.0
+_SAME_VIEW_CORRELATION = 0.7
 
 
 class LossMonitor:
@@ -46,19 +48,24 @@ class LossMonitor:
         return self._correlation(last, self._last) < _SAME_VIEW_CORRELATION
 
     def _correlation(self, before: tuple[Array, Array], after: tuple[Array, Array]) -> float:
-        """Of the most alike upright strips of two views, given the turn between them.
-
-        Row means are left out: floors and ceilings look alike.
-        """
+        """Of the most alike upright strips of two views, given the turn between them."""
         old, new = (
             cv2.resize(grey, self._size, interpolation=cv2.INTER_AREA).astype(np.float32)
             for grey, _ in (before, after)
         )
         turn = self._matrix @ after[1].T @ before[1] @ np.linalg.inv(self._matrix)
         old = cv2.warpPerspective(old, turn, self._size, borderMode=cv2.BORDER_REPLICATE)
-        best = -1.0
-        for strips in np.array_split(np.stack([old, new]), _STRIPS, axis=2):
-            old, new = strips - strips.mean(axis=2, keepdims=True)
-            floor = _NOISE_GREY**2 * old.size
-            best = max(best, (old * new).sum() / np.sqrt(((old**2).sum() + floor) * ((new**2).sum() + floor)))
-        return float(best)
+        # Near walls slide past from frame to frame, so each strip may shift a little.
+        edges = np.linspace(_SLIDE_CELLS, self._size[0] - _SLIDE_CELLS, _STRIPS + 1).astype(int)
+        return max(
+            _row_free_correlation(old[:, left + shift : right + shift], new[:, left:right])
+            for left, right in pairwise(edges)
+            for shift in range(-_SLIDE_CELLS, _SLIDE_CELLS + 1)
+        )
+
+
+def _row_free_correlation(first: Array, second: Array) -> float:
+    """Row means are left out, because floors and ceilings look alike everywhere."""
+    first, second = (strip - strip.mean(axis=1, keepdims=True) for strip in (first, second))
+    floor = _NOISE_GREY**2 * first.size
+    return float((first * second).sum() / np.sqrt(((first**2).sum() + floor) * ((second**2).sum() + floor)))

@@ -18,7 +18,9 @@ MAX_NOVELTY = 0.6
 # The product of two errors is not Gaussian, and it persists from frame to frame, so its variance counts thrice.
 _SECOND_ORDER_WEIGHT = 3.0
 # Errors last for several frames, so the noise is set to keep chi-squares well under their nominal 2.
-_HIGH_SURPRISE, _HIGH_SHARE, _CALIBRATION_RATE = 1.0, 0.3, 0.02
+_HIGH_SURPRISE, _HIGH_SHARE, _CALIBRATION_RATE = 1.5, 0.3, 0.02
+# A new point is searched for widely, to meet its rivals: on a fine repeating pattern, slip would pass unseen.
+_FIRST_SEARCH_PX2 = 2.5**2 * np.eye(2)
 _WORST_DOUBT, _DOUBT_PERIOD = 5.0, 3
 _SLANT_MEMORY = 0.6  # successive views share their errors, so their information does not simply add
 
@@ -106,6 +108,7 @@ class Observer:
             effects = expected.jacobians[:, :, :6] @ step_effects(self._ekf.world_from_body)[:, PLANAR]
             spread += effects * step_variances @ effects.transpose(0, 2, 1)
         covariances_px2 = transform_covariances(to_bearings(self.intrinsics, looks.pixels_uv)[2], spread)
+        covariances_px2[self._database.sightings[looks.rows] == 0] += _FIRST_SEARCH_PX2
         findings = self.search(view, looks, covariances_px2)
 
         bearings_rad, by_pixel, _ = to_bearings(self.intrinsics, findings.pixels_uv)

@@ -29,7 +29,7 @@ _PRIOR_VARIANCE_PER_M2 = 1.0
 _TYPICAL_INVERSE_DISTANCE_PER_M = 0.35
 _STABLE_CHI2, _PROVED_CHI2 = 5.0, 2.0
 _STABLE_SCORE = 0.85
-_MIN_LEAD = 0.05  # of a match over its rival; a repeating pattern has none
+_MIN_LEAD = 0.08  # of a match over its rival; a repeating pattern has none
 
 
 class Trajectories:
