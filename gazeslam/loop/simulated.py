@@ -17,7 +17,9 @@ from slam.base.sensors import Command, Frame
 class SimulatedSource:
     def __init__(self, scenario: Scenario) -> None:
         self._is_ideal = is_ideal = scenario.slam.sightings == "ideal"
-        self.simulator = Simulator(scenario, ideal_sightings=scenario.slam.landmarks_per_frame * is_ideal)
+        self.simulator = Simulator(
+            scenario, ideal_sightings=scenario.slam.sightings_per_frame(scenario.camera) * is_ideal
+        )
         self._camera = Camera(**self.simulator.lens._asdict())  # the true one, whatever the calibration says
         self._times_s: list[float] = []
         self._world_from_cameras: list[Array] = []

@@ -42,7 +42,9 @@ class BearingEstimator:
         self._stopwatch = Stopwatch()
         self._ekf = Ekf(np.zeros(3), camera, odometry, head.encoder_sigma_rad, self._terrain)
         self._noise = LogNoise(bearings or BearingSettings())
-        self._front_end = BearingFrontEnd(self._ekf, settings, self._noise)
+        self._front_end = BearingFrontEnd(
+            self._ekf, settings, settings.sightings_per_frame(camera), self._noise
+        )
         self._relineariser: Relineariser | None = None
         self._last_frame: Frame | None = None
         self._origin_m = np.zeros(3)  # a log may be in map coordinates, too large for the filter's levers

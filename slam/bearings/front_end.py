@@ -35,10 +35,10 @@ NOTHING = Outcome(Seen([], np.zeros((0, 2)), np.zeros(0)), (), False)
 
 
 class BearingFrontEnd:
-    def __init__(self, ekf: Ekf, settings: SlamSettings, noise: LogNoise) -> None:
-        self._ekf, self._settings, self._noise = ekf, settings, noise
+    def __init__(self, ekf: Ekf, settings: SlamSettings, budget: int, noise: LogNoise) -> None:
+        self._ekf, self._budget, self._noise = ekf, budget, noise
         self._slip = SlipMonitor(ekf)
-        self.tracks = Tracks(ekf, settings)
+        self.tracks = Tracks(ekf, settings, budget)
         self.heard = self.refused = 0  # bearings of known landmarks
 
     def step(self, frame: Frame, travel_m: float) -> Outcome:
@@ -90,7 +90,7 @@ class BearingFrontEnd:
                 seen.tracks[index].is_doubted = is_wild[index] = True
 
         order = np.argsort(-spreads_rad2 / seen.variances_rad2, kind="stable")
-        chosen = order[(is_usable & ~is_wild)[order]][: self._settings.landmarks_per_frame]
+        chosen = order[(is_usable & ~is_wild)[order]][: self._budget]
         agree = self._offer(sightings.take(chosen))
         is_refused[chosen[~agree]] = True
         self.refused += int(is_refused.sum())

@@ -68,8 +68,8 @@ class Seen(NamedTuple):
 
 
 class Tracks:
-    def __init__(self, ekf: Ekf, settings: SlamSettings) -> None:
-        self._ekf, self._settings = ekf, settings
+    def __init__(self, ekf: Ekf, settings: SlamSettings, budget: int) -> None:
+        self._ekf, self._settings, self._budget = ekf, settings, budget
         self.by_id: dict[int, Track] = {}
 
     def sort(self, bearings: tuple[Bearing, ...], travel_m: float) -> tuple[list[Bearing], list[Bearing]]:
@@ -82,7 +82,7 @@ class Tracks:
             if track.is_doubted or (is_loop and not self._settings.loop_closure):
                 self.remove(track)
         known = [bearing for bearing in bearings if bearing.landmark_id in self.by_id]
-        room = max(_IN_VIEW_PER_SIGHTING * self._settings.landmarks_per_frame - len(known), 0)
+        room = max(_IN_VIEW_PER_SIGHTING * self._budget - len(known), 0)
         return known, [bearing for bearing in bearings if bearing.landmark_id not in self.by_id][:room]
 
     def begin(

@@ -1,7 +1,5 @@
 """Bearing-only EKF-SLAM with 3-D landmarks that hang from key frames."""
 
-import math
-
 import numpy as np
 
 from slam.base.camera import Camera, HeadAngles
@@ -46,7 +44,7 @@ class Ekf:
         self._moving_blocks = np.concatenate([self.poses.blocks[BODY], self.bias_blocks])
         self._recent_blocks = self._moving_blocks
         self._settled_states = 0
-        self.step_length_m, self.is_still = 0.0, True
+        self.step_forward_m, self.is_still = 0.0, True
 
     @property
     def pose(self) -> Array:
@@ -87,8 +85,8 @@ class Ekf:
         if not self.covariance.make_room(self._settled_states + min(growth, _MOST_GROWTH_STATES), needed):
             self.settle()
         moved = predict_motion(frames[BODY], self.biases, step, self._odometry, self.terrain)
-        frames[BODY], self.step_length_m = moved.world_from_body, math.hypot(step[0], step[1])
-        self.is_still = self.step_length_m + abs(step[2]) < 2e-3
+        frames[BODY], self.step_forward_m = moved.world_from_body, float(step[0])
+        self.is_still = bool(np.abs(step).sum() < 2e-3)
         self.covariance.transform(self._moving_blocks, self._moving_blocks, moved.jacobian, moved.noise)
 
         frames[CAMERA] = frames[BODY] @ self._camera.body_from_camera(head)

@@ -15,7 +15,8 @@ from slam.filter.sightings import Sightings
 JOLT_VARIANCES = np.array([0.05, 0.06, 0.08]) ** 2
 _STEP_PRIOR = np.diag(1 / np.array([*JOLT_VARIANCES, 0.02**2, 0.02**2, 0.02**2]))
 _MIN_WITNESSES, MIN_JOLT_WITNESSES = 3, 4
-_ALARM_SIGMAS = 4.0
+_ALARM_SIGMAS, _SPINNING_SIGMAS = 4.0, 2.8
+_LONGEST_SHOVE_FRAMES, _UNNOTICED_FRAMES = 6, 8
 _TREND_MEMORY = 0.7
 # Smaller errors are left to the odometry, or a map whose scale is a little off would overrule it for ever.
 _LEAST_SLIP, _LEAST_SLIP_PER_M = np.array([0.004, 0.008, 0.003]), np.array([0.15, 0.15, 0.01])
@@ -31,7 +32,7 @@ class SlipMonitor:
     def __init__(self, ekf: Ekf) -> None:
         self._ekf, self._smoothest = ekf, ekf.terrain
         self._trend = np.zeros(6)
-        self._variances = np.zeros(3)
+        self._variances, self._outrun_frames = np.zeros(3), 0
         self._roughness = np.ones(3)  # sideways, height, tilt
 
     @property
@@ -59,19 +60,32 @@ class SlipMonitor:
             offsets, sigmas = _measure_step(residuals, covariance, effects, consensus.agree)
             scores = np.minimum(np.maximum(offsets / sigmas, -6), 6)
             self._trend = _TREND_MEMORY * self._trend + (1 - _TREND_MEMORY**2) ** 0.5 * scores
-            alarm = np.maximum(np.abs(scores), np.abs(self._trend))[PLANAR] > _ALARM_SIGMAS
-            if (
-                alarm & (np.abs(offsets[PLANAR]) > _LEAST_SLIP + _LEAST_SLIP_PER_M * ekf.step_length_m)
-            ).any():
-                self._variances = np.maximum(
-                    self._variances, 4 * offsets[PLANAR] ** 2 + 0.003 * JOLT_VARIANCES
-                )
-            elif not self.is_slipping:
+            if not self._notice_slip(offsets[PLANAR], scores[PLANAR]) and not self.is_slipping:
                 self._follow_terrain()
         if not self.is_slipping:
             return consensus
         ekf.widen(self._variances)
         return find_consensus(*ekf.innovation(sightings))
+
+    def _notice_slip(self, offsets: Array, scores: Array) -> bool:
+        forward_m = self._ekf.step_forward_m
+        sigmas = np.maximum(np.abs(scores), np.abs(self._trend[PLANAR]))
+        alarms = sigmas > _ALARM_SIGMAS
+        falls_short = offsets[0] * forward_m < 0
+        alarms[0] |= falls_short and sigmas[0] > _SPINNING_SIGMAS
+        alarms &= np.abs(offsets) > _LEAST_SLIP + _LEAST_SLIP_PER_M * abs(forward_m)
+        # Wheels spin, but a robot does not outrun them for long. If it seems to, the landmarks were triangulated
+        # during a slip that went unnoticed, and it is they that are wrong.
+        outruns = alarms[0] and not falls_short
+        self._outrun_frames = self._outrun_frames + 1 if outruns else max(self._outrun_frames - 1, 0)
+        if outruns and self._outrun_frames >= _LONGEST_SHOVE_FRAMES:
+            if self._outrun_frames == _LONGEST_SHOVE_FRAMES:
+                self._ekf.widen(np.array([(_UNNOTICED_FRAMES * offsets[0]) ** 2, 0.0, 0.0]))
+            self._variances[0] = 0.0
+            return False
+        if alarms.any():
+            self._variances = np.maximum(self._variances, 4 * offsets**2 + 0.003 * JOLT_VARIANCES)
+        return bool(alarms.any())
 
     def _follow_terrain(self) -> None:
         _, sideways, _, height, roll, pitch = np.minimum(self._trend**2, 12).tolist()

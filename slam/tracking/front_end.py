@@ -47,7 +47,7 @@ class CameraFrontEnd:
         loop_closer: LoopCloser | None,
     ) -> None:
         self._ekf, self._database, self._stopwatch = ekf, database, stopwatch
-        self._budget = settings.landmarks_per_frame
+        self._budget = settings.sightings_per_frame(camera)
         is_plain = settings.tracker == "plain"
         tracker = tracker or (RegionTracker(attention) if is_plain else PatchTracker())
         self.observer = Observer(camera, ekf, database, tracker)
