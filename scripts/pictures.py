@@ -10,7 +10,7 @@ from PIL import Image
 import gazeslam
 
 IMAGES = Path(__file__).parents[1] / "docs" / "images"
-FRAMES_BEFORE, FRAMES_AFTER = 90, 70  # the first loop closure
+FRAMES_BEFORE, FRAMES_AFTER = 45, 40  # the first loop closure
 SIZE = (768, 540)
 
 IMAGES.mkdir(exist_ok=True)
@@ -28,4 +28,7 @@ with tempfile.TemporaryDirectory() as folder:
         for data in islice(video, max(closing - FRAMES_BEFORE, 0), closing + FRAMES_AFTER)
     )
     video.close()
-    first.save(IMAGES / "office.webp", save_all=True, append_images=rest, duration=60, loop=0, quality=45)
+    # Every frame is a key frame, because WebP's differences leave ghosts behind a moving camera.
+    first.save(
+        IMAGES / "office.webp", save_all=True, append_images=rest, duration=80, loop=0, quality=60, kmax=1
+    )
