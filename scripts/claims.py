@@ -1,6 +1,6 @@
 """Runs the comparisons of docs/results.md and prints its tables. Finished runs are kept under sweeps/claims.
 
-python scripts/claims.py [TABLE ...] [--seeds 0-19] [--data FOLDER]
+python scripts/claims.py [TABLE ...] [--seeds 20-39] [--data FOLDER]
 """
 
 import argparse
@@ -104,14 +104,19 @@ TABLES = {
     ),
     "loops": lambda: comparison(control("office", "slam.loop_closure", False), metric="final_error_m"),
     "gaze": lambda: comparison(
-        *(control(name, "gaze.policy", "fixed") for name in ["office", *HARD]),
-        *(control(name, "gaze.policy", policy) for policy in ("sweep", "behaviours") for name in HARD[:2]),
+        *(control(name, "gaze.policy", policy) for policy in ("fixed", "sweep") for name in HARD[:2]),
+        control("office", "gaze.policy", "fixed"),
     ),
-    "few-landmarks": lambda: comparison(
-        *(control("clutter", "attention.model", model, FIVE) for model in ("corners", "random"))
+    "gaze-elsewhere": lambda: comparison(
+        *(control(name, "gaze.policy", "fixed") for name in HARD[2:]),
+        *(control(name, "gaze.policy", "behaviours") for name in HARD[:2]),
     ),
     "attention": lambda: comparison(
-        *(control(name, "attention.model", "corners") for name in ["office", *HARD])
+        *(control("clutter", "attention.model", model, FIVE) for model in ("corners", "random")),
+        control("office", "attention.model", "corners"),
+    ),
+    "attention-elsewhere": lambda: comparison(
+        *(control(name, "attention.model", "corners") for name in HARD)
     ),
     "front-ends": lambda: accuracy(
         ("Plain tracker", "office", {"slam.tracker": "plain"}),
@@ -126,7 +131,7 @@ TABLES = {
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("tables", nargs="*", metavar="TABLE", help=f"some of: {', '.join(TABLES)}")
-    parser.add_argument("--seeds", default="0-19")
+    parser.add_argument("--seeds", default="20-39")
     parser.add_argument(
         "--data", type=Path, default=Path("../shared/data"), help="holds posters/ and textures/"
     )

@@ -16,12 +16,12 @@ from slam.base.sensors import Frame
 from slam.base.stopwatch import Stopwatch
 from slam.filter.ekf import Ekf
 from slam.filter.state import BODY, FARTHEST_M
+from slam.front_end import CameraFrontEnd
 from slam.gaze.view import KnownLandmarks
 from slam.loops.verification import LoopCloser
 from slam.mapping.database import Database
 from slam.mapping.saved import SavedMap, export_map, import_map
 from slam.settings import SlamSettings
-from slam.tracking.front_end import CameraFrontEnd
 from slam.tracking.protocol import Tracker, View
 
 MoverFinder = Callable[[Frame, Array], Array | None]
@@ -54,8 +54,8 @@ class Estimator:
         if saved_map is not None:
             if not np.allclose(saved_map.intrinsics[:2], camera.intrinsics[:2], rtol=0.02):
                 raise InputError(
-                    f"the map was made with a focal length of {saved_map.intrinsics[0]:.1f} px and this camera has "
-                    f"{camera.intrinsics[0]:.1f} px; use the map's camera.width and camera.horizontal_fov_deg"
+                    f"the map was made with a focal length of {saved_map.intrinsics[0]:.1f} px and this "
+                    f"camera has {camera.intrinsics[0]:.1f} px; use the [camera] table that made the map"
                 )
             import_map(saved_map, self._ekf, self._database)
         self._front_end = CameraFrontEnd(

@@ -12,7 +12,7 @@ class SlamSettings(Settings):
     loop_closure: bool = True
     """False forbids every match to a landmark not seen in the last 10 m of travel."""
     landmarks_per_frame: int | None = Field(None, ge=1, le=100)
-    """The most sightings that the filter takes from a frame. By default 10, and more for a picture wider than 4:3."""
+    """The most sightings used from a frame. By default 10, and more for a picture wider than 4:3."""
     max_landmarks: int = Field(2500, ge=20, le=4000)
     """Past this many, the least useful landmarks are pruned."""
     detect_movers: bool = False
@@ -20,7 +20,7 @@ class SlamSettings(Settings):
     tracker: Literal["patch", "plain"] = "patch"
     """`patch` aligns a corner with its first view; `plain` links region centres by place and descriptor."""
     sightings: Literal["camera", "ideal"] = "camera"
-    """`ideal` replaces the camera by perfectly identified bearings, to tell front-end faults from filter faults."""
+    """`ideal` gives the filter perfectly identified bearings, to tell its faults from the front end's."""
 
     def sightings_per_frame(self, camera: Camera) -> int:
         return self.landmarks_per_frame or min(max(round(7.5 * camera.width / camera.height), 10), 30)

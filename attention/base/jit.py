@@ -16,6 +16,8 @@ _FAST_MATH = {"reassoc", "contract", "arcp", "nsz", "afn"}
 def compiled(function: Function) -> Function:
     """Compile on first use, serially, and keep the result on disk where a folder is writable."""
     options: dict[str, Any] = {"fastmath": _FAST_MATH, "error_model": "numpy", "nogil": True}
+    # A shared copy of a helper rounds differently when it comes from the cache, so each caller gets its own.
+    options["forceinline"] = True
     try:
         return cast(Function, numba.njit(cache=True, **options)(function))
     except RuntimeError:  # numba found no folder for its cache

@@ -26,7 +26,7 @@ class Box(NamedTuple):
 
 
 class CloseUp(NamedTuple):
-    """The high-resolution camera's view of one box, taken at the same instant as the frame it was asked of."""
+    """The high-resolution camera's view of one box, at the instant of the frame it was asked of."""
 
     time_s: float
     box: Box

@@ -1,7 +1,7 @@
 """The most likely poses and landmarks of a whole history, by sparse Gauss-Newton.
 
-The unknowns are the filter's own errors (see `slam.filter.poses`), cut down to the plane: three a node,
-then azimuth and inverse distance for each landmark, then turn scale, drift and crab angle.
+The unknowns are the filter's own errors (see `slam.filter.models.poses`), cut down to the plane: three a
+node, then azimuth and inverse distance for each landmark, then turn scale, drift and crab angle.
 """
 
 from typing import NamedTuple
@@ -12,7 +12,7 @@ from scipy.sparse.linalg import splu
 
 from slam.base.geometry import Array, wrap_rad
 from slam.bearings.history import History
-from slam.filter.measurement import linearise_bearings
+from slam.filter.models.measurement import linearise_bearings
 
 PLANAR_AXES = np.array([0, 1, 5])  # of a pose's six errors
 # Landmarks lie a few metres off, give or take everything from one metre to the horizon.

@@ -17,7 +17,7 @@ from slam.bearings.relinearising import Relineariser
 from slam.bearings.settings import BearingSettings
 from slam.bearings.tracks import Track
 from slam.filter.ekf import Ekf
-from slam.filter.motion import Terrain, step_variances
+from slam.filter.models.motion import Terrain, step_variances
 from slam.filter.state import FARTHEST_M
 from slam.gaze.view import KnownLandmarks
 from slam.settings import SlamSettings

@@ -9,7 +9,7 @@ from slam.base.estimates import LOOP_TRAVEL_M, Match
 from slam.base.geometry import Array
 from slam.base.sensors import Bearing
 from slam.filter.ekf import Ekf
-from slam.filter.measurement import ray_of
+from slam.filter.models.measurement import ray_of
 from slam.filter.state import CAMERA
 from slam.settings import SlamSettings
 

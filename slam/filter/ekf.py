@@ -5,10 +5,10 @@ import numpy as np
 from slam.base.camera import Camera, HeadAngles
 from slam.base.datasheets import OdometryDatasheet
 from slam.base.geometry import Array, flatten, lift, wrap_rad
-from slam.filter.covariance import Covariance, with_noise
-from slam.filter.measurement import BASELINE, BEARING, INVERSE_DISTANCE, linearise_bearings
-from slam.filter.motion import PLANAR, Terrain, bias_covariance, predict_motion, step_effects
-from slam.filter.poses import planar_jacobian, turn_about
+from slam.filter.compressed.covariance import Covariance, add_blocks
+from slam.filter.models.measurement import BASELINE, BEARING, INVERSE_DISTANCE, linearise_bearings
+from slam.filter.models.motion import PLANAR, Terrain, bias_covariance, predict_motion, step_effects
+from slam.filter.models.poses import planar_jacobian, turn_about
 from slam.filter.sightings import Expectations, Sightings
 from slam.filter.state import BODY, CAMERA, LandmarkTable, PoseTable, apply_corrections, positions_world_m
 
@@ -76,7 +76,7 @@ class Ekf:
         self.poses.world_from_frame[BODY], self.origin_m = lift(pose), pose[:2].copy()
 
     def predict(self, step: Array, head: HeadAngles) -> None:
-        """Move by an odometry step (forward_m, left_m, turn_rad), and place the camera by the head's angles."""
+        """Move by an odometry step (forward_m, left_m, turn_rad), and aim the camera by the head."""
         # The first frame after settling fetches what is being tracked; only growth beyond that counts.
         self._settled_states = self._settled_states or self.covariance.local_states
         frames, blocks = self.poses.world_from_frame, self.poses.blocks
@@ -154,7 +154,7 @@ class Ekf:
         """The residuals (m, 2) of sightings and their joint covariance (2m, 2m), noise included."""
         jacobians, residuals, noises = _measured(sightings)
         joint = self.covariance.project_jointly(sightings.expected.blocks, jacobians)
-        return residuals, with_noise(joint, noises)
+        return residuals, add_blocks(joint, noises)
 
     def update(self, sightings: Sightings) -> None:
         """Take in sightings, which the caller has gated."""

@@ -4,7 +4,7 @@ import numpy as np
 
 from slam.base.geometry import Array, invert, lift, rotation_from_rpy, wrap_rad
 from slam.filter.ekf import Ekf
-from slam.filter.poses import planar_jacobian, turn_about
+from slam.filter.models.poses import planar_jacobian, turn_about
 from slam.filter.state import BODY, CAMERA
 
 _HEIGHT_SIGMA_M, _TILT_SIGMA_RAD = 0.02, 0.01

@@ -5,10 +5,10 @@ from dataclasses import replace
 import numpy as np
 
 from slam.base.geometry import Array
-from slam.filter.covariance import with_noise
+from slam.filter.compressed.covariance import add_blocks
 from slam.filter.ekf import Ekf
 from slam.filter.gating import Consensus, find_consensus
-from slam.filter.motion import PLANAR, step_effects
+from slam.filter.models.motion import PLANAR, step_effects
 from slam.filter.sightings import Sightings
 
 # The worst that one frame may bring: forward (m2), sideways (m2), turn (rad2).
@@ -56,7 +56,7 @@ class SlipMonitor:
             if distrust is not None:
                 # What strains them all alike is the step, not any one of them.
                 distrust = distrust / (1 + _COMMON_STRAIN * np.sort(distrust)[len(distrust) // 2])
-                covariance = with_noise(covariance, distrust[:, None, None] * sightings.noises_rad2)
+                covariance = add_blocks(covariance, distrust[:, None, None] * sightings.noises_rad2)
             offsets, sigmas = _measure_step(residuals, covariance, effects, consensus.agree)
             scores = np.minimum(np.maximum(offsets / sigmas, -6), 6)
             self._trend = _TREND_MEMORY * self._trend + (1 - _TREND_MEMORY**2) ** 0.5 * scores
@@ -74,8 +74,8 @@ class SlipMonitor:
         falls_short = offsets[0] * forward_m < 0
         alarms[0] |= falls_short and sigmas[0] > _SPINNING_SIGMAS
         alarms &= np.abs(offsets) > _LEAST_SLIP + _LEAST_SLIP_PER_M * abs(forward_m)
-        # Wheels spin, but a robot does not outrun them for long. If it seems to, the landmarks were triangulated
-        # during a slip that went unnoticed, and it is they that are wrong.
+        # Wheels spin, but a robot does not outrun them for long. If it seems to, the landmarks were
+        # triangulated during a slip that went unnoticed, and it is they that are wrong.
         outruns = alarms[0] and not falls_short
         self._outrun_frames = self._outrun_frames + 1 if outruns else max(self._outrun_frames - 1, 0)
         if outruns and self._outrun_frames >= _LONGEST_SHOVE_FRAMES:
@@ -91,7 +91,7 @@ class SlipMonitor:
         _, sideways, _, height, roll, pitch = np.minimum(self._trend**2, 12).tolist()
         growth = np.exp(_ROUGHNESS_RATE * (np.array([sideways, height, (roll + pitch) / 2]) - 1))
         self._roughness = np.minimum(np.maximum(self._roughness * growth, 1.0), _MAX_ROUGHNESS)
-        # Ground that shoves the robot about also rocks it. Without that, the shoving is some landmark's fault.
+        # Ground that shoves the robot about also rocks it. Otherwise some landmark is to blame.
         self._roughness[:2] = np.minimum(
             self._roughness[:2], _SHOVE_PER_ROCK * (self._roughness[2] - 1) + 1.5
         )

@@ -5,8 +5,8 @@ import numpy as np
 from attention.base.jit import compiled
 from slam.base.geometry import Array
 from slam.base.table import Table
-from slam.filter.measurement import ray_of, rotate
-from slam.filter.poses import apply_error
+from slam.filter.models.measurement import ray_of, rotate
+from slam.filter.models.poses import apply_error
 
 # Rows of the pose table. Every later row is a key frame: a past pose of the camera or the body.
 BODY, CAMERA = 0, 1

@@ -36,7 +36,7 @@ class Leads:
         return [compose(lead.place.pose, between(lead.filter_pose, pose)) for lead in self._leads]
 
     def weigh(self, checks: list[Place], proposals: list[Place]) -> Place | None:
-        """Take in a check of each of `poses` and newly proposed places. Returns the place, once it is sure."""
+        """Take in a check of each of `poses`, and new proposals. Returns the place, once it is sure."""
         for lead, place in zip(self._leads, checks, strict=True):
             lead.failures += place.is_refuted
         self._leads = [lead for lead in self._leads if lead.failures < _FAILURES_TO_DROP]

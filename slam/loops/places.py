@@ -13,8 +13,8 @@ from slam.filter.ekf import Ekf
 from slam.loops.resection import Resection, resect
 from slam.mapping.database import Database
 from slam.mapping.upkeep import SIFT_SIDE_PX
-from slam.tracking.corners import to_tips
 from slam.tracking.observer import Observer
+from slam.tracking.patch.corners import to_tips
 from slam.tracking.protocol import View
 
 _REGIONS, _CORNERS = 24, 60

@@ -4,6 +4,7 @@ import numpy as np
 
 from slam.base.estimates import LOOP_TRAVEL_M
 from slam.base.geometry import Array
+from slam.filter.compressed.covariance import add_blocks
 from slam.filter.ekf import Ekf
 from slam.filter.sightings import Sightings
 from slam.loops.recovery import Recovery
@@ -45,7 +46,7 @@ class Refinder:
         return (travel_m - database.seen_at_travel_m[rows] >= LOOP_TRAVEL_M) & (database.doubt[rows] > 1)
 
     def choose(self, looks: Looks, room: bool, frame: int, travel_m: float) -> Array:
-        """Indices of the untracked landmarks worth a search. `room` says that the frame's budget is not full."""
+        """Indices of the untracked landmarks worth a search. `room`: the budget is not full."""
         database, rows = self._database, looks.rows
         gaps_m = travel_m - database.seen_at_travel_m[rows]
         due = (
@@ -79,11 +80,8 @@ class Refinder:
         residuals, covariance = self._given(sightings.take(np.concatenate([tracked, again])), len(tracked))
 
         pixels_uv = seen.findings.pixels_uv[again]
-        to_pixels = np.zeros((len(again), 2, len(again), 2))
-        to_pixels[np.arange(len(again)), :, np.arange(len(again))] = to_bearings(
-            self._observer.intrinsics, pixels_uv
-        )[2]
-        to_pixels = to_pixels.reshape(covariance.shape)
+        by_bearing = to_bearings(self._observer.intrinsics, pixels_uv)[2]
+        to_pixels = add_blocks(np.zeros_like(covariance), by_bearing)
         rows = seen.rows[again]
         proposals = Proposals(
             view,

@@ -7,7 +7,7 @@ import numpy as np
 from attention.images import to_grey
 from slam.base.geometry import Array
 from slam.filter.ekf import Ekf
-from slam.filter.poses import planar_jacobian, turn_about
+from slam.filter.models.poses import planar_jacobian, turn_about
 from slam.mapping.database import Database
 from slam.tracking.protocol import DESCRIPTOR_SIZE, PATCH_RADIUS_PX
 
@@ -109,7 +109,7 @@ def export_map(ekf: Ekf, database: Database, rows: Array, intrinsics: Array) -> 
 
 
 def import_map(saved: SavedMap, ekf: Ekf, database: Database) -> None:
-    """The map becomes the frame of reference. Its own error is kept aside, to be added to what is reported."""
+    """The map becomes the frame of reference. Its own error is kept aside, and added when reporting."""
     ekf.origin_m = saved.origin_m
     for number, world_from_camera in enumerate(saved.key_frame_world_from_camera):
         effects = (
@@ -124,6 +124,7 @@ def import_map(saved: SavedMap, ekf: Ekf, database: Database) -> None:
             database.patch[row] = to_grey(database.patch_rgb[row])
             database.is_landmark[row], database.triangulated_variance[row] = True, np.inf
             database.born_at_travel_m[row] = database.seen_at_travel_m[row] = -np.inf
+            database.inverse_distance_variance[row] = saved.polar_covariances[index, 2, 2]
             database.map_covariance[row] = saved.key_frame_covariances[number]
         ekf.release(key_frame)
         if number % _BATCH == 0:

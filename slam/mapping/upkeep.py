@@ -6,6 +6,7 @@ from attention.sift import describe_points
 from slam.base.geometry import Array
 from slam.filter.ekf import Ekf
 from slam.mapping.database import Database
+from slam.tracking.creep import is_crossed_by_an_edge
 from slam.tracking.protocol import PATCH_RADIUS_PX
 
 SIFT_SIDE_PX = 26
@@ -14,6 +15,7 @@ _MIN_SIGHTINGS_TO_KEEP = 10
 _MAX_REJECTED_SHARE = 0.15
 _MAX_DISTANCE_ERROR = 0.08  # sigma, as a share of the distance
 _WELL_MAPPED = 5
+_LASTING_DOUBT = 100.0
 _MISSES_TO_FORGET = 40
 _PROVED_STILL_M = 1.0
 _SAME_POINT_PX = 4.0
@@ -50,8 +52,11 @@ class Upkeep:
         inverse_distances = self._ekf.landmarks.polar[rows, 2]
         good &= database.inverse_distance_variance[rows] < (_MAX_DISTANCE_ERROR * inverse_distances) ** 2
         good &= database.is_landmark[rows]
-        # On mapped ground only a landmark that can close a loop is worth adding, and only where those are few.
+        # On mapped ground only one that can close a loop is worth adding, and only where those are few.
         is_new = ~database.sift[rows].any(axis=1)
+        for row in rows[good & is_new & (database.doubt[rows] <= 1)]:
+            if is_crossed_by_an_edge(database.patch_rgb[row]):
+                database.doubt[row] = _LASTING_DOUBT
         if self.mapped_in_view >= _WELL_MAPPED:
             good &= ~is_new
         elif self.mapped_in_view:
@@ -72,7 +77,7 @@ class Upkeep:
             database.sift[row] = describe_points(database.patch[row], centre_uv, SIFT_SIDE_PX)[0]
 
     def drop_covered(self, movers: Array) -> None:
-        """A young point under a mover is probably on it. A long-lived one is only being walked in front of."""
+        """A young point under a mover is probably on it. A long-lived one is only being hidden."""
         database = self._database
         rows = (database.is_tracked & (database.misses == 0)).nonzero()[0]
         u, v = np.rint(database.last_pixel_uv[rows]).astype(int).T

@@ -7,7 +7,7 @@ import numpy as np
 from slam.base.camera import Camera
 from slam.base.geometry import Array
 from slam.filter.ekf import Ekf
-from slam.filter.motion import PLANAR, step_effects
+from slam.filter.models.motion import PLANAR, step_effects
 from slam.filter.sightings import Expectations, Sightings
 from slam.mapping.database import SLANT_PRIOR, Database
 from slam.tracking.projection import Looks, find_in_view, to_bearings, transform_covariances, view_novelties
@@ -15,7 +15,7 @@ from slam.tracking.protocol import Findings, Searches, Tracker, View
 
 MIN_SCORE = 0.8
 MAX_NOVELTY = 0.6
-# The product of two errors is not Gaussian, and it persists from frame to frame, so its variance counts thrice.
+# The product of two errors is not Gaussian and persists from frame to frame, so its variance counts thrice.
 _SECOND_ORDER_WEIGHT = 3.0
 # Errors last for several frames, so the noise is set to keep chi-squares well under their nominal 2.
 _HIGH_SURPRISE, _HIGH_SHARE, _CALIBRATION_RATE = 1.5, 0.3, 0.02

@@ -7,7 +7,7 @@ import numpy as np
 
 from attention.base.jit import compiled
 from slam.base.geometry import Array
-from slam.filter.measurement import ray_of, rotate, unrotate
+from slam.filter.models.measurement import ray_of, rotate, unrotate
 
 _BORDER_PX = 5.0
 # Beyond these scales a patch no longer resembles its first view.

@@ -1,60 +1,49 @@
-"""From attended regions to landmarks: begin a trajectory, triangulate it, and promote it if it holds."""
+"""A new point is on trial as a trajectory: it is triangulated, and becomes a landmark if it holds.
 
-from collections.abc import Callable
+It sits in the filter from its first view on, but until then the filter gets no sighting of it.
+"""
 
-import cv2
 import numpy as np
 
-from attention.attend import Attention, Region
-from attention.images import to_rgb
 from slam.base.estimates import NewLandmark
 from slam.base.geometry import Array
 from slam.filter.ekf import Ekf
 from slam.mapping.database import Database
 from slam.tracking.observer import Observations, Observer, covariances_given_distance
-from slam.tracking.projection import to_bearings, transform_covariances
-from slam.tracking.protocol import DESCRIPTOR_SIZE, PATCH_RADIUS_PX, View
 
-PointChooser = Callable[[Array, Region, Array, float], tuple[float, float] | None]
-
-BUFFER_FRAMES = 4  # a trajectory must last this long
-_MIN_SPARES, _SPARE_RATE = 2.0, 0.05
-_LONGEST_TRIAL_FRAMES, _PROVING_PARALLAX_PX, _NEEDY_SHARE = 10, 10.0, 0.6
-# Between points, as a share of the image's mean side. They crowd closer where there is little to see.
-_SPACING, _BARREN_SPACING = 0.07, 0.04
-_MARGIN = 0.15
-_FIRST_VIEW_SIGMA_PX = 0.15
-# The filter's prior is centred on the triangulated value and is too wide to pull the map's scale anywhere.
-_PRIOR_VARIANCE_PER_M2 = 1.0
-_TYPICAL_INVERSE_DISTANCE_PER_M = 0.35
+BUFFER_FRAMES, _LONGEST_TRIAL_FRAMES = 4, 10
+_PROVING_PARALLAX_PX = 10.0
+_NEEDY_SHARE = 0.6  # of the budget: with fewer landmarks in hand, the shortest trial must do
 _STABLE_CHI2, _PROVED_CHI2 = 5.0, 2.0
 _STABLE_SCORE = 0.85
 _MIN_LEAD = 0.08  # of a match over its rival; a repeating pattern has none
+_LEAST_INVERSE_DISTANCE_PER_M = 0.01
 
 
 class Trajectories:
-    """A trajectory sits in the filter from its first view on, but the filter gets no sighting of it yet."""
-
-    def __init__(
-        self,
-        ekf: Ekf,
-        database: Database,
-        observer: Observer,
-        attention: Attention,
-        choose: PointChooser,
-        budget: int,
-    ) -> None:
-        self._ekf, self._database, self._observer = ekf, database, observer
-        self._attention, self._choose, self._budget = attention, choose, budget
-        self._next_id = int(database.id.max()) + 1
-        self._frames_since_attention = 1000
-        self._last_was_barren = False
-        self._spares = _MIN_SPARES
+    def __init__(self, ekf: Ekf, database: Database, observer: Observer, budget: int) -> None:
+        self._ekf, self._database, self._observer, self._budget = ekf, database, observer, budget
 
     def extend(self, seen: Observations, travel_m: float) -> tuple[NewLandmark, ...]:
-        """Triangulate the trajectories that were found, once the filter has corrected the camera's pose."""
-        database, polar = self._database, self._ekf.landmarks.polar
-        rows, findings = seen.rows, seen.findings
+        """Take in the trajectories that were found, once the filter has corrected the camera's pose."""
+        database, rows, findings = self._database, seen.rows, seen.findings
+        surprises, parallax_px = self._triangulate(seen)
+        stable = (surprises < _STABLE_CHI2) & (findings.scores > _STABLE_SCORE)
+        stable &= findings.scores - findings.rival_scores > _MIN_LEAD
+        self._observer.remember(seen if stable.all() else seen.take(stable), travel_m)
+
+        frames = database.sightings[rows] + 1
+        ripe = (frames >= _LONGEST_TRIAL_FRAMES) | (parallax_px > _PROVING_PARALLAX_PX)
+        ripe &= surprises < _PROVED_CHI2
+        ripe |= (database.is_tracked & database.is_landmark).sum() < _NEEDY_SHARE * self._budget
+        promoted = rows[stable & ripe & (frames >= BUFFER_FRAMES)]
+        database.is_landmark[promoted] = True
+        ids, times_s = database.id[promoted].tolist(), database.first_time_s[promoted].tolist()
+        return tuple(map(NewLandmark, ids, times_s, map(tuple, database.first_pixel_uv[promoted].tolist())))
+
+    def _triangulate(self, seen: Observations) -> tuple[Array, Array]:
+        """Fit each one's inverse distance. Returns the chi-square that is left, and the parallax."""
+        database, polar, rows = self._database, self._ekf.landmarks.polar, seen.rows
         expected = self._ekf.expect(rows)
         residuals = seen.sightings.bearings_rad - expected.bearings_rad
         information = np.linalg.inv(covariances_given_distance(expected, 0.0) + seen.sightings.noises_rad2)
@@ -67,109 +56,6 @@ class Trajectories:
         surprises = (residuals[:, None] @ information @ residuals[:, :, None]).ravel()
         polar[rows, 2] += change
         database.triangulated_variance[rows] = np.minimum(variances, database.triangulated_variance[rows])
-
-        stable = (surprises < _STABLE_CHI2) & (polar[rows, 2] > -3 * np.sqrt(variances))
-        stable &= (findings.scores > _STABLE_SCORE) & (findings.scores - findings.rival_scores > _MIN_LEAD)
-        polar[rows, 2] = np.maximum(polar[rows, 2], 0.01)
-        self._observer.remember(seen if stable.all() else seen.take(stable), travel_m)
-        frames = database.sightings[rows] + 1
-        parallax_px = np.linalg.norm(slope, axis=1) * polar[rows, 2] * self._observer.intrinsics[0]
-        ripe = (frames >= _LONGEST_TRIAL_FRAMES) | (parallax_px > _PROVING_PARALLAX_PX)
-        ripe &= surprises < _PROVED_CHI2
-        if (database.is_tracked & database.is_landmark).sum() < _NEEDY_SHARE * self._budget:
-            ripe[:] = True
-        promoted = rows[stable & ripe & (frames >= BUFFER_FRAMES)]
-        database.is_landmark[promoted] = True
-        return tuple(
-            NewLandmark(
-                int(database.id[row]),
-                float(database.first_time_s[row]),
-                tuple(database.first_pixel_uv[row].tolist()),
-            )
-            for row in promoted
-        )
-
-    def wanted(self, sightings: int) -> int:
-        """How many trajectories to begin now. They come in batches, since each batch costs a key frame."""
-        self._frames_since_attention += 1
-        # Where points die young, more spares are needed to keep the frame's budget filled.
-        self._spares += _SPARE_RATE * (0.9 * self._budget - sightings)
-        self._spares = min(max(self._spares, _MIN_SPARES), _MIN_SPARES + 0.8 * self._budget)
-        if self._frames_since_attention < (5 if self._last_was_barren else 3):
-            return 0
-        database = self._database
-        tracked = (database.is_tracked & (database.misses == 0)).nonzero()[0]
-        soon_uv = database.last_pixel_uv[tracked] + BUFFER_FRAMES * database.pixel_rate_uv[tracked]
-        staying = ((soon_uv > 0) & (soon_uv < self._observer.intrinsics[4:])).all(axis=1).sum()
-        lacking = int(self._budget + self._spares - staying)
-        return lacking if lacking > _MIN_SPARES + self._budget // 10 else 0
-
-    def begin(
-        self, view: View, count: int, taken_uv: Array, movers: Array | None, time_s: float, travel_m: float
-    ) -> None:
-        """Begin trajectories in the most salient regions that hold no known point and no mover."""
-        spacing_px = (_BARREN_SPACING if self._last_was_barren else _SPACING) * np.sqrt(view.grey.size)
-        chosen: list[Region] = []
-        known = len(taken_uv)
-        regions = self._attention.regions(view.image, 3 * count + 4, taken_uv, spacing_px)
-        for region in self._most_promising(regions):
-            pixel = self._choose(view.grey, region, taken_uv, spacing_px)
-            if pixel is not None and (movers is None or not touches(movers, pixel)):
-                chosen.append(region)
-                taken_uv = np.concatenate([taken_uv, [pixel]])
-                if len(chosen) == count:
-                    break
-        self._frames_since_attention, self._last_was_barren = 0, len(chosen) < count / 2
-        if chosen:
-            self._add(view, chosen, taken_uv[known:], time_s, travel_m)
-
-    def _most_promising(self, regions: list[Region]) -> list[Region]:
-        """By salience, less for those about to leave the view."""
-        if not regions:
-            return regions
-        database, size_px = self._database, self._observer.intrinsics[4:]
-        rates_uv = database.pixel_rate_uv[database.is_tracked]
-        drift_uv = BUFFER_FRAMES * rates_uv.sum(axis=0) / max(len(rates_uv), 1)
-        soon_uv = np.array([region.centre_uv for region in regions]) + drift_uv
-        margins = np.minimum(soon_uv, size_px - soon_uv).min(axis=1) / (_MARGIN * np.sqrt(size_px.prod()))
-        promise = np.array([region.salience for region in regions]) * np.minimum(margins, 1.0)
-        return [regions[index] for index in np.argsort(-promise, kind="stable")]
-
-    def _add(
-        self, view: View, regions: list[Region], pixels_uv: Array, time_s: float, travel_m: float
-    ) -> None:
-        ekf, database = self._ekf, self._database
-        tracked = database.alive & database.is_tracked & database.is_landmark
-        known = np.sort(ekf.landmarks.polar[tracked.nonzero()[0], 2])
-        guess_per_m = max(known[len(known) // 2], 0.03) if len(known) > 2 else _TYPICAL_INVERSE_DISTANCE_PER_M
-        bearings_rad, by_pixel, _ = to_bearings(self._observer.intrinsics, pixels_uv)
-        covariances = np.zeros((len(regions), 3, 3))
-        covariances[:, :2, :2] = transform_covariances(
-            by_pixel, np.diag(_FIRST_VIEW_SIGMA_PX**2 + 0.03 * view.blur_px2)
-        )
-        covariances[:, 2, 2] = _PRIOR_VARIANCE_PER_M2
-        side = (2 * PATCH_RADIUS_PX + 1,) * 2
-
-        key_frame = ekf.add_key_frame()
-        for region, pixel_uv, bearing_rad, covariance in zip(
-            regions, pixels_uv, bearings_rad, covariances, strict=True
-        ):
-            row = ekf.add_landmark(key_frame, np.append(bearing_rad, guess_per_m), covariance)
-            database.claim(row)
-            database.id[row], self._next_id = self._next_id, self._next_id + 1
-            database.first_time_s[row], database.seen_at_travel_m[row] = time_s, travel_m
-            database.born_at_travel_m[row] = travel_m
-            database.first_pixel_uv[row] = database.last_pixel_uv[row] = pixel_uv
-            database.patch[row] = cv2.getRectSubPix(view.grey, side, pixel_uv)
-            database.patch_rgb[row] = to_rgb(cv2.getRectSubPix(view.image, side, pixel_uv))
-            database.blur_px2[row] = view.blur_px2
-            descriptor = region.descriptor[:DESCRIPTOR_SIZE]
-            database.descriptor[row, : len(descriptor)] = descriptor
-            database.triangulated_variance[row] = max(guess_per_m, 0.1) ** 2
-            database.is_tracked[row] = True
-        ekf.release(key_frame)
-
-
-def touches(mask: Array, pixel_uv: tuple[float, float] | Array, reach_px: int = 4) -> bool:
-    u, v = round(pixel_uv[0]), round(pixel_uv[1])
-    return bool(mask[max(v - reach_px, 0) : v + reach_px + 1, max(u - reach_px, 0) : u + reach_px + 1].any())
+        surprises[polar[rows, 2] <= -3 * np.sqrt(variances)] = np.inf  # behind the camera
+        polar[rows, 2] = np.maximum(polar[rows, 2], _LEAST_INVERSE_DISTANCE_PER_M)
+        return surprises, np.linalg.norm(slope, axis=1) * polar[rows, 2] * self._observer.intrinsics[0]

@@ -8,8 +8,8 @@ from slam.bearings.history import History
 from slam.bearings.log_noise import LogNoise
 from slam.bearings.settings import BearingSettings
 from slam.filter.ekf import Ekf
-from slam.filter.motion import Terrain, step_variances
-from slam.filter.poses import planar_jacobian
+from slam.filter.models.motion import Terrain, step_variances
+from slam.filter.models.poses import planar_jacobian
 
 CAMERA = Camera(mount_xyz_m=(0.2, 0.1, 0.5))
 MOUNT = CAMERA.body_from_camera(HeadAngles(0.3))

@@ -23,7 +23,9 @@ def test_the_pose_is_found_although_half_the_matches_are_wrong(yaw_rad):
 
 def test_a_place_and_its_twin_are_both_proposed():
     points_m, rays = scene(np.zeros(3), np.random.default_rng(1))
-    found = resect(np.vstack([points_m, points_m + np.array([0, 20, 0])]), np.vstack([rays, rays]), 3.0, most=3)
+    found = resect(
+        np.vstack([points_m, points_m + np.array([0, 20, 0])]), np.vstack([rays, rays]), 3.0, most=3
+    )
     assert sorted(round(each.pose[1]) for each in found) == [0, 20]
 
 

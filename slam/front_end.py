@@ -21,14 +21,15 @@ from slam.loops.verification import JointVerifier, LoopCloser
 from slam.mapping.database import Database
 from slam.mapping.upkeep import Upkeep
 from slam.settings import SlamSettings
-from slam.tracking.corners import corner_of
 from slam.tracking.creep import distrust, follow_creep, is_sliding
 from slam.tracking.jolts import search_after_jolt
 from slam.tracking.observer import MAX_NOVELTY, Observations, Observer
-from slam.tracking.patches import PatchTracker
+from slam.tracking.patch.corners import corner_of
+from slam.tracking.patch.tracker import PatchTracker
 from slam.tracking.plain import RegionTracker, centre_of
 from slam.tracking.projection import Looks
 from slam.tracking.protocol import Tracker, View
+from slam.tracking.seeding import Seeder
 from slam.tracking.trajectories import Trajectories
 
 _RESTING_FRAMES = 15  # of a landmark that had to make way for a more informative one
@@ -52,7 +53,8 @@ class CameraFrontEnd:
         tracker = tracker or (RegionTracker(attention) if is_plain else PatchTracker())
         self.observer = Observer(camera, ekf, database, tracker)
         choose = centre_of if is_plain else corner_of
-        self._trajectories = Trajectories(ekf, database, self.observer, attention, choose, self._budget)
+        self._seeder = Seeder(ekf, database, self.observer, attention, choose, self._budget)
+        self._trajectories = Trajectories(ekf, database, self.observer, self._budget)
         self.upkeep = Upkeep(ekf, database, settings.max_landmarks)
         recogniser = PlaceRecogniser(camera, ekf, database, self.observer, attention)
         self.recovery = Recovery(ekf, database, recogniser, self.upkeep, settings.loop_closure)
@@ -215,7 +217,7 @@ class CameraFrontEnd:
         return promoted
 
     def _attend(self, view: View, movers: Array | None, time_s: float, sightings: int) -> None:
-        count = self._trajectories.wanted(sightings)
+        count = self._seeder.wanted(sightings)
         if count:
             taken_uv = self._database.last_pixel_uv[self._database.is_tracked]
-            self._trajectories.begin(view, count, taken_uv, movers, time_s, self._travel_m)
+            self._seeder.begin(view, count, taken_uv, movers, time_s, self._travel_m)

@@ -6,9 +6,9 @@ import numpy as np
 
 from attention.base.jit import compiled
 from slam.base.geometry import Array
-from slam.tracking.alignment import align
+from slam.tracking.patch.alignment import align
+from slam.tracking.patch.windows import best_two_peaks, correlate, correlation, cut_window, warp_patch
 from slam.tracking.protocol import Findings, Searches, View
-from slam.tracking.windows import best_two_peaks, correlate, correlation, cut_window, warp_patch
 
 _HALF_SIDE_PX = 6.0  # of the compared square, in the first view
 _CONTEXT_PX = 12
@@ -45,7 +45,7 @@ class PatchTracker:
 
 @compiled
 def _sampling(zoom: float, blur_px2: float, first_blur_px2: float) -> tuple[int, int, float, float]:
-    """Along one axis: pixels a cell, half the compared cells, and the smoothing that makes both views alike."""
+    """Along one axis: pixels a cell, half the compared cells, and the smoothing of either view."""
     step = max(int(zoom + 0.45), 1)
     zoom /= step
     own, first_own = _OWN_BLUR_PX2 + blur_px2 / step**2, _OWN_BLUR_PX2 + _RESAMPLING_PX2 + first_blur_px2
@@ -75,7 +75,7 @@ def _find_all(
         step_u, half_u, blur_u, first_blur_u = _sampling(zoom_u, blur_px2[0], first_blurs_px2[m, 0])
         step_v, half_v, blur_v, first_blur_v = _sampling(zoom_v, blur_px2[1], first_blurs_px2[m, 1])
         step, side = (step_u, step_v), patches.shape[1]
-        zero, one = np.int64(0), np.int64(1)
+        zero, one = 0 * side, side // side  # not literals, for which numba would compile `cut_window` anew
         patch = cut_window(patches[m], (zero, zero), (side, side), (one, one), (first_blur_u, first_blur_v))
 
         uu = (_SEARCH_SIGMAS**2 * covariances_px2[m, 0, 0] + _SEARCH_SLACK_PX**2) / step_u**2 + 1

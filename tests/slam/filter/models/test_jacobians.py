@@ -5,9 +5,9 @@ from scipy.linalg import expm, logm
 from slam.base.camera import Camera, HeadAngles
 from slam.base.datasheets import OdometryDatasheet
 from slam.base.geometry import flatten, lift, wrap_rad
-from slam.filter.measurement import linearise_bearings
-from slam.filter.motion import Terrain, predict_motion
-from slam.filter.poses import apply_error, planar_jacobian
+from slam.filter.models.measurement import linearise_bearings
+from slam.filter.models.motion import Terrain, predict_motion
+from slam.filter.models.poses import apply_error, planar_jacobian
 
 YAWS = [0.0, 1.1, np.pi, -np.pi + 1e-9]
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from slam.base.datasheets import OdometryDatasheet
 from slam.base.geometry import Array, lift
-from slam.filter.poses import apply_error, turn_about
+from slam.filter.models.poses import apply_error, turn_about
 
 # A turn smaller than this many sigmas of its own noise says nothing of the turn scale. Taken at face value
 # it would bias that scale, since on a straight the reported turn *is* the noise.
@@ -19,7 +19,7 @@ PLANAR, _SHIFTS, _TURNS = slice(0, 3), np.array([0, 1, 3]), np.array([4, 5, 2])
 
 @dataclass(frozen=True, slots=True)
 class Terrain:
-    """What planar odometry leaves out. The defaults are a smooth floor; `SlipMonitor` finds rougher ground."""
+    """What planar odometry leaves out. The defaults are a smooth floor; `SlipMonitor` finds worse."""
 
     tilt_rad_per_sqrt_m: float = 0.001
     levelling_distance_m: float = 20.0  # pitch and roll return to zero over this distance

@@ -7,7 +7,7 @@ import numpy as np
 from attention.base.jit import compiled
 from slam.base.geometry import Array
 from slam.base.sweep import sweep
-from slam.tracking.windows import warp_patch
+from slam.tracking.patch.windows import warp_patch
 
 _ITERATIONS = 6
 _CONVERGED_CELLS = 0.03

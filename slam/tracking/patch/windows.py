@@ -33,7 +33,7 @@ def cut_window(
     step: tuple[int, int],
     blur: tuple[float, float],
 ) -> Array:
-    """`size` (across, down) cells of `step` pixels from `corner`, smoothed by the variances `blur` (cells)."""
+    """`size` (across, down) cells of `step` pixels from `corner`, smoothed by variances `blur` (cells)."""
     width, height = size
     raw = np.zeros((height + 2 * _REACH, width + 2 * _REACH), np.float32)
     left = corner[0] - _REACH * step[0]
@@ -144,8 +144,9 @@ def correlation(first: Array, second: Array) -> float:
     for k in range(len(a)):
         sum_a, sum_b = sum_a + a[k], sum_b + b[k]
         aa, ab, bb = aa + a[k] * a[k], ab + a[k] * b[k], bb + b[k] * b[k]
-    spread = (max(aa - sum_a**2 / len(a), 0.0) + len(a)) * (max(bb - sum_b**2 / len(a), 0.0) + 1e-3)
-    return (ab - sum_a * sum_b / len(a)) / math.sqrt(spread)
+    energy_a, energy_b = float(aa - sum_a**2 / len(a)), float(bb - sum_b**2 / len(a))
+    spread = (max(energy_a, 0.0) + len(a)) * (max(energy_b, 0.0) + 1e-3)
+    return float(ab - sum_a * sum_b / len(a)) / math.sqrt(spread)
 
 
 @compiled

@@ -14,7 +14,7 @@ from attention.base.errors import GazeslamError
 from attention.base.jit import compiled
 from slam.base.geometry import Array
 from slam.base.table import Table
-from slam.filter.store import CovarianceStore, square_root, subtract_product
+from slam.filter.compressed.store import CovarianceStore, square_root, subtract_product
 
 _SPARE_STATES = 40
 _GROWTH_SLOTS = 6
@@ -89,7 +89,7 @@ class Covariance:
         """A Kalman update with `residuals` (m, d) and `noises` (m, d, d). See `take_corrections`."""
         self._blocks.is_idle[blocks] = False
         cross, innovation = _spread(self._local, self._blocks.slot[blocks], jacobians)
-        root, failed = dpotrf(with_noise(innovation, noises), lower=True)
+        root, failed = dpotrf(add_blocks(innovation, noises), lower=True)
         if failed:
             raise GazeslamError("the filter's covariance is no longer positive definite")
         whiten = dtrtri(root, lower=True)[0]
@@ -204,13 +204,13 @@ class Covariance:
         return np.array(taken, np.int64)
 
 
-def with_noise(joint: Array, noises: Array) -> Array:
-    """A joint covariance (m d, m d) plus each measurement's own noise (m, d, d)."""
-    count, size, _ = noises.shape
-    total = joint.reshape(count, size, count, size).copy()
+def add_blocks(matrix: Array, blocks: Array) -> Array:
+    """A matrix (m d, m d) plus `blocks` (m, d, d) along its diagonal."""
+    count, size, _ = blocks.shape
+    total = matrix.reshape(count, size, count, size).copy()
     index = np.arange(count)
-    total[index, :, index] += noises
-    return total.reshape(joint.shape)
+    total[index, :, index] += blocks
+    return total.reshape(matrix.shape)
 
 
 @compiled

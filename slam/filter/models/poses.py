@@ -1,8 +1,8 @@
 """The error of a pose, and its algebra.
 
-A true pose is `exp(error) @ estimate`, with the error (shift_m, turn_rad) in the world frame. Moving the whole
-world is then the same error for every pose, whatever the estimates are. No bearing can see that error, so the
-filter never gains false confidence in its global heading.
+A true pose is `exp(error) @ estimate`, with the error (shift_m, turn_rad) in the world frame. Moving the
+whole world is then the same error for every pose, whatever the estimates are. No bearing can see that error,
+so the filter never gains false confidence in its global heading.
 """
 
 import math

@@ -5,7 +5,7 @@ import pytest
 from slam.base.camera import Camera, HeadAngles
 from slam.base.geometry import invert, lift
 from slam.mapping.database import SLANT_PRIOR
-from slam.tracking.patches import PatchTracker
+from slam.tracking.patch.tracker import PatchTracker
 from slam.tracking.projection import find_in_view, to_bearings
 from slam.tracking.protocol import Searches, View
 

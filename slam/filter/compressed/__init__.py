@@ -1,0 +1,1 @@
+"""The covariance, kept so that a frame costs what is nearby."""

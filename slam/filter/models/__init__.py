@@ -1,0 +1,1 @@
+"""The equations of motion and of a bearing, with their Jacobians."""

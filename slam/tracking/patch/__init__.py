@@ -1,0 +1,1 @@
+"""The default tracker: corners, matched with their first views."""

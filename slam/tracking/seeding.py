@@ -1,0 +1,130 @@
+"""From attended regions to new trajectories: how many are wanted, and where."""
+
+from collections.abc import Callable
+
+import cv2
+import numpy as np
+
+from attention.attend import Attention, Region
+from attention.images import to_rgb
+from slam.base.geometry import Array
+from slam.filter.ekf import Ekf
+from slam.mapping.database import Database
+from slam.tracking.observer import Observer
+from slam.tracking.projection import to_bearings, transform_covariances
+from slam.tracking.protocol import DESCRIPTOR_SIZE, PATCH_RADIUS_PX, View
+from slam.tracking.trajectories import BUFFER_FRAMES
+
+PointChooser = Callable[[Array, Region, Array, float], tuple[float, float] | None]
+
+_MIN_SPARES, _SPARE_RATE = 2.0, 0.05
+# Between points, as a share of the image's mean side. They crowd closer where there is little to see.
+_SPACING, _BARREN_SPACING = 0.07, 0.04
+_MARGIN = 0.15  # likewise: nearer the border than this, a region promises less
+_FIRST_VIEW_SIGMA_PX = 0.15
+# The filter's prior is centred on the triangulated value and is too wide to pull the map's scale anywhere.
+_PRIOR_VARIANCE_PER_M2 = 1.0
+_TYPICAL_INVERSE_DISTANCE_PER_M = 0.35
+
+
+class Seeder:
+    def __init__(
+        self,
+        ekf: Ekf,
+        database: Database,
+        observer: Observer,
+        attention: Attention,
+        choose: PointChooser,
+        budget: int,
+    ) -> None:
+        self._ekf, self._database, self._observer = ekf, database, observer
+        self._attention, self._choose, self._budget = attention, choose, budget
+        self._next_id = int(database.id.max()) + 1
+        self._frames_since_attention = 1000
+        self._last_was_barren = False
+        self._spares = _MIN_SPARES
+
+    def wanted(self, sightings: int) -> int:
+        """How many trajectories to begin now. They come in batches, since each batch costs a key frame."""
+        self._frames_since_attention += 1
+        # Where points die young, more spares are needed to keep the frame's budget filled.
+        self._spares += _SPARE_RATE * (0.9 * self._budget - sightings)
+        self._spares = min(max(self._spares, _MIN_SPARES), _MIN_SPARES + 0.8 * self._budget)
+        if self._frames_since_attention < (5 if self._last_was_barren else 3):
+            return 0
+        database = self._database
+        tracked = (database.is_tracked & (database.misses == 0)).nonzero()[0]
+        soon_uv = database.last_pixel_uv[tracked] + BUFFER_FRAMES * database.pixel_rate_uv[tracked]
+        staying = ((soon_uv > 0) & (soon_uv < self._observer.intrinsics[4:])).all(axis=1).sum()
+        lacking = int(self._budget + self._spares - staying)
+        return lacking if lacking > _MIN_SPARES + self._budget // 10 else 0
+
+    def begin(
+        self, view: View, count: int, taken_uv: Array, movers: Array | None, time_s: float, travel_m: float
+    ) -> None:
+        """Begin trajectories in the most salient regions that hold no known point and no mover."""
+        spacing_px = (_BARREN_SPACING if self._last_was_barren else _SPACING) * np.sqrt(view.grey.size)
+        chosen: list[Region] = []
+        known = len(taken_uv)
+        regions = self._attention.regions(view.image, 3 * count + 4, taken_uv, spacing_px)
+        for region in self._most_promising(regions):
+            pixel = self._choose(view.grey, region, taken_uv, spacing_px)
+            if pixel is not None and (movers is None or not _touches(movers, pixel)):
+                chosen.append(region)
+                taken_uv = np.concatenate([taken_uv, [pixel]])
+                if len(chosen) == count:
+                    break
+        self._frames_since_attention, self._last_was_barren = 0, len(chosen) < count / 2
+        if chosen:
+            self._add(view, chosen, taken_uv[known:], time_s, travel_m)
+
+    def _most_promising(self, regions: list[Region]) -> list[Region]:
+        """By salience, less for those about to leave the view."""
+        if not regions:
+            return regions
+        database, size_px = self._database, self._observer.intrinsics[4:]
+        rates_uv = database.pixel_rate_uv[database.is_tracked]
+        drift_uv = BUFFER_FRAMES * rates_uv.sum(axis=0) / max(len(rates_uv), 1)
+        soon_uv = np.array([region.centre_uv for region in regions]) + drift_uv
+        margins = np.minimum(soon_uv, size_px - soon_uv).min(axis=1) / (_MARGIN * np.sqrt(size_px.prod()))
+        promise = np.array([region.salience for region in regions]) * np.minimum(margins, 1.0)
+        return [regions[index] for index in np.argsort(-promise, kind="stable")]
+
+    def _add(
+        self, view: View, regions: list[Region], pixels_uv: Array, time_s: float, travel_m: float
+    ) -> None:
+        ekf, database = self._ekf, self._database
+        tracked = database.is_tracked & database.is_landmark
+        known = np.sort(ekf.landmarks.polar[tracked.nonzero()[0], 2])
+        guess_per_m = max(known[len(known) // 2], 0.03) if len(known) > 2 else _TYPICAL_INVERSE_DISTANCE_PER_M
+        bearings_rad, by_pixel, _ = to_bearings(self._observer.intrinsics, pixels_uv)
+        covariances = np.zeros((len(regions), 3, 3))
+        covariances[:, :2, :2] = transform_covariances(
+            by_pixel, np.diag(_FIRST_VIEW_SIGMA_PX**2 + 0.03 * view.blur_px2)
+        )
+        covariances[:, 2, 2] = _PRIOR_VARIANCE_PER_M2
+        side = (2 * PATCH_RADIUS_PX + 1,) * 2
+
+        key_frame = ekf.add_key_frame()
+        for region, pixel_uv, bearing_rad, covariance in zip(
+            regions, pixels_uv, bearings_rad, covariances, strict=True
+        ):
+            row = ekf.add_landmark(key_frame, np.append(bearing_rad, guess_per_m), covariance)
+            database.claim(row)
+            database.id[row], self._next_id = self._next_id, self._next_id + 1
+            database.first_time_s[row], database.seen_at_travel_m[row] = time_s, travel_m
+            database.born_at_travel_m[row] = travel_m
+            database.first_pixel_uv[row] = database.last_pixel_uv[row] = pixel_uv
+            database.patch[row] = cv2.getRectSubPix(view.grey, side, pixel_uv)
+            database.patch_rgb[row] = to_rgb(cv2.getRectSubPix(view.image, side, pixel_uv))
+            database.blur_px2[row] = view.blur_px2
+            descriptor = region.descriptor[:DESCRIPTOR_SIZE]
+            database.descriptor[row, : len(descriptor)] = descriptor
+            database.triangulated_variance[row] = max(guess_per_m, 0.1) ** 2
+            database.is_tracked[row] = True
+        ekf.release(key_frame)
+
+
+def _touches(mask: Array, pixel_uv: tuple[float, float], reach_px: int = 4) -> bool:
+    u, v = round(pixel_uv[0]), round(pixel_uv[1])
+    return bool(mask[max(v - reach_px, 0) : v + reach_px + 1, max(u - reach_px, 0) : u + reach_px + 1].any())
