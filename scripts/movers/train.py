@@ -104,7 +104,7 @@ def loss_of(outputs: Tensor, labels: Tensor) -> Tensor:
     )
 
 
-def main(folder: Path, steps: int = 14_000) -> None:
+def main(folder: Path, steps: int = 16_000) -> None:
     examples = []
     for path in sorted(folder.glob("*.npz")):
         with np.load(path) as world:

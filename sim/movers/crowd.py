@@ -44,7 +44,9 @@ class Crowd:
         count, people = settings.count, settings.count - settings.carts
         self.is_person = np.arange(count) < people
         self._radii_m = np.where(self.is_person, _PERSON_RADIUS_M, _CART_RADIUS_M)
-        self._speeds: Array = rng.uniform(*np.where(self.is_person[:, None], _PERSON_SPEEDS, _CART_SPEEDS).T)
+        self._speeds = np.array(
+            rng.uniform(*np.where(self.is_person[:, None], _PERSON_SPEEDS, _CART_SPEEDS).T)
+        )
         self._statures, self._girths = rng.uniform((0.9, 0.92), (1.08, 1.1), (people, 2)).T
         self.parts = self._build_bodies()
 
