@@ -12,6 +12,7 @@ from slam.base.geometry import Array
 _CREEP_RATE = 0.4
 _SUSPECT_SIGMAS, _SLIDING_SIGMAS = 0.35, 1.4
 _EDGE_GREY_PER_PX, _EDGE_GAP_PX = 8, 3
+_OWN_CONTRAST_SHARE = 0.35
 
 
 def follow_creep(creep: Array, misfits: Array) -> Array:
@@ -43,3 +44,10 @@ def is_crossed_by_an_edge(patch_rgb: Array) -> bool:
         if np.sort(steps, axis=0)[_EDGE_GAP_PX].max() >= _EDGE_GREY_PER_PX:
             return True
     return False
+
+
+def is_off_its_corner(patch: Array) -> bool:
+    """Whether the middle of a grey patch is plain. It may then lie on a wall far behind what is tracked."""
+    middle = len(patch) // 2
+    own, around = (np.ptp(patch[middle - n : middle + n + 1, middle - n : middle + n + 1]) for n in (1, 4))
+    return bool(own < _OWN_CONTRAST_SHARE * around)

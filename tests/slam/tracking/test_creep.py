@@ -1,6 +1,6 @@
 import numpy as np
 
-from slam.tracking.creep import distrust, follow_creep, is_crossed_by_an_edge, is_sliding
+from slam.tracking.creep import distrust, follow_creep, is_crossed_by_an_edge, is_off_its_corner, is_sliding
 
 
 def creep_after(misfits):
@@ -25,3 +25,10 @@ def test_the_crossing_of_two_edges_is_told_from_a_corner():
     assert not is_crossed_by_an_edge(corner)
     assert is_crossed_by_an_edge(crossing)
     assert is_crossed_by_an_edge(np.ascontiguousarray(crossing.swapaxes(0, 1)))
+
+
+def test_a_point_beside_its_corner_is_told_from_one_on_it():
+    corner = np.full((33, 33), 200, np.uint8)
+    corner[16:, 16:] = 60
+    assert not is_off_its_corner(corner)
+    assert is_off_its_corner(np.roll(corner, (-3, -3), axis=(0, 1)))
