@@ -1,6 +1,6 @@
 """Runs the comparisons of docs/results.md and prints its tables. Finished runs are kept under sweeps/claims.
 
-python scripts/claims.py [TABLE ...] [--seeds 40-59] [--data FOLDER]
+python scripts/claims.py [TABLE ...] [--seeds 60-79] [--data FOLDER]
 """
 
 import argparse
@@ -131,7 +131,7 @@ TABLES = {
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("tables", nargs="*", metavar="TABLE", help=f"some of: {', '.join(TABLES)}")
-    parser.add_argument("--seeds", default="40-59")
+    parser.add_argument("--seeds", default="60-79")
     parser.add_argument(
         "--data", type=Path, default=Path("../shared/data"), help="holds posters/ and textures/"
     )

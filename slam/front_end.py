@@ -32,6 +32,7 @@ from slam.tracking.protocol import Tracker, View
 from slam.tracking.seeding import Seeder
 from slam.tracking.trajectories import Trajectories
 
+_SEASONED_SIGHTINGS = 10
 _RESTING_FRAMES = 15  # of a landmark that had to make way for a more informative one
 
 
@@ -153,8 +154,9 @@ class CameraFrontEnd:
         is_tracked = database.is_tracked[seen.rows]
         tracked = (seen.found & is_tracked & database.is_landmark[seen.rows]).nonzero()[0]
         rows = seen.rows[tracked]
+        seasoned = int((database.sightings[rows] >= _SEASONED_SIGHTINGS).sum())
         agree, surprises, _, misfits = self._slip.check(
-            seen.sightings.take(tracked), distrust(database.creep[rows])
+            seen.sightings.take(tracked), distrust(database.creep[rows]), seasoned
         )
         self.observer.calibrate(surprises)
         database.creep[rows] = creep = follow_creep(database.creep[rows], misfits)

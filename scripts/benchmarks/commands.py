@@ -11,9 +11,10 @@ from unittest import mock
 from harness import Row, execute, gazeslam, median_ms
 
 SEEDS = 20
-_FIRST_FRAME = (
-    "import os, gazeslam; gazeslam.run('room', out={out!r}, overwrite=True, progress=lambda *_: os._exit(0))"
-)
+_FIRST_FRAME = """
+import os, tempfile, gazeslam
+gazeslam.run("room", out=tempfile.mkdtemp(dir={scratch!r}), progress=lambda *_: os._exit(0))
+"""
 _PEAK_MEMORY = """
 import resource, sys
 from gazeslam.cli import main
@@ -34,7 +35,7 @@ def rows() -> Iterable[Row]:
             *median_ms(lambda: gazeslam("run", "room", *run)),
             note="files included",
         )
-        first_frame = _FIRST_FRAME.format(out=str(Path(scratch, "start")))
+        first_frame = _FIRST_FRAME.format(scratch=scratch)
         yield Row(
             "Start to first frame", "`room`", *median_ms(lambda: execute(sys.executable, "-c", first_frame))
         )

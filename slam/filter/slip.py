@@ -39,10 +39,13 @@ class SlipMonitor:
     def is_slipping(self) -> bool:
         return bool(self._variances.any())
 
-    def check(self, sightings: Sightings, distrust: Array | None = None) -> Consensus:
+    def check(
+        self, sightings: Sightings, distrust: Array | None = None, seasoned: int | None = None
+    ) -> Consensus:
         """Widen the filter's covariance as far as tracked landmarks call for, and say which of them agree.
 
-        `distrust` adds that multiple of each one's noise when the step is judged.
+        `distrust` adds that multiple of each one's noise when the step is judged. `seasoned` counts those
+        that have been tracked long enough to trust.
         """
         ekf = self._ekf
         residuals, covariance = ekf.innovation(sightings)
@@ -60,7 +63,10 @@ class SlipMonitor:
             offsets, sigmas = _measure_step(residuals, covariance, effects, consensus.agree)
             scores = np.minimum(np.maximum(offsets / sigmas, -6), 6)
             self._trend = _TREND_MEMORY * self._trend + (1 - _TREND_MEMORY**2) ** 0.5 * scores
-            if not self._notice_slip(offsets[PLANAR], scores[PLANAR]) and not self.is_slipping:
+            # New landmarks must not overrule the wheels: were they wrong, nothing would restore the scale.
+            can_tell = self.is_slipping or seasoned is None or seasoned >= _MIN_WITNESSES
+            slips = can_tell and self._notice_slip(offsets[PLANAR], scores[PLANAR])
+            if not slips and not self.is_slipping:
                 self._follow_terrain()
         if not self.is_slipping:
             return consensus

@@ -15,7 +15,7 @@ from slam.tracking.protocol import View
 
 _LOST_PERIOD_FRAMES, _PERIOD_FRAMES = 2, 15
 _ANCHORED_FOR_M = 1.5
-_NEARBY_M = 3.0
+_NEARBY_M, _SHARP_M = 3.0, 0.04
 _GATE_CHI2 = 16.3  # 99.9% with three degrees of freedom
 # What may have happened unnoticed, as sigmas of (x, y, yaw): at any time, and per metre driven blind.
 _UNNOTICED, _UNNOTICED_PER_BLIND_M = np.array([0.12, 0.12, 0.1]), np.array([0.08, 0.08, 0.03])
@@ -107,6 +107,8 @@ class Recovery:
         if offset @ np.linalg.solve(spread + _fix(place), offset) < _GATE_CHI2:
             bend_to(self._ekf, place.key_frame, place.pose, _fix(place))
             self._be_found()
+        elif not self.lost and np.sqrt(place.covariance[:2, :2].trace()) > _SHARP_M:
+            return False  # too vague to overrule a filter that has seen nothing amiss
         elif offset @ np.linalg.solve(4 * spread + _fix(place) + self._unnoticed(), offset) < _GATE_CHI2:
             self._jump(place)
         else:
