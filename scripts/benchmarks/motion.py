@@ -75,8 +75,10 @@ def rows() -> Iterable[Row]:
             yield Row("`gazeslam motion`", "100 frames of 854x480", *median_ms(lambda: gazeslam(*arguments)))
     loop_ms = []
     for detect in (True, False):
-        run("crowd", settings={"slam.detect_movers": detect}, frames=30)
-        loop_ms.append(run("crowd", settings={"slam.detect_movers": detect}, frames=500).metrics["loop_ms"])
+        run("crowd", settings={"slam.detect_movers": detect, "budget": {}}, frames=30)
+        loop_ms.append(
+            run("crowd", settings={"slam.detect_movers": detect, "budget": {}}, frames=500).metrics["loop_ms"]
+        )
     yield Row("Loop with mover detection, per frame", "`crowd`", loop_ms[0], "the loop without", loop_ms[1])
 
 
