@@ -45,7 +45,7 @@ def accuracy_row(label, scenario, settings):
     def values(metric):
         return np.array(list(column(scenario, settings, metric).values()), float)
 
-    ate_m, recall = values("ate_rmse_m"), values("loop_recall")
+    ate_m, recall, false = values("ate_rmse_m"), values("loop_recall"), values("false_loop_closures").sum()
     return [
         label,
         f"{np.median(ate_m):.3f}",
@@ -55,7 +55,7 @@ def accuracy_row(label, scenario, settings):
         f"{values('nees_per_dof').mean():.2f}",
         f"{values('lost_frames').max():.0f}",
         f"{np.count_nonzero(values('loop_closures'))} of {len(ate_m)}",
-        f"{values('false_loop_closures').sum():.0f} of {values('loop_closures').sum():.0f}",
+        f"{false:.0f} of {values('loop_closures').sum():.0f}" if np.isfinite(false) else "-",
         f"{np.nanmean(recall):.2f}" if np.isfinite(recall).any() else "-",
     ]
 
