@@ -40,6 +40,8 @@ class Session:
         if not self.missions:  # whose own metrics are known only at the end
             require_metrics(self.settings.budget, MEANINGS, self.identity["scenario"])
         with ExitStack() as stack:
+            # Watchers refer back to the loop, which would keep the whole world alive until a full collection.
+            stack.callback(self.loop.watchers.clear)
             writer = outputs.open(self, stack)
             failure = self._drive(max_frames, progress)
         if failure and not len(self.loop.log):

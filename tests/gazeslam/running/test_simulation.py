@@ -1,5 +1,7 @@
+import gc
 import json
 import shutil
+import weakref
 
 import numpy as np
 import pytest
@@ -150,3 +152,19 @@ def test_overwriting_never_touches_a_recording(tmp_path):
     with pytest.raises(gazeslam.InputError, match="not an earlier run"):
         gazeslam.run("room", frames=1, out=tmp_path, overwrite=True)
     assert (tmp_path / "odometry.tum").read_text() == "mine"
+
+
+@pytest.mark.usefixtures("room_run")  # the first run's imports leave cycles of their own
+def test_a_written_run_frees_its_world_without_the_cycle_collector(tmp_path):
+    estimators = weakref.WeakSet()
+
+    def build():
+        estimators.add(estimator := Failing(99, None))
+        return estimator
+
+    gc.disable()
+    try:
+        gazeslam.run("room", frames=2, settings={"slam.estimator": build}, out=tmp_path, record=True)
+        assert not estimators
+    finally:
+        gc.enable()
