@@ -51,7 +51,7 @@ class GazeEnv(gymnasium.Env[Observation, Array]):
         render_mode: str | None = None,
     ) -> None:
         self.render_mode = render_mode
-        self._setup = prepare(scenario, settings or {}, frames)
+        self._setup = prepare(scenario, {**(settings or {}), "budget": {}}, frames)  # an episode has none
         camera, head = self._setup.scenario.camera, self._setup.scenario.head
         self._limits_rad = np.array([head.pan_limit_rad, head.tilt_limit_rad])
         self._gaze, self._episode = _HeldGaze(), ExitStack()

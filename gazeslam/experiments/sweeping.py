@@ -9,7 +9,7 @@ from contextlib import closing, suppress
 from pathlib import Path
 from typing import Any
 
-from attention.base.errors import InputError, suggest
+from attention.base.errors import InputError
 from attention.base.files import choose_output, read_text, write_text
 from gazeslam.experiments import job
 from gazeslam.experiments.fingerprint import pack, surroundings
@@ -18,8 +18,7 @@ from gazeslam.experiments.result import Group, SweepResult, SweptRun
 from gazeslam.experiments.workers import open_workers
 from gazeslam.results.folder import FORMAT_VERSION, slug
 from gazeslam.running.setup import ScenarioLike
-from gazeslam.scores.budget import require_metrics
-from gazeslam.scores.glossary import MEANINGS
+from gazeslam.scores.measurable import metrics_of, require_metric
 from gazeslam.text import Progress, describe_error, to_csv, to_json
 
 COMPARED_METRICS = ("ate_rmse_m", "final_error_m")
@@ -80,14 +79,10 @@ def sweep(
 
 
 def _check_metrics(variants: list[Variant], compared: Sequence[str]) -> None:
-    """A mistyped name is refused now, unless it could be a mission's own metric."""
-    scenarios = [variant.setup.scenario for variant in variants]
-    plain = [each for each in scenarios if each.mission.kind == "route" and not each.slam.detect_movers]
-    for scenario in plain:
-        require_metrics(scenario.budget, MEANINGS, scenario.name)
-    for metric in compared if len(plain) == len(variants) else ():
-        if metric not in MEANINGS and not metric.startswith("stage_ms."):
-            raise InputError(f"{metric} is not a metric; {suggest(metric, MEANINGS)}")
+    given = {name for variant in variants for name in metrics_of(variant.setup.scenario)}
+    for metric in compared:
+        if not metric.startswith("stage_ms."):
+            require_metric(metric, given, metric)
 
 
 def _open_folder(

@@ -14,6 +14,8 @@ from gazeslam.running.assembly import build_robot
 from gazeslam.running.outputs import Outputs
 from gazeslam.running.session import Session
 from gazeslam.running.setup import check_frames
+from gazeslam.scores.glossary import MEANINGS
+from gazeslam.scores.measurable import require_budget
 from gazeslam.text import Progress
 
 
@@ -40,6 +42,7 @@ def replay(
         raise InputError("gaze.policy would go unused, because a recording takes no commands")
     with closing(open_recording(recording, overrides, robot)) as source:
         used = note_plugins(source.settings, plugins, settings or {}, recording)
+        require_budget(used.budget, MEANINGS, source.name)
         outputs = Outputs(video=video, show=show, sightings=sightings).placed(
             out, f"{source.name}-replay", overwrite
         )

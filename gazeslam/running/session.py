@@ -14,8 +14,7 @@ from gazeslam.results.provenance import versions
 from gazeslam.results.result import Closures, RunResult
 from gazeslam.results.sightings import Sightings
 from gazeslam.running.outputs import Outputs
-from gazeslam.scores.budget import require_metrics, run_misses
-from gazeslam.scores.glossary import MEANINGS, figure_names
+from gazeslam.scores.budget import run_misses
 from gazeslam.scores.labels import mark_closures
 from gazeslam.scores.landmarks import landmark_metrics
 from gazeslam.scores.poses import lost_spans, pose_metrics
@@ -37,8 +36,6 @@ class Session:
     plan: Plan = field(default_factory=Plan)
 
     def conduct(self, outputs: Outputs, max_frames: int | None, progress: Progress | None) -> RunResult:
-        if not self.missions:  # whose own metrics are known only at the end
-            require_metrics(self.settings.budget, MEANINGS, self.identity["scenario"])
         with ExitStack() as stack:
             # Watchers refer back to the loop, which would keep the whole world alive until a full collection.
             stack.callback(self.loop.watchers.clear)
@@ -53,7 +50,6 @@ class Session:
             if result.folder and isinstance(failure, GazeslamError):
                 failure.args = (f"{failure}; the results so far are in {result.folder}",)
             raise failure
-        require_metrics(self.settings.budget, figure_names(result.metrics), self.identity["scenario"])
         return result
 
     def _drive(self, max_frames: int | None, progress: Progress | None) -> BaseException | None:

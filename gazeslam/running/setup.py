@@ -1,5 +1,6 @@
 """All that defines a simulated run, checked and ready to be sent to a worker."""
 
+import logging
 import shlex
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
@@ -9,6 +10,8 @@ from typing import Any, Self
 from attention.base.errors import InputError
 from gazeslam.overrides import format_assignment
 from gazeslam.plugins import Plugin, note_plugins, split_plugins
+from gazeslam.scores.glossary import DETECTION
+from gazeslam.scores.measurable import metrics_of, require_budget
 from scenarios.loader import load_scenario, with_overrides
 from scenarios.schema import Scenario
 
@@ -32,18 +35,41 @@ class Setup:
         return shlex.join(["gazeslam", "run", name, "--seed", str(self.scenario.seed), *options])
 
 
-def prepare(scenario: ScenarioLike, settings: Mapping[str, Any], max_frames: int | None = None) -> Setup:
+def prepare(
+    scenario: ScenarioLike,
+    settings: Mapping[str, Any],
+    max_frames: int | None = None,
+    in_saved_map: bool = False,
+) -> Setup:
     check_frames(max_frames)
     overrides, plugins = split_plugins(settings)
     if isinstance(scenario, Scenario):
         name, loaded = "SCENARIO.toml", with_overrides(scenario, overrides)
     else:
         name, loaded = str(scenario), load_scenario(scenario, overrides)
+    given = metrics_of(loaded, in_saved_map)
+    if "slam.detect_movers" in overrides:
+        loaded = _without_detection_limits(loaded, given, overrides)
+    require_budget(loaded.budget, given, loaded.name)
     arguments = [name, *(["--frames", str(max_frames)] if max_frames else [])]
     for key, value in settings.items():
-        if key != "seed" and key.split(".")[0] != "budget":
+        sets_a_limit = key.split(".")[0] == "budget" and value != {}
+        if key != "seed" and not sets_a_limit:
             arguments += ["--set", format_assignment(key, plugins[key].spec if key in plugins else value)]
     return Setup(note_plugins(loaded, plugins, settings, name), plugins, max_frames, tuple(arguments))
+
+
+def _without_detection_limits(scenario: Scenario, given: set[str], overrides: Mapping[str, Any]) -> Scenario:
+    """Whoever turns the detector off does not mean to hold it to the scenario's limits, only to their own."""
+    own = {key.split(".")[1] for key in overrides if key.startswith("budget.")} | {
+        *overrides.get("budget", ())
+    }
+    lifted = [name for name in scenario.budget if name in DETECTION and name not in given | own]
+    if lifted:
+        message = "%s: the detector is off, so the budget goes without %s"
+        logging.getLogger(__name__).warning(message, scenario.name, " and ".join(lifted))
+    kept = {name: limits for name, limits in scenario.budget.items() if name not in lifted}
+    return scenario.model_copy(update={"budget": kept})
 
 
 def check_frames(max_frames: int | None) -> None:

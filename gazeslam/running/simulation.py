@@ -17,6 +17,7 @@ from gazeslam.running.assembly import build_plugin, build_robot
 from gazeslam.running.outputs import Outputs
 from gazeslam.running.session import Session
 from gazeslam.running.setup import ScenarioLike, Setup, prepare
+from gazeslam.scores.measurable import judges_detections
 from gazeslam.text import Progress
 from slam.gaze.policies import GAZE_POLICIES
 from slam.mapping.saved import SavedMap
@@ -44,7 +45,8 @@ def run(
     written or drawn unless `out` names a folder or is True, which chooses one under `runs/`. A missed budget
     raises nothing: see the result's `misses`.
     """
-    setup = prepare(scenario, {**(settings or {}), **({} if seed is None else {"seed": seed})}, frames)
+    settings = {**(settings or {}), **({} if seed is None else {"seed": seed})}
+    setup = prepare(scenario, settings, frames, in_saved_map=saved_map is not None)
     if isinstance(saved_map, Path | str):
         saved_map = read_map(Path(saved_map))
     outputs = Outputs(record=record, bag=bag, video=video, show=show, sightings=sightings)
@@ -68,7 +70,7 @@ def open_session(setup: Setup, saved_map: SavedMap | None = None) -> Iterator[Se
         if saved_map and not isinstance(mission, RelocalisationJudge):
             missions.append(RelocalisationJudge(scenario, source.simulator))
         find_movers = mission.find_movers
-        if scenario.slam.detect_movers and find_movers is None and scenario.slam.sightings == "camera":
+        if judges_detections(scenario) and find_movers is None:
             from gazeslam.motion.judge import MoverJudge
 
             missions.append(mover_judge := MoverJudge(scenario, source.simulator))

@@ -1,10 +1,9 @@
 """Checks metrics against a `[budget]` table."""
 
 import statistics
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from attention.base.errors import InputError, suggest
 from gazeslam.text import format_value
 from scenarios.budget import Limits
 
@@ -23,13 +22,6 @@ class Miss(NamedTuple):
         wanted = f"at {'least' if self.bound == 'min' else 'most'} {format_value(self.limit)}"
         found = "could not be measured" if self.value is None else f"is {format_value(self.value)}"
         return f"{figure} {found}; the budget is {wanted}"
-
-
-def require_metrics(budget: Mapping[str, Limits], names: Iterable[str], where: str) -> None:
-    known = list(names)
-    for metric in budget:
-        if metric not in known:
-            raise InputError(f"{where}: budget.{metric} is not a metric; {suggest(metric, known)}")
 
 
 def run_misses(budget: Mapping[str, Limits], metrics: Mapping[str, Any]) -> list[Miss]:

@@ -1,5 +1,6 @@
-"""What each metric means, in the order in which tables show them."""
+"""Which metrics there are and what each means, in the order in which tables show them."""
 
+from collections import ChainMap
 from collections.abc import Mapping
 from typing import Any
 
@@ -35,45 +36,62 @@ MEANINGS = {
     "estimator_ms": "per frame, the estimator alone",
     "slowest_estimator_ms": "its slowest frame",
 }
-_MISSION_MEANINGS = {
-    "spl": "shortest over driven length; 0 for a missed goal",
-    "goals_given_up": "that the robot called unreachable",
-    "goal_error_max_m": "largest true distance from a goal on arrival",
-    "coverage": "share of the reachable floor in the robot's grid",
-    "reachable_floor_m2": "that the base can drive over",
-    "return_error_m": "true distance from the start on returning",
-    "path_rmse_m": "distance of the repeat from the taught path, RMS",
-    "end_error_m": "true distance from the taught path's end",
+RELOCALISATION = {
     "relocalise_s": "until it is back within 0.15 m",
     "relocalised_in_time": "1 if that took at most 5 s",
     "confidently_wrong_frames": "over 0.5 m or 0.3 rad off, and sure of itself",
+}
+DETECTION = {
     "people_due": "moving, within 5 m, half visible; over all frames",
     "people_found": "of those, with a box of IoU 0.5",
     "false_detections": "boxes that fit no mover",
     "detection_precision": "found over found and false",
     "detection_recall": "found over due",
     "detection_frame_share": "share of frames with a detection",
-    "leader_in_view": "share of frames with the leader half visible",
-    "leader_picked": "share of frames in which the robot picked the leader",
-    "other_picked": "the same for anyone else",
-    "leader_distance_m": "from the robot, median",
 }
+# What each kind of mission adds. A budget may name only what is listed for its scenario.
+BY_MISSION = {
+    "delivery": {
+        "spl": "shortest over driven length; 0 for a missed goal",
+        "goals_given_up": "that the robot called unreachable",
+        "goal_error_max_m": "largest true distance from a goal on arrival",
+    },
+    "explore": {
+        "coverage": "share of the reachable floor in the robot's grid",
+        "reachable_floor_m2": "that the base can drive over",
+        "return_error_m": "true distance from the start on returning",
+    },
+    "follow": {
+        "leader_in_view": "share of frames with the leader half visible",
+        "leader_picked": "share of frames in which the robot picked the leader",
+        "other_picked": "the same for anyone else",
+        "leader_distance_m": "from the robot, median",
+        "leader_arrived": "1 if the leader reached the route's end",
+        **DETECTION,
+    },
+    "kidnap": RELOCALISATION,
+    "search": {
+        "absent_objects_reported": "marked, though not in the building",
+        "object_error_m": "distance of a mark from its package, median",
+        "looks": "images searched by attention",
+        "close_ups": "places examined with SIFT",
+    },
+    "teach-repeat": {
+        "path_rmse_m": "distance of the repeat from the taught path, RMS",
+        "end_error_m": "true distance from the taught path's end",
+        **RELOCALISATION,
+    },
+}
+ALL_MEANINGS = dict(ChainMap(MEANINGS, *BY_MISSION.values()))
 _DETAILS = (
     *("ate_max_m", "rpe_heading_rmse_rad", "landmarks_created", "landmarks_on_movers", "match_error_px"),
     *("rms_distance_from_start_m", "scored_frames", "estimator_ms", "slowest_estimator_ms"),
 )
-_NOT_FIGURES = ("format_version", "seed")
-
-
-def figure_names(metrics: Mapping[str, Any]) -> list[str]:
-    """The metrics that a budget can limit: a mission's own first, then the standard ones."""
-    names = [name for name, value in metrics.items() if isinstance(value, int | float | None)]
-    own = [name for name in names if name not in MEANINGS and name not in _NOT_FIGURES]
-    return own + [name for name in MEANINGS if name in metrics]
 
 
 def explained(metrics: Mapping[str, Any], brief: bool = False) -> list[tuple[str, Any, str]]:
-    """Name, value and meaning of each figure that the run could give."""
+    """Name, value and meaning of each figure that the run could give, a mission's own first."""
     hidden = [*(_DETAILS if brief else ()), *(() if metrics["goals"] else ("goals", "goals_reached"))]
-    names = [name for name in figure_names(metrics) if metrics[name] is not None and name not in hidden]
-    return [(name, metrics[name], (MEANINGS | _MISSION_MEANINGS).get(name, "")) for name in names]
+    own = [name for name in metrics if name in ALL_MEANINGS and name not in MEANINGS]
+    names = [name for name in (*own, *MEANINGS) if metrics.get(name) is not None and name not in hidden]
+    return [(name, metrics[name], ALL_MEANINGS[name]) for name in names]
