@@ -35,7 +35,9 @@ def print_run(result: "RunResult", as_json: bool) -> None:
         print_table(["metric", "value", "meaning"], explained(result.metrics, brief=True))
         print(f"\nWrote trajectory.png, report.html and the data in {result.folder}")
     if misses:
-        raise GazeslamError("\n    ".join(["the budget was missed:", *misses]))
+        lifts = {f"--set budget.{miss.metric}={{}}": None for miss in result.misses if miss.value is None}
+        fix = [f"To go without what could not be measured, add {' '.join(lifts)}"] if lifts else []
+        raise GazeslamError("\n    ".join(["the budget was missed:", *misses, *fix]))
 
 
 def printing_to_stderr() -> AbstractContextManager[Any]:

@@ -95,12 +95,13 @@ def _draw_map(axes: Axes, run: RunView) -> None:
         label = f"landmark ({len(run.landmarks_m)})"
         axes.plot(*run.landmarks_m.T, ".", color=colours.LANDMARK, markersize=3, label=label, zorder=5)
     closures = run.closures
-    places_m = run.paths.estimate[
-        np.searchsorted(run.paths.times_s, closures.times_s).clip(max=len(run.paths) - 1), :2
-    ]
+    frames = np.searchsorted(run.paths.times_s, closures.times_s).clip(max=len(run.paths) - 1)
+    places_m, is_judged = run.paths.placed_m[frames], np.isfinite(closures.errors_px)
     sight_lines_m = np.stack([places_m, closures.landmarks_m], axis=1)
+    faint = max(0.12, min(0.8, 25 / (len(frames) + 1)))
     kinds = (
-        (~closures.is_false, "loop closure", colours.CLOSURE, max(0.12, min(0.8, 25 / (len(places_m) + 1)))),
+        (is_judged & ~closures.is_false, "loop closure", colours.CLOSURE, faint),
+        (~is_judged, "unjudged closure", colours.UNJUDGED, faint),
         (closures.is_false, "false closure", colours.WRONG, 1.0),
     )
     for rows, name, colour, alpha in kinds:

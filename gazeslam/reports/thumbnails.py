@@ -27,6 +27,12 @@ class Thumbnails:
         kept = {*landmark_ids.tolist(), *(id_ for _, id_ in self.closing_views)}
         self.first_views = {id_: view for id_, view in self.first_views.items() if id_ in kept}
 
+    def add_patches(self, landmark_ids: Array, patches_rgb: Array) -> None:
+        """A map's own patches stand in for the first views that an earlier run saw."""
+        for id_, patch in zip(landmark_ids.tolist(), patches_rgb, strict=True):
+            if id_ not in self.first_views:
+                self.first_views[id_] = _jpeg(patch)
+
     def __call__(self, frame: Frame, estimate: Estimate) -> None:
         if frame.image is None:
             return
@@ -45,7 +51,9 @@ class Thumbnails:
 def _cut_out(image: Array, centre_uv: tuple[float, float]) -> bytes:
     side_px = max(SIDE_PX, image.shape[0] * SIDE_PX // 240)
     patch = cv2.getRectSubPix(image, (side_px, side_px), tuple(map(float, centre_uv)))
-    patch = cv2.resize(patch, (SIDE_PX, SIDE_PX), interpolation=cv2.INTER_AREA)
-    return cv2.imencode(
-        ".jpg", patch[..., ::-1] if patch.ndim == 3 else patch, (cv2.IMWRITE_JPEG_QUALITY, 80)
-    )[1].tobytes()
+    return _jpeg(cv2.resize(patch, (SIDE_PX, SIDE_PX), interpolation=cv2.INTER_AREA))
+
+
+def _jpeg(patch: Array) -> bytes:
+    patch_bgr = patch[..., ::-1] if patch.ndim == 3 else patch
+    return cv2.imencode(".jpg", patch_bgr, (cv2.IMWRITE_JPEG_QUALITY, 80))[1].tobytes()

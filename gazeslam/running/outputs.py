@@ -95,6 +95,8 @@ class Writer:
             session.plan,
         )
         save_run_figure(folder / "trajectory.png", view, [mission.draw for mission in session.missions])
+        if result.saved_map:
+            self._thumbnails.add_patches(result.saved_map.id, result.saved_map.patch_rgb)
         write_run_report(folder, result, self._thumbnails)
         if result.metrics["status"] != "failed":  # a failed run never replaces a whole one
             self.folder.commit()

@@ -20,9 +20,11 @@ MEANINGS = {
     "map_error_m": "landmark position error, median",
     "matches": "landmarks found again, over all frames",
     "wrong_matches": "of those, wrong by the truth",
+    "unjudged_matches": "that the truth calls neither right nor wrong",
     "match_error_px": "distance from the true point, median",
     "loop_closures": "matches after 10 m of travel unseen",
     "false_loop_closures": "of those, wrong by the truth",
+    "unjudged_loop_closures": "that the truth calls neither right nor wrong",
     "loop_recall": "share of revisited path that was recognised",
     "collisions": "contacts of the robot's body",
     "goals": "set by the mission",
@@ -92,6 +94,7 @@ _DETAILS = (
 def explained(metrics: Mapping[str, Any], brief: bool = False) -> list[tuple[str, Any, str]]:
     """Name, value and meaning of each figure that the run could give, a mission's own first."""
     hidden = [*(_DETAILS if brief else ()), *(() if metrics["goals"] else ("goals", "goals_reached"))]
+    hidden += [name for name in ("unjudged_matches", "unjudged_loop_closures") if not metrics[name]]
     own = [name for name in metrics if name in ALL_MEANINGS and name not in MEANINGS]
     names = [name for name in (*own, *MEANINGS) if metrics.get(name) is not None and name not in hidden]
     return [(name, metrics[name], ALL_MEANINGS[name]) for name in names]

@@ -28,9 +28,11 @@ def landmark_metrics(
         "map_error_m": _median_map_error_m(landmarks, {**dict(labels), **true_landmarks_m}),
         "matches": int((~sightings.is_first).sum()),
         "wrong_matches": _count_wrong(sightings, ~sightings.is_first),
+        "unjudged_matches": int((~sightings.is_first & ~labelled).sum()),
         "match_error_px": float(np.median(sightings.errors_px[labelled])) if labelled.any() else None,
         "loop_closures": int(closures.sum()),
         "false_loop_closures": _count_wrong(sightings, closures),
+        "unjudged_loop_closures": int((closures & ~labelled).sum()),
         "loop_recall": loop_recall(paths, sightings),
     }
 

@@ -71,6 +71,11 @@ def test_a_run_starts_lost_in_a_saved_map_and_saves_it_again(room_run, tmp_path)
     second = gazeslam.run("room", 1, frames=60, saved_map=room_run.folder / "map.npz", out=tmp_path)
     assert second.paths.lost[0] and not second.paths.lost[-1]
     assert second.metrics["final_error_m"] < 0.15
+    to_the_map = np.isin(second.sightings.landmark_ids, room_run.landmarks.ids)
+    assert second.metrics["unjudged_matches"] == to_the_map.sum() > 0
+    assert second.metrics["unjudged_loop_closures"] == second.sightings.closes_loop[to_the_map].sum() > 0
+    report = (tmp_path / "report.html").read_text("utf-8")
+    assert ", unjudged</figcaption>" in report and 'alt="first view"' in report
     assert gazeslam.run("room", 1, frames=2, saved_map=tmp_path).metrics["landmarks"] > 20
 
 

@@ -49,3 +49,9 @@ def test_a_mission_does_not_run_to_its_end_before_a_typo_is_found(cli, option):
     done = cli("sweep", "explore", "--seeds", 0, "--frames", 1, "--jobs", 0, *option)
     assert done.status == 2 and "did you mean 'coverage'" in done.err
     assert not Path("sweeps").exists()
+
+
+def test_a_figure_that_stays_unknown_is_missed_with_a_way_on(cli):
+    settings = ["slam.sightings=ideal", "route.laps=1", "budget={wrong_matches=0}"]
+    done = cli("run", "room", *(f"--set={setting}" for setting in settings))
+    assert done.status == 1 and done.err.endswith("add --set budget.wrong_matches={}\n")
