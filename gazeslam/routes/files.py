@@ -1,6 +1,7 @@
 """Route files, and the frames and odometry of one pass."""
 
 import json
+import logging
 import math
 from collections.abc import Iterator
 from pathlib import Path
@@ -9,7 +10,9 @@ import numpy as np
 
 from attention.attend import Attention
 from attention.base.errors import InputError
+from attention.base.files import choose_output
 from attention.images import iter_frames, list_images
+from attention.maps.pyramid import size_of
 from attention.settings import AttentionSettings
 from gazeslam.formats.archive import read_archive, write_archive
 from gazeslam.formats.trajectory import Trajectory
@@ -21,6 +24,16 @@ from slam.routes.route import Route
 
 VERSION = 1
 TRAVEL_M_PER_RAD = 1.0  # turning on the spot passes key frames too
+
+_log = logging.getLogger(__name__)
+
+
+def output_path(out: Path | str | None, default: Path, overwrite: bool) -> Path:
+    """A folder given as `out` gets the file under its default name."""
+    requested = None if out is None else Path(out)
+    return choose_output(
+        requested / default if requested and requested.is_dir() else requested, default, overwrite
+    )
 
 
 def write_route(path: Path, route: Route) -> None:
@@ -38,11 +51,11 @@ def read_route(path: Path) -> tuple[Route, Attention]:
 
 
 def iter_pass(
-    frames: Path, odometry: Path | None, progress: Progress | None
+    frames: Path, odometry: Path | str | None, progress: Progress | None
 ) -> Iterator[tuple[str, Array, float]]:
     """Each frame's name, its image, and the travel so far, which is NaN without odometry."""
     total = len(list_images(frames)) if frames.is_dir() else None
-    travel_m = None if odometry is None else _travel_m(read_trajectory(odometry))
+    travel_m = None if odometry is None else _travel_m(read_trajectory(Path(odometry)))
 
     def require_a_pose_each(frame_count: int | str) -> None:
         if travel_m is not None and frame_count != len(travel_m):
@@ -53,10 +66,16 @@ def iter_pass(
 
     if total is not None:
         require_a_pose_each(total)
-    done = 0
+    done, sizes = 0, []
     for done, (name, image) in enumerate(iter_frames(frames), 1):
         if travel_m is not None and done > len(travel_m):
             require_a_pose_each("more")
+        if (size := "{}x{}".format(*size_of(image))) not in sizes:
+            sizes.append(size)
+            if done > 1:
+                _log.warning(
+                    "%s: %s is %s and the first frame %s; is it a stray?", frames, name, size, sizes[0]
+                )
         yield name, image, math.nan if travel_m is None else float(travel_m[done - 1])
         if progress:
             progress(done, total)

@@ -6,10 +6,9 @@ from typing import Any
 
 from attention.attend import Attention
 from attention.base.errors import InputError
-from attention.base.files import choose_output
 from attention.base.settings import Settings
 from attention.settings import AttentionSettings
-from gazeslam.routes.files import iter_pass, write_route
+from gazeslam.routes.files import iter_pass, output_path, write_route
 from gazeslam.text import Progress
 from scenarios.validation import validate
 from slam.routes.learner import RouteLearner
@@ -34,13 +33,11 @@ def learn_route(
     `odometry` is a trajectory file with a pose for each frame. `settings` takes the `attention.` keys.
     Returns the file as `route`, and the counts of `frames`, `key_frames` and `landmarks`.
     """
-    path = choose_output(None if out is None else Path(out), Path("route.npz"), overwrite)
+    path = output_path(out, Path("route.npz"), overwrite)
     chosen = validate(RouteSettings, {"attention": {"region_spacing": REGION_SPACING}}, "settings", settings)
     learner = RouteLearner(Attention(chosen.attention))
     count = 0
-    for name, image, travel_m in iter_pass(
-        Path(frames), None if odometry is None else Path(odometry), progress
-    ):
+    for name, image, travel_m in iter_pass(Path(frames), odometry, progress):
         learner.add(name, image, travel_m)
         count += 1
     route = learner.finish()

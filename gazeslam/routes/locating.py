@@ -8,12 +8,13 @@ from typing import NamedTuple
 import numpy as np
 
 from attention.base.files import choose_output, write_text
-from gazeslam.routes.files import iter_pass, read_route
+from gazeslam.routes.files import iter_pass, output_path, read_route
 from gazeslam.text import Progress, to_csv
 from slam.base.geometry import Array
 from slam.routes.localiser import RouteLocaliser
 
 MAX_BELIEF_ROWS = 400
+DEFAULT_TABLE = Path("locations.csv")
 
 
 class Location(NamedTuple):
@@ -46,25 +47,21 @@ def locate_on_route(
 
     With `out`, write the rows there as CSV, and a picture of the belief beside it.
     """
-    table = None if out is None else choose_output(Path(out), Path(out), overwrite)
+    files: tuple[Path, ...] = ()
+    if out is not None:
+        table = output_path(out, DEFAULT_TABLE, overwrite)
+        files = table, choose_output(None, table.with_name(f"{table.stem}-belief.png"), overwrite)
     learned, attention = read_route(Path(route))
     if odometry is not None and np.isnan(learned.travel_m[0]):
         logging.getLogger(__name__).warning("%s was learned without odometry, so none is used", route)
     localiser = RouteLocaliser(learned, attention)
     bins = np.arange(0, learned.key_frames, -(-learned.key_frames // MAX_BELIEF_ROWS))
     rows, off_route, belief = [], [], []
-    for name, image, travel_m in iter_pass(
-        Path(frames), None if odometry is None else Path(odometry), progress
-    ):
+    for name, image, travel_m in iter_pass(Path(frames), odometry, progress):
         fix = localiser.locate(image, travel_m)
         rows.append(Location(name, fix.learned_frame, round(fix.confidence, 4)))
         off_route.append(fix.off_route)
         belief.append(np.add.reduceat(fix.belief, bins).astype(np.float32))
-    files = (
-        ()
-        if table is None
-        else (table, choose_output(None, table.with_name(f"{table.stem}-belief.png"), overwrite))
-    )
     locations = Locations(rows, np.array(off_route), np.array(belief), learned.key_frames, files)
     if files:
         from gazeslam.routes.drawing import draw_belief  # matplotlib takes longer to import than a pass

@@ -46,7 +46,9 @@ def locate(
     as_json: Json = False,
 ) -> None:
     """Write each frame's place on the route as CSV, and draw the belief over time."""
-    out = choose_output(out, Path("locations.csv"), overwrite)
+    from gazeslam.routes.locating import DEFAULT_TABLE
+
+    out = out or choose_output(None, DEFAULT_TABLE, overwrite)
     with progress_bar("locating") as progress:
         found = gazeslam.locate_on_route(
             route, frames, out, odometry=odometry, overwrite=overwrite, progress=progress

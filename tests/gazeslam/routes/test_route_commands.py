@@ -117,3 +117,22 @@ def test_a_bad_route_file_is_refused_by_name(cli, route, lesson, damage, cause):
     damage(route)
     done = cli("route", "locate", "bad.npz", lesson)
     assert done.status == 2 and "bad.npz" in done.err and cause in done.err
+
+
+def test_stray_files_are_passed_over_and_a_stray_picture_is_named(cli, tmp_path):
+    folder = film(tmp_path / "pass", mural(0), range(3))
+    (folder / "1.png").rename(folder / "1.PNG")
+    for name in ("Thumbs.db", "._0.png", "notes.txt"):
+        (folder / name).write_text("x")
+    done = cli("route", "learn", folder, "--json")
+    assert (done.json["frames"], done.err) == (3, "")
+    write_image(folder / "plan.jpg", mural(1, width=300))
+    assert "plan.jpg is 300x120 and the first frame 160x120" in cli("route", "learn", folder).err
+
+
+def test_out_may_name_a_folder(cli, tmp_path):
+    folder = film(tmp_path / "pass", mural(0), range(3))
+    Path("results").mkdir()
+    assert cli("route", "learn", folder, "--out", "results").status == 0
+    assert cli("route", "locate", "results/route.npz", folder, "--out", "results").status == 0
+    assert Path("results/locations.csv").exists()
