@@ -27,6 +27,7 @@ _CLOSURE_COLUMNS = ("timestamp", "landmark", "x_m", "y_m", "error_px", "is_false
 _FILES = (
     *("metrics.json", "scenario.toml", "groundtruth.tum", "odometry.tum", "estimate.tum", "covariance.csv"),
     *("map.npz", "loops.csv", "sightings.csv", "trajectory.png", "report.html", "video.mp4"),
+    *("goals.csv", "objects.csv", "grid.yaml", "grid.pgm"),
 )
 
 

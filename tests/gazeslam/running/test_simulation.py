@@ -129,6 +129,7 @@ def test_paths_reach_the_disk_while_the_run_goes_on(tmp_path, example):
 def test_overwriting_leaves_nothing_of_the_old_run_and_all_of_the_users(room_run, tmp_path):
     folder = shutil.copytree(room_run.folder, tmp_path / "run")
     (folder / "notes.txt").write_text("mine")
+    (folder / "goals.csv").write_text("an earlier mission's")
     with pytest.raises(gazeslam.InputError, match="--overwrite"):
         gazeslam.run("room", frames=1, out=folder)
     gazeslam.run("room", frames=1, out=folder, overwrite=True)
