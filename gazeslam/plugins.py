@@ -113,8 +113,6 @@ def name_of(part: Any) -> str:
 
 
 def _as_plugin(key: str, value: Any) -> Plugin | None:
-    if isinstance(value, Plugin):
-        return value
     if not isinstance(value, str | int | float | list | dict):
         return Plugin(key, name_of(value), target=value)
     if spec := _SPEC.fullmatch(str(value)):

@@ -10,7 +10,7 @@ import gazeslam
 from gazeslam.cli import commands
 
 # Listed first in the help, in this order; the rest follow by name.
-_LEADING = ("run", "replay", "sweep", "plot", "report", "score", "list", "new")
+_LEADING = ("run", "replay", "sweep", "plot", "score", "list", "new")
 
 
 def build_app() -> typer.Typer:

@@ -24,6 +24,13 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
         print("  ".join(map(str.ljust, line, widths)).rstrip())
 
 
+def print_summary(summary: Mapping[str, Any], as_json: bool) -> None:
+    if as_json:
+        print_json(summary)
+    else:
+        print_table(["result", "value"], summary.items())
+
+
 def print_run(result: "RunResult", as_json: bool) -> None:
     """A run's scores. Raises if it missed its budget."""
     from gazeslam.scores.glossary import explained

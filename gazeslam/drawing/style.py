@@ -1,4 +1,4 @@
-"""Colours, and the way every figure is made and saved."""
+"""The way every figure is made and saved."""
 
 import io
 from collections.abc import Iterator

@@ -84,18 +84,18 @@ def absolute_errors(truth: Trajectory, estimate: Trajectory, alignment: Alignmen
     )
 
 
-def relative_errors(truth: Trajectory, estimate: Trajectory, step: int = 1) -> Errors:
-    """RPE between trajectories whose rows match, over every pair of poses `step` rows apart."""
-    true_moves_m, true_turns = _motions(truth, step)
-    moves_m, turns = _motions(estimate, step)
+def relative_errors(truth: Trajectory, estimate: Trajectory) -> Errors:
+    """RPE between trajectories whose rows match, from each pose to the next."""
+    true_moves_m, true_turns = _motions(truth)
+    moves_m, turns = _motions(estimate)
     return Errors(np.linalg.norm(moves_m - true_moves_m, axis=1), _angles_between_rad(true_turns, turns))
 
 
-def _motions(trajectory: Trajectory, step: int) -> tuple[Array, Array]:
+def _motions(trajectory: Trajectory) -> tuple[Array, Array]:
     rotations = trajectory.rotations
-    body_from_world = rotations[:-step].transpose(0, 2, 1)
-    moves_m = trajectory.positions_m[step:] - trajectory.positions_m[:-step]
-    return np.einsum("nij,nj->ni", body_from_world, moves_m), body_from_world @ rotations[step:]
+    body_from_world = rotations[:-1].transpose(0, 2, 1)
+    moves_m = np.diff(trajectory.positions_m, axis=0)
+    return np.einsum("nij,nj->ni", body_from_world, moves_m), body_from_world @ rotations[1:]
 
 
 def _angles_between_rad(first: Array, second: Array) -> Array:

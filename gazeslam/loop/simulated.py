@@ -26,9 +26,8 @@ class SimulatedSource:
 
     @property
     def frame_count(self) -> int | None:
-        return (
-            self.simulator.frame_count if self.simulator.frame_count > 1 else None
-        )  # a mission has no route
+        count = self.simulator.frame_count
+        return count if count > 1 else None  # a mission has no route
 
     @property
     def stage_s(self) -> Mapping[str, float]:

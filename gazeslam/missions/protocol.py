@@ -16,7 +16,6 @@ if TYPE_CHECKING:
     from slam.base.geometry import Array
     from slam.base.sensors import Command, Frame
     from slam.estimator import Estimator
-    from slam.mapping.saved import SavedMap
 
 
 class Behaviour(Protocol):
@@ -37,8 +36,6 @@ class Mission:
     """The testbed's side. This base class is the plain SLAM run: follow the route, and nothing more."""
 
     behaviour: Behaviour | None = None
-    saved_map: SavedMap | None = None
-    """A map to start in, such as one made by a teaching pass. `--map` takes precedence."""
     find_movers: Callable[[Frame, Array], Array | None] | None = None
     """Replaces the scenario's own mover detection."""
 
@@ -51,7 +48,7 @@ class Mission:
         """Judge a frame, after the behaviour has acted and while the simulator still holds its truth."""
 
     def metrics(self) -> dict[str, Any]:
-        """Flat figures for `metrics.json`, such as `goals` and `goals_reached`; the simulator is open."""
+        """Flat figures, each listed in `scores.glossary`. The simulator is still open."""
         return {}
 
     def draw(self, axes: Axes) -> None:

@@ -67,10 +67,6 @@ class Recording:
     def frame_count(self) -> int:
         return self.captures.expected
 
-    @property
-    def has_images(self) -> bool:
-        return self.captures.has_images
-
     def first_frame(self) -> Frame:
         frame = self.step(Command())
         if frame is None:

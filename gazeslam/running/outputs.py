@@ -19,6 +19,8 @@ from slam.base.estimates import Estimate
 from slam.base.sensors import Frame
 
 if TYPE_CHECKING:
+    from gazeslam.recordings.bags.writing import BagWriter
+    from gazeslam.recordings.folders.writing import RecordingWriter
     from gazeslam.running.session import Session
 
 _FRAMES_PER_WRITE = 200
@@ -52,9 +54,13 @@ class Outputs:
         if writer:
             stack.callback(writer.remove_if_empty)
         if writer and self.record:
-            _add_recorder(session, writer.folder.path, False, stack)
+            from gazeslam.recordings.folders.writing import RecordingWriter
+
+            _add_recorder(session, RecordingWriter, writer.folder.path / "recording", stack)
         if writer and self.bag:
-            _add_recorder(session, writer.folder.path, True, stack)
+            from gazeslam.recordings.bags.writing import BagWriter
+
+            _add_recorder(session, BagWriter, writer.folder.path / "bag", stack)
         if self.video or self.show:
             video = writer.folder.path / "video.mp4" if writer and self.video else None
             _add_screens(session, video, self.show, stack)
@@ -118,15 +124,11 @@ class Writer:
         append_paths(self.folder.path, paths)
 
 
-def _add_recorder(session: Session, folder: Path, as_bag: bool, stack: ExitStack) -> None:
-    from gazeslam.recordings.bags.writing import BagWriter
-    from gazeslam.recordings.folders.writing import RecordingWriter
-
+def _add_recorder(
+    session: Session, kind: type[RecordingWriter | BagWriter], folder: Path, stack: ExitStack
+) -> None:
     plugins = {name: spec for name, spec in session.settings.plugins.items() if name != "gaze"}
-    settings = session.settings.model_copy(update={"plugins": plugins})
-    recorder = (
-        BagWriter(folder / "bag", settings) if as_bag else RecordingWriter(folder / "recording", settings)
-    )
+    recorder = kind(folder, session.settings.model_copy(update={"plugins": plugins}))
     stack.callback(recorder.close)
     session.loop.watchers.insert(
         0, lambda frame, estimate: recorder.add(frame, session.loop.source.true_pose())

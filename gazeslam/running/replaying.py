@@ -46,7 +46,7 @@ def replay(
         outputs = Outputs(video=video, show=show, sightings=sightings).placed(
             out, f"{source.name}-replay", overwrite
         )
-        loop = Loop(source, build_robot(used, plugins, is_log=not source.has_images))
+        loop = Loop(source, build_robot(used, plugins, is_log=not source.captures.has_images))
         identity = {"scenario": source.name, "recording": str(recording)}
         session = Session(loop, used, identity, true_landmarks_m=lambda ids: source.true_landmarks)
         return session.conduct(outputs, frames, progress)

@@ -76,7 +76,7 @@ def open_session(setup: Setup, saved_map: SavedMap | None = None) -> Iterator[Se
             missions.append(mover_judge := MoverJudge(scenario, source.simulator))
             find_movers = mover_judge.find_movers
 
-        robot = build_robot(scenario, setup.plugins, saved_map or mission.saved_map, find_movers)
+        robot = build_robot(scenario, setup.plugins, saved_map, find_movers)
         own_gaze = build_plugin(setup.plugins, "gaze.policy", scenario)
         robot.gaze = GAZE_POLICIES[scenario.gaze.policy]() if own_gaze is None else own_gaze
         robot.planned_route_body_m = source.simulator.route_ahead_body_m

@@ -5,7 +5,7 @@ import typer
 
 import gazeslam
 from gazeslam.cli.options import Json, Out, Overwrite, Set, Video
-from gazeslam.cli.output import print_json, print_table, progress_bar
+from gazeslam.cli.output import print_summary, progress_bar
 
 
 def command(
@@ -34,7 +34,4 @@ def command(
         summary = gazeslam.detect_motion(
             frames, out, chosen, truth=truth, video=video, overwrite=overwrite, progress=progress
         )
-    if as_json:
-        print_json(summary)
-    else:
-        print_table(["result", "value"], summary.items())
+    print_summary(summary, as_json)

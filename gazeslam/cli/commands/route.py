@@ -6,7 +6,7 @@ import typer
 import gazeslam
 from attention.base.files import choose_output
 from gazeslam.cli.options import Json, Out, Overwrite, Set
-from gazeslam.cli.output import print_json, print_table, progress_bar
+from gazeslam.cli.output import print_summary, progress_bar
 
 group = typer.Typer(help="Learn a route from frames, and locate later frames on it.")
 
@@ -33,7 +33,7 @@ def learn(
         summary = gazeslam.learn_route(
             frames, out, odometry=odometry, settings=overrides, overwrite=overwrite, progress=progress
         )
-    _report(summary, as_json)
+    print_summary(summary, as_json)
 
 
 @group.command()
@@ -60,11 +60,4 @@ def locate(
         "frames_located": sum(row.confidence >= 0.5 for row in found.rows),
         "frames_off_route": int((found.off_route > 0.5).sum()),
     }
-    _report(summary, as_json)
-
-
-def _report(summary: dict[str, object], as_json: bool) -> None:
-    if as_json:
-        print_json(summary)
-    else:
-        print_table(["result", "value"], summary.items())
+    print_summary(summary, as_json)

@@ -102,12 +102,9 @@ def bearing_frames(
         seen[instant_s + settings.camera.time_offset_s].append(bearing)
     seen_s = np.array(list(seen))
     check_overlap(path, "camera", (seen_s[0], seen_s[-1]), odometry)
-    is_simulated = (
-        settings.slam.sightings == "ideal"
-    )  # then the odometry has a row for each of the run's frames
-    times_s = np.union1d(
-        seen_s, odometry.times_s if is_simulated else _idle_times_s(seen_s, *odometry.span_s)
-    )
+    is_simulated = settings.slam.sightings == "ideal"  # then the odometry has a row for each frame
+    other_s = odometry.times_s if is_simulated else _idle_times_s(seen_s, *odometry.span_s)
+    times_s = np.union1d(seen_s, other_s)
     stream = (Capture(time_s, None, tuple(seen.get(time_s, ()))) for time_s in times_s.tolist())
     return Captures(stream, len(times_s), (times_s[0], times_s[-1]), has_images=False)
 

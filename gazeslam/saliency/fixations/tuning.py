@@ -55,14 +55,8 @@ def tune(
     genome = _genome(chosen, hold)
     path = output_file(out, Path(f"tuned-{chosen.model}.toml"), overwrite)
     plot = choose_output(None, path.with_name(f"{path.stem}-fitness.png"), overwrite)
-    training, checking = (
-        Fitness(chosen, examples, objective)
-        for examples in _split(
-            prepare(attention.model, _usable(read_dataset(Path(dataset), first, last), objective)),
-            validation,
-            seed,
-        )
-    )
+    examples = prepare(attention.model, _usable(read_dataset(Path(dataset), first, last), objective))
+    training, checking = (Fitness(chosen, part, objective) for part in _split(examples, validation, seed))
     history = []
     with _scorer(training, min(jobs or loky.cpu_count(), population)) as score_all:
         for generation in evolve(
