@@ -29,6 +29,7 @@ def write_sweep_report(path: Path, result: SweepResult) -> None:
         title=", ".join(names),
         result=result,
         failed=sum(bool(run.error) for run in result.runs),
+        cut_short=sum(run.metrics.get("status") == "cut short" for run in result.runs),
         has_budget=any(group.variant.setup.scenario.budget for group in result.groups),
         comparisons=result.comparisons,
         scenarios=[

@@ -39,7 +39,7 @@ def require_budget(budget: Mapping[str, Limits], given: Collection[str], where: 
 def _conditions(name: str) -> str:
     ways = [f"mission.kind = {kind!r}" for kind, names in BY_MISSION.items() if name in names]
     if name in DETECTION:
-        ways.insert(0, "slam.detect_movers = true with slam.sightings = 'camera'")
+        ways.insert(0, "slam.detect_movers = true and slam.sightings = 'camera'")
     if name in RELOCALISATION:
         ways.insert(0, "--map")
     return f"a simulated run with {', or '.join(ways)}"

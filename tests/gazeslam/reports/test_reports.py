@@ -73,3 +73,9 @@ def test_a_browser_shows_both_reports_offline_with_names_as_text(swept, room_run
         assert page["markup"] == page["broken"] == page["outside"] == 0
     assert run["closing_views"] == 2 * room_run.metrics["loop_closures"]
     assert run["landmarks"] == room_run.metrics["landmarks"]
+
+
+def test_a_sweep_cut_short_does_not_claim_to_have_met_its_budget(tmp_path):
+    gazeslam.sweep("office", [0], frames=6, jobs=0, out=tmp_path)
+    page = (tmp_path / "report.html").read_text("utf-8")
+    assert "1 of 1 runs were stopped early" in page and "budget was met" not in page
