@@ -136,4 +136,4 @@ def test_the_manuals_examples_load(load):
     examples = re.findall(r"```toml\n(.*?)```", page, flags=re.DOTALL)
     assert len(examples) >= 3
     for example in examples:
-        assert plan_building(load(example if "[world]" in example else RING + example)).furniture
+        assert plan_building(load(example if "[world]" in example else examples[0] + example)).furniture
