@@ -6,16 +6,7 @@ from pydantic import Field
 
 from attention.base.settings import Settings
 
-MODEL_SUMMARIES = {
-    "four-cue": "centre-surround intensity, red/green, yellow/blue and Harris corners",
-    "vocus": "intensity, orientation and colour maps, weighted by their uniqueness",
-    "statistical": "YCrCb distance from the median, fused with centre-surround histograms",
-    "spectral": "the phase of the colour spectrum",
-    "blend": "a product of cheap cues; the best predictor of human gaze here",
-    "corners": "control: the strongest well-spread corners",
-    "random": "control: random places that are not blank",
-}
-MODEL_NAMES = tuple(MODEL_SUMMARIES)
+MODEL_NAMES = ("four-cue", "vocus", "statistical", "spectral", "blend", "corners", "random")
 
 Weight = Annotated[float, Field(ge=0, le=4)]
 Power = Annotated[float, Field(ge=-1.5, le=1.5, description="The power to which this cue is raised.")]

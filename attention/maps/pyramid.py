@@ -3,7 +3,6 @@
 A stack is a float32 array (height, width, maps), which OpenCV filters in one call.
 """
 
-from collections.abc import Callable
 from math import sqrt
 
 import cv2
@@ -11,7 +10,7 @@ import numpy as np
 
 from attention.images import to_rgb
 
-_SURROUND_OCTAVES = 2
+_SCALES, _SURROUND_OCTAVES = 3, 2
 _ROUNDING_ERROR = 1e-3  # grey levels
 
 
@@ -65,19 +64,17 @@ def halve(image: np.ndarray) -> np.ndarray:
     return resize(image, (image.shape[1] // 2, image.shape[0] // 2))
 
 
-def centre_surround(
-    stack: np.ndarray, rectify: Callable[[np.ndarray], np.ndarray], scales: int = 3
-) -> np.ndarray:
-    """Sum over scales of the rectified difference between a pyramid level and one two octaves up."""
+def centre_surround(stack: np.ndarray) -> np.ndarray:
+    """Sum over scales of how far a pyramid level exceeds the one two octaves up."""
     levels = [stack]
-    for _ in range(scales + _SURROUND_OCTAVES - 1):
+    for _ in range(_SCALES + _SURROUND_OCTAVES - 1):
         levels.append(cv2.pyrDown(levels[-1]))
     total = None
-    for scale in reversed(range(scales)):
+    for scale in reversed(range(_SCALES)):
         surround = levels[scale + _SURROUND_OCTAVES]
         for finer in reversed(range(scale, scale + _SURROUND_OCTAVES)):
             surround = cv2.pyrUp(surround, dstsize=size_of(levels[finer]))
-        contrast = rectify(levels[scale] - surround)
+        contrast = positive(levels[scale] - surround)
         total = contrast if total is None else contrast + cv2.pyrUp(total, dstsize=size_of(contrast))
     assert total is not None
     return cv2.threshold(total, _ROUNDING_ERROR, 0, cv2.THRESH_TOZERO)[1]

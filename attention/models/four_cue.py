@@ -6,7 +6,7 @@ import numpy as np
 from attention.images import to_grey
 from attention.maps.cues import colour_features, harris_corners, structure_tensor
 from attention.maps.peaks import inhibit_repeats, promotion_weight
-from attention.maps.pyramid import blur, centre_surround, halve, positive, weighted_sum, working_image
+from attention.maps.pyramid import blur, centre_surround, halve, weighted_sum, working_image
 from attention.models.protocol import DescribedMap, TunableModel
 from attention.settings import FourCueSettings
 
@@ -29,9 +29,7 @@ class FourCue(TunableModel):
     def features(image: np.ndarray) -> np.ndarray:
         small = working_image(image, 160 * 120)
         corners = harris_corners(structure_tensor(to_grey(small)))
-        contrasts = inhibit_repeats(
-            centre_surround(cv2.merge([colour_features(halve(small)), corners]), positive)
-        )
+        contrasts = inhibit_repeats(centre_surround(cv2.merge([colour_features(halve(small)), corners])))
         # A place on a straight edge slides along it, so every cue counts for more near a corner.
         nearby = blur(corners, 1)
         return contrasts * ((nearby + _CORNERLESS_SHARE * _FAIR_CORNER) / (nearby + _FAIR_CORNER))[..., None]

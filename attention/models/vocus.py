@@ -28,9 +28,7 @@ class Vocus(TunableModel):
     def features(image: np.ndarray) -> np.ndarray:
         small = working_image(image, 160 * 120)
         energies = cv2.transform(structure_tensor(to_grey(small)), _ORIENTATIONS_FROM_TENSOR)
-        return centre_surround(
-            cv2.merge([colour_features(halve(small)), np.sqrt(positive(energies))]), positive
-        )
+        return centre_surround(cv2.merge([colour_features(halve(small)), np.sqrt(positive(energies))]))
 
     def combine(self, features: np.ndarray) -> DescribedMap:
         conspicuity = conspicuity_maps(features)

@@ -22,7 +22,6 @@ class TrackNoise(NamedTuple):
 class Track:
     id: int
     filter: KalmanFilter
-    hits: int = 1
     unseen_time: float = 0.0
 
     @property
@@ -57,7 +56,7 @@ class Tracker:
             if row in matched:
                 track = matched[row]
                 track.filter.update(point, covariance)
-                track.hits, track.unseen_time = track.hits + 1, 0.0
+                track.unseen_time = 0.0
             else:
                 matched[row] = self._start(point, covariance)
         return [matched[row] for row in range(len(points))]

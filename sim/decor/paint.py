@@ -61,8 +61,8 @@ def block(
     cv2.rectangle(image, (int(left), int(top)), corner, colour, line)
 
 
-def disc(image: Array, x: float, y: float, radius: float, colour: Rgb, line: int = -1) -> None:
-    cv2.circle(image, (int(x), int(y)), int(radius), colour, line, cv2.LINE_AA)
+def disc(image: Array, x: float, y: float, radius: float, colour: Rgb) -> None:
+    cv2.circle(image, (int(x), int(y)), int(radius), colour, cv2.FILLED, cv2.LINE_AA)
 
 
 def polygon(image: Array, points: Array | Sequence[Sequence[float]], colour: Rgb) -> None:

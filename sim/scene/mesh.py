@@ -42,10 +42,10 @@ class MeshBuilder:
     def __init__(self) -> None:
         self._rows: list[tuple[float, ...]] = []
         self._materials: list[Material] = []
-        self._frame = (0.0, 0.0, 0.0, 0.0)
+        self._frame = (0.0, 0.0, 0.0)
 
-    def place(self, x_m: float = 0.0, y_m: float = 0.0, yaw_rad: float = 0.0, z_m: float = 0.0) -> None:
-        self._frame = (x_m, y_m, z_m, yaw_rad)
+    def place(self, x_m: float = 0.0, y_m: float = 0.0, yaw_rad: float = 0.0) -> None:
+        self._frame = (x_m, y_m, yaw_rad)
 
     def quad(
         self,
@@ -147,11 +147,11 @@ class MeshBuilder:
             self.quad(lid, material, (0.5, 0.02, 0.5, 0.02))
 
     def finish(self) -> Mesh:
-        rows = np.array(self._rows, float).reshape(-1, 32)
+        rows = np.array(self._rows, float).reshape(-1, 31)
         x, y, z = rows[:, :12].reshape(-1, 4, 3).transpose(2, 0, 1)
-        east, north, lift, yaw = rows[:, 28:, None].transpose(1, 0, 2)
+        east, north, yaw = rows[:, 28:, None].transpose(1, 0, 2)
         cos, sin = np.cos(yaw), np.sin(yaw)
-        corners = np.stack([east + cos * x - sin * y, north + sin * x + cos * y, lift + z], axis=-1)
+        corners = np.stack([east + cos * x - sin * y, north + sin * x + cos * y, z], axis=-1)
         return Mesh(
             corners, rows[:, 12:20].reshape(-1, 4, 2), rows[:, 20:28].reshape(-1, 4, 2), self._materials
         )

@@ -28,11 +28,10 @@ class Mover(NamedTuple):
 
 
 class MoverFinder:
-    """An `Estimator`'s `find_movers`. After each call, `movers` and `mask` describe that frame."""
+    """An `Estimator`'s `find_movers`. After each call, `movers` holds those of that frame."""
 
     def __init__(self, camera: Camera) -> None:
         self.movers: list[Mover] = []
-        self.mask: Array | None = None
         self._camera = camera
         self._tracker = Tracker(_TRACK_NOISE)
         self._reported_ids: set[int] = set()
@@ -57,10 +56,9 @@ class MoverFinder:
         self._tracker.predict(frame.time_s - before_s)
         self.movers = self._track(candidates, shot, odometry_from_camera) if candidates else []
         mask = mover_mask(cells, evidence)
-        self.mask = None
-        if mask.any():
-            self.mask = cv2.resize(mask, frame.image.shape[1::-1], interpolation=cv2.INTER_NEAREST).view(bool)
-        return self.mask
+        if not mask.any():
+            return None
+        return cv2.resize(mask, frame.image.shape[1::-1], interpolation=cv2.INTER_NEAREST).view(bool)
 
     def _track(self, candidates: list[Candidate], shot: Shot, odometry_from_camera: Array) -> list[Mover]:
         boxes_px = np.array([candidate.box_px for candidate in candidates])

@@ -41,9 +41,6 @@ class Trail:
         self._place_rows: list[int] = []
         self._offsets: list[Array] = []
 
-    def __len__(self) -> int:
-        return len(self._offsets)
-
     def append(self, pose: Array, places: Places) -> None:
         """Add the robot's present pose."""
         if not self._place_ids or math.hypot(*self._offset(pose, places)[:2]) > PLACE_SPACING_M:

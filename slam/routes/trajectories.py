@@ -8,6 +8,9 @@ import numpy as np
 from attention.attend import Region
 from slam.base.geometry import Array
 
+_MAX_DESCRIPTOR_CHANGE = 0.5  # a distance, as a share of the length of the trajectory's mean
+_MAX_MISSED_FRAMES = 2
+
 
 @dataclass(slots=True)
 class RegionTrajectory:
@@ -19,39 +22,30 @@ class RegionTrajectory:
 
 
 class PlainTracker:
-    def __init__(
-        self, max_shift_px: float, max_descriptor_change: float = 0.5, max_missed_frames: int = 2
-    ) -> None:
-        """`max_descriptor_change` is a distance, as a share of the length of the trajectory's mean."""
+    def __init__(self, max_shift_px: float) -> None:
         self.trajectories: list[RegionTrajectory] = []
         self._max_shift_px = max_shift_px
-        self._max_descriptor_change = max_descriptor_change
-        self._max_missed_frames = max_missed_frames
         self._begun = 0
 
-    def link(self, regions: Sequence[Region], expected_uv: Array | None = None) -> list[RegionTrajectory]:
-        """The trajectory that each region continues or begins.
-
-        `expected_uv` has a row for each of `trajectories`, by default where it was last seen.
-        """
-        continued = self._pair(regions, expected_uv) if regions and self.trajectories else {}
+    def link(self, regions: Sequence[Region]) -> list[RegionTrajectory]:
+        """The trajectory that each region continues or begins."""
+        continued = self._pair(regions) if regions and self.trajectories else {}
         for trajectory in self.trajectories:
             trajectory.missed_frames += 1
         linked = [
             _extend(continued[index], region) if index in continued else self._begin(region)
             for index, region in enumerate(regions)
         ]
-        self.trajectories = [t for t in self.trajectories if t.missed_frames <= self._max_missed_frames]
+        self.trajectories = [t for t in self.trajectories if t.missed_frames <= _MAX_MISSED_FRAMES]
         return linked
 
-    def _pair(self, regions: Sequence[Region], expected_uv: Array | None) -> dict[int, RegionTrajectory]:
+    def _pair(self, regions: Sequence[Region]) -> dict[int, RegionTrajectory]:
         """By the region's index, each pair that is near in both respects and nearest for both partners."""
-        if expected_uv is None:
-            expected_uv = np.array([trajectory.centre_uv for trajectory in self.trajectories])
+        last_uv = np.array([trajectory.centre_uv for trajectory in self.trajectories])
         means = np.array([trajectory.mean_descriptor for trajectory in self.trajectories])
-        shifts = _distances([region.centre_uv for region in regions], expected_uv) / self._max_shift_px
+        shifts = _distances([region.centre_uv for region in regions], last_uv) / self._max_shift_px
         changes = _distances([region.descriptor for region in regions], means)
-        changes /= self._max_descriptor_change * np.linalg.norm(means, axis=1) + 1e-9
+        changes /= _MAX_DESCRIPTOR_CHANGE * np.linalg.norm(means, axis=1) + 1e-9
         costs = np.where((shifts < 1) & (changes < 1), shifts + changes, np.inf)
         best, indices = costs.argmin(axis=1), np.arange(len(regions))
         paired = (costs.argmin(axis=0)[best] == indices) & np.isfinite(costs[indices, best])

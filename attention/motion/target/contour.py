@@ -29,7 +29,6 @@ WALKING_PERSON = np.vstack([_WALKER_HALF, _WALKER_HALF[::-1] * (-1, 1)])
 class ContourFit(NamedTuple):
     state: np.ndarray
     curve_uv: np.ndarray
-    likelihood: float  # 1 where the whole curve lies on edges
 
 
 @cache
@@ -87,7 +86,7 @@ def fit_contour(
         likelihoods = np.exp(-0.5 * misses**2).mean(axis=1)
         best = np.argsort(-likelihoods, kind="stable")[:2]
         starts = states[best]
-    return ContourFit(states[best[0]], curves[best[0]], float(likelihoods[best[0]]))
+    return ContourFit(states[best[0]], curves[best[0]])
 
 
 def fill(curve_uv: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:

@@ -27,14 +27,14 @@ def test_one_trajectory_takes_one_region():
 
 
 def test_a_trajectory_outlives_a_short_gap_only():
-    tracker = PlainTracker(max_shift_px=10, max_missed_frames=1)
-    frames = [[region(20, RED)], [], [region(20, RED)], [], [], [region(20, RED)]]
-    assert [ids(tracker.link(regions)) for regions in frames] == [[0], [], [0], [], [], [1]]
+    tracker = PlainTracker(max_shift_px=10)
+    frames = [[region(20, RED)], [], [], [region(20, RED)], [], [], [], [region(20, RED)]]
+    assert [ids(tracker.link(regions)) for regions in frames] == [[0], [], [], [0], [], [], [], [1]]
 
 
-def test_the_expected_place_replaces_the_last_one():
+def test_a_trajectory_keeps_the_mean_of_its_descriptors():
     tracker = PlainTracker(max_shift_px=10)
     tracker.link([region(20, RED)])
-    (trajectory,) = tracker.link([region(80, 0.8 * RED)], expected_uv=np.array([[78.0, 50.0]]))
+    (trajectory,) = tracker.link([region(22, 0.8 * RED)])
     assert (trajectory.id, trajectory.length) == (0, 2)
     np.testing.assert_allclose(trajectory.mean_descriptor, 0.9 * RED)
