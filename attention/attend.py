@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from attention.base.errors import InputError
-from attention.images import to_rgb
+from attention.images import check_image, to_rgb
 from attention.maps.pyramid import resize, size_of
 from attention.models.protocol import DescribedMap, SaliencyModel, values_of
 from attention.models.registry import make_model
@@ -62,8 +62,7 @@ class Attention:
         return _values(self._saliency(image))
 
     def _saliency(self, image: np.ndarray) -> np.ndarray | DescribedMap:
-        if image.dtype != np.uint8 or image.shape[2:] not in ((), (3,)) or image.ndim < 2 or image.size == 0:
-            raise InputError(f"an image must be uint8, RGB or grey; this is {image.dtype} {image.shape}")
+        check_image(image)
         return self.model.saliency(image)
 
 

@@ -67,6 +67,12 @@ def write_image(path: Path, image: np.ndarray) -> None:
         scratch.write_bytes(data.data)
 
 
+def check_image(image: np.ndarray) -> None:
+    """For arrays that come from a user's code."""
+    if image.dtype != np.uint8 or image.ndim < 2 or image.shape[2:] not in ((), (3,)) or not image.size:
+        raise InputError(f"an image must be uint8, RGB or grey; this is {image.dtype} {image.shape}")
+
+
 def to_grey(image: np.ndarray) -> np.ndarray:
     return image if image.ndim == 2 else cv2.cvtColor(image, cv2.COLOR_RGB2GRAY)
 

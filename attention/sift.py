@@ -42,7 +42,7 @@ def describe_points(grey: np.ndarray, points_uv: np.ndarray, sizes_px: np.ndarra
     dx = (patches[:, 2:-2, 3:-1] - patches[:, 2:-2, 1:-3]).reshape(count, -1)
     dy = (patches[:, 3:-1, 2:-2] - patches[:, 1:-3, 2:-2]).reshape(count, -1)
     histograms = _orientation_votes(dx, dy).reshape(-1, _SAMPLES**2) @ _CELL_WEIGHTS
-    return _unit(np.minimum(_unit(histograms.reshape(count, 128)), _CLIP))
+    return unit_rows(np.minimum(unit_rows(histograms.reshape(count, 128)), _CLIP))
 
 
 def _orientation_votes(dx: np.ndarray, dy: np.ndarray) -> np.ndarray:
@@ -60,7 +60,7 @@ def _orientation_votes(dx: np.ndarray, dy: np.ndarray) -> np.ndarray:
     return votes
 
 
-def _unit(rows: np.ndarray) -> np.ndarray:
+def unit_rows(rows: np.ndarray) -> np.ndarray:
     return rows / (np.linalg.norm(rows, axis=1, keepdims=True) + np.float32(1e-6))
 
 
@@ -75,4 +75,4 @@ def detect_features(grey: np.ndarray, limit: int = 0) -> Features:
     if not keypoints:
         return Features(np.empty((0, 2), np.float32), np.empty((0, 128), np.float32))
     # Arandjelovic and Zisserman's square root keeps a few large bins from deciding a match.
-    return Features(cv2.KeyPoint_convert(keypoints), _unit(np.sqrt(descriptors)))
+    return Features(cv2.KeyPoint_convert(keypoints), unit_rows(np.sqrt(descriptors)))

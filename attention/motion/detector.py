@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 
 from attention.base.errors import InputError
+from attention.images import check_image
 from attention.maps.pyramid import working_image
 from attention.motion.paper.model import PaperModel
 from attention.motion.residual import ResidualModel
@@ -61,8 +62,7 @@ class MotionDetector:
         return Motion(mask, self._track(stats[kept, :4], np.divide(self._size, labels.shape[::-1])))
 
     def _shrink(self, image: np.ndarray) -> np.ndarray:
-        if image.dtype != np.uint8 or image.ndim < 2 or image.shape[2:] not in ((), (3,)) or not image.size:
-            raise InputError(f"a frame must be uint8, RGB or grey, not {image.dtype} of shape {image.shape}")
+        check_image(image)
         height, width = image.shape[:2]
         if self._model is not None and (width, height) != self._size:
             first = "x".join(map(str, self._size))

@@ -47,8 +47,9 @@ def lay_out(settings: SimulationSettings) -> Layout:
             f"camera.mount_xyz_m must have a height of 0.1 to {world.height_m - 0.1:g} m, under the ceiling"
         )
     _check_laps(route, settings)
-    _check_places(layout, settings)
-    _check_legs(route, layout.walls, settings.drive.radius_m + HALF_THICKNESS_M + 0.03)
+    clearance_m = settings.drive.radius_m + HALF_THICKNESS_M + 0.03
+    _check_places(layout, settings.places(), clearance_m)
+    _check_legs(route, layout.walls, clearance_m)
     return layout
 
 
@@ -117,15 +118,11 @@ def _check_laps(route: RouteSettings, settings: SimulationSettings) -> None:
         )
 
 
-def _check_places(layout: Layout, settings: SimulationSettings) -> None:
-    places: dict[str, Point] = {
-        f"route.waypoints[{i}]": point for i, point in enumerate(layout.route.waypoints)
-    }
-    places |= settings.places()
+def _check_places(layout: Layout, off_route: dict[str, Point], clearance_m: float) -> None:
+    on_route = {f"route.waypoints[{i}]": point for i, point in enumerate(layout.route.waypoints)}
     corners = layout.walls.reshape(-1, 2)
     low, high = corners.min(axis=0), corners.max(axis=0)
-    clearance_m = settings.drive.radius_m + HALF_THICKNESS_M + 0.03
-    for key, point in places.items():
+    for key, point in (on_route | off_route).items():
         if np.any(point < low - 2) or np.any(point > high + 2):
             raise ValueError(
                 f"{key} {list(point)} is outside the building, which spans {low.tolist()} to {high.tolist()}"

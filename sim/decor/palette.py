@@ -1,6 +1,7 @@
 """One building's materials, painted or read from the user's folders when first needed."""
 
 import re
+from collections.abc import Callable
 from pathlib import Path
 
 import cv2
@@ -34,7 +35,7 @@ _ROLE_WORDS = {
 class Palette:
     def __init__(self, world: WorldSettings, seed: int) -> None:
         self._seed = seed
-        self._images: dict[object, Array] = {}
+        self._images: dict[str, Array] = {}
         self._materials: dict[object, Material] = {}
         self._user_pictures = self._shuffled_images(world.pictures)
         self._user_textures = self._shuffled_images(world.textures)
@@ -49,39 +50,35 @@ class Palette:
         paths = [path for path in self._user_textures if role and _suits(path, role)][:_MAX_USER_TEXTURES]
         if paths:
             path = paths[int(choice * len(paths))]
-            if path not in self._images:
-                self._images[path] = cv2.resize(
-                    read_image(path), (SIDE_PX, SIDE_PX), interpolation=cv2.INTER_AREA
-                )
-            mean = cv2.mean(self._images[path])[:3]
+            image = self._painted(str(path), lambda _: _user_tile(path))
+            mean = cv2.mean(image)[:3]
             is_pale = min(mean) > 150 and max(mean) - min(mean) < 20
-            return self._material(self._images[path], tint if is_pale else WHITE, _USER_TILE_M)
-        if name not in self._images:
-            self._images[name] = SURFACES[name].paint(stream(self._seed, name))
-        return self._material(self._images[name], tint, SURFACES[name].tile_m)
+            return self._material(image, tint if is_pale else WHITE, _USER_TILE_M)
+        return self._material(self._painted(name, SURFACES[name].paint), tint, SURFACES[name].tile_m)
 
     def front(self, name: str, random: Generator, tint: Colour = WHITE) -> Material:
         front = FRONTS[name]
-        key = f"{name} {int(random.random() * front.variants)}"
-        if key not in self._images:
-            self._images[key] = front.paint(stream(self._seed, key))
-        return self._material(self._images[key], tint, glows=front.glows)
+        image = self._painted(f"{name} {int(random.random() * front.variants)}", front.paint)
+        return self._material(image, tint, glows=front.glows)
 
     def picture(self, number: int) -> Material:
         """Framed. Successive numbers give different pictures, for as long as there are any."""
         number %= min(len(self._user_pictures) or MAX_PICTURES, MAX_PICTURES)
-        key = f"picture {number}"
-        if key not in self._images:
-            random = stream(self._seed, key)
+
+        def paint(random: Generator) -> Array:
             picture = read_image(self._user_pictures[number]) if self._user_pictures else any_picture(random)
-            self._images[key] = framed(picture, random)
-        return self._material(self._images[key], WHITE)
+            return framed(picture, random)
+
+        return self._material(self._painted(f"picture {number}", paint), WHITE)
 
     def package(self, number: int) -> Material:
-        key = f"package {number}"
-        if key not in self._images:
-            self._images[key] = package_print(stream(self._seed, key))
-        return self._material(self._images[key], WHITE)
+        return self._material(self._painted(f"package {number}", package_print), WHITE)
+
+    def _painted(self, name: str, paint: Callable[[Generator], Array]) -> Array:
+        """Made once, from a random stream of its own, so the order of painting does not matter."""
+        if name not in self._images:
+            self._images[name] = paint(stream(self._seed, name))
+        return self._images[name]
 
     def _material(
         self, image: Array | None, tint: Colour, tile_m: float | None = None, glows: bool = False
@@ -91,6 +88,10 @@ class Palette:
     def _shuffled_images(self, folder: Path | None) -> list[Path]:
         paths = list_images(folder) if folder else []
         return [paths[index] for index in stream(self._seed, "user images").permutation(len(paths))]
+
+
+def _user_tile(path: Path) -> Array:
+    return cv2.resize(read_image(path), (SIDE_PX, SIDE_PX), interpolation=cv2.INTER_AREA)
 
 
 def _suits(path: Path, role: str) -> bool:

@@ -1,8 +1,6 @@
 """The rigid parts of people and carts, and their poses. A body faces +x and stands on the origin."""
 
 import math
-from collections.abc import Sequence
-from itertools import pairwise
 
 import numpy as np
 
@@ -15,23 +13,20 @@ _HIP_M, _THIGH_M, _SHIN_M = 0.93, 0.44, 0.49
 _SHOULDER_M, _UPPER_ARM_M = 1.43, 0.30
 _HIP_SIDE_M, _SHOULDER_SIDE_M = 0.09, 0.225
 _SIDES = np.array([1.0, -1.0])  # left, right
-_ROUND_SIDES = 8
-
-Ring = tuple[float, float, float]  # its height, and its half-depth and half-width
 
 
 def person_meshes(outfit: Outfit, stature: float, girth: float) -> list[Mesh]:
     """The trunk with the head; then left and right thighs, shins, upper arms and forearms."""
     trunk, thigh, shin, upper_arm, forearm = builders = [MeshBuilder() for _ in range(5)]
-    _loft(trunk, [(0.84, 0.10, 0.17), (0.98, 0.12, 0.18)], outfit.trousers)
-    _loft(trunk, [(0.95, 0.13, 0.19), (1.36, 0.125, 0.195), (1.48, 0.07, 0.17)], outfit.top)
-    _loft(trunk, [(1.47, 0.05, 0.05), (1.55, 0.05, 0.05)], outfit.skin, sides=4)
-    _loft(trunk, [(1.52, 0.06, 0.05), (1.59, 0.1, 0.08), (1.69, 0.1, 0.08), (1.75, 0.05, 0.04)], outfit.head)
-    _loft(thigh, [(-_THIGH_M - 0.03, 0.065, 0.065), (0.0, 0.1, 0.09)], outfit.trousers, sides=6)
-    _loft(shin, [(0.07 - _SHIN_M, 0.05, 0.05), (0.02, 0.065, 0.065)], outfit.trousers, sides=6)
+    trunk.tube([(0.84, 0.10, 0.17), (0.98, 0.12, 0.18)], outfit.trousers)
+    trunk.tube([(0.95, 0.13, 0.19), (1.36, 0.125, 0.195), (1.48, 0.07, 0.17)], outfit.top)
+    trunk.tube([(1.47, 0.05, 0.05), (1.55, 0.05, 0.05)], outfit.skin, sides=4)
+    trunk.tube([(1.52, 0.06, 0.05), (1.59, 0.1, 0.08), (1.69, 0.1, 0.08), (1.75, 0.05, 0.04)], outfit.head)
+    thigh.tube([(-_THIGH_M - 0.03, 0.065, 0.065), (0.0, 0.1, 0.09)], outfit.trousers, sides=6)
+    shin.tube([(0.07 - _SHIN_M, 0.05, 0.05), (0.02, 0.065, 0.065)], outfit.trousers, sides=6)
     shin.box((0.05, 0.0, 0.04 - _SHIN_M), (0.25, 0.09, 0.08), outfit.shoes)
-    _loft(upper_arm, [(-_UPPER_ARM_M - 0.02, 0.045, 0.045), (0.03, 0.06, 0.05)], outfit.sleeve, sides=6)
-    _loft(forearm, [(-0.25, 0.033, 0.033), (0.01, 0.045, 0.045)], outfit.forearm, sides=6)
+    upper_arm.tube([(-_UPPER_ARM_M - 0.02, 0.045, 0.045), (0.03, 0.06, 0.05)], outfit.sleeve, sides=6)
+    forearm.tube([(-0.25, 0.033, 0.033), (0.01, 0.045, 0.045)], outfit.forearm, sides=6)
     forearm.box((0.0, 0.0, -0.31), (0.07, 0.035, 0.13), outfit.skin)
     meshes = [builder.finish() for builder in builders]
     for mesh in meshes:
@@ -79,18 +74,3 @@ def body_from_limbs(phases_rad: Array, swings_rad: Array, statures: Array, girth
     joints *= statures[:, None, None]
     joints[..., 1] *= girths[:, None]
     return poses
-
-
-def _loft(builder: MeshBuilder, rings: Sequence[Ring], material: Material, sides: int = _ROUND_SIDES) -> None:
-    """A tube through upright ellipses, with a lid. The image wraps round it from the front."""
-    circle = [(math.cos(k * math.tau / sides), math.sin(k * math.tau / sides)) for k in range(sides + 1)]
-    loops = [[(depth * cos, width * sin, z) for cos, sin in circle] for z, depth, width in rings]
-    bottom_m, top_m = rings[0][0], rings[-1][0]
-    for low, high in pairwise(loops):
-        upper, lower = ((top_m - loop[0][2]) / (top_m - bottom_m) for loop in (high, low))
-        for k in range(sides):
-            crop = (k / sides, upper, (k + 1) / sides, lower)
-            builder.quad((low[k], low[k + 1], high[k + 1], high[k]), material, crop)
-    lid = loops[-1]
-    for k in range(sides // 2 - 1):
-        builder.quad((lid[k], lid[k + 1], lid[sides - 2 - k], lid[sides - 1 - k]), material, (0.3, 0.05) * 2)

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 
@@ -11,8 +12,10 @@ from slam.base.geometry import Array
 Vector = tuple[float, float, float]
 Colour = tuple[float, float, float]
 Crop = tuple[float, float, float, float]  # left, top, right, bottom, as shares of an image
+Ring = tuple[float, float, float]  # its height, and its half-sizes along x and y
 
 _WHOLE: Crop = (0.0, 0.0, 1.0, 1.0)
+_LID: Crop = (0.3, 0.05, 0.3, 0.05)  # one point near the image's top
 _OUTLINE = (0.0, 0.0, 1.0, 0.0, 1.0, 1.0, 0.0, 1.0)
 _NO_OUTLINE = (0.5,) * 8
 
@@ -132,19 +135,27 @@ class MeshBuilder:
         top_radius_m: float | None = None,
         sides: int = 8,
     ) -> None:
-        """Upright, with a lid. The image wraps round it once. `sides` is even."""
-        x, y, z = base
         top_m = radius_m if top_radius_m is None else top_radius_m
+        self.tube([(0.0, radius_m, radius_m), (height_m, top_m, top_m)], material, sides, base)
+
+    def tube(
+        self, rings: Sequence[Ring], material: Material, sides: int = 8, base: Vector = (0.0, 0.0, 0.0)
+    ) -> None:
+        """Through level ellipses, with a lid. The image wraps round it once, from +x. `sides` is even."""
+        x, y, z = base
         circle = [(math.cos(k * math.tau / sides), math.sin(k * math.tau / sides)) for k in range(sides + 1)]
-        low = [(x + radius_m * cos, y + radius_m * sin, z) for cos, sin in circle]
-        high = [(x + top_m * cos, y + top_m * sin, z + height_m) for cos, sin in circle]
-        for k in range(sides):
-            self.quad(
-                (low[k], low[k + 1], high[k + 1], high[k]), material, (k / sides, 0, (k + 1) / sides, 1)
-            )
-        for k in range(sides // 2 - 1 if top_m else 0):
-            lid = (high[k], high[k + 1], high[sides - 2 - k], high[sides - 1 - k])
-            self.quad(lid, material, (0.5, 0.02, 0.5, 0.02))
+        loops = [
+            [(x + deep * cos, y + wide * sin, z + up) for cos, sin in circle] for up, deep, wide in rings
+        ]
+        bottom_m, top_m = z + rings[0][0], z + rings[-1][0]
+        for low, high in pairwise(loops):
+            upper, lower = ((top_m - loop[0][2]) / (top_m - bottom_m) for loop in (high, low))
+            for k in range(sides):
+                crop = (k / sides, upper, (k + 1) / sides, lower)
+                self.quad((low[k], low[k + 1], high[k + 1], high[k]), material, crop)
+        lid = loops[-1]
+        for k in range(sides // 2 - 1):
+            self.quad((lid[k], lid[k + 1], lid[sides - 2 - k], lid[sides - 1 - k]), material, _LID)
 
     def finish(self) -> Mesh:
         rows = np.array(self._rows, float).reshape(-1, 31)

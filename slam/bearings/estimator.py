@@ -97,14 +97,15 @@ class BearingEstimator:
         offsets_m = (points_m - self._ekf.world_from_camera[:3, 3]) @ self._ekf.world_from_body[:3, :3]
         is_near = np.linalg.norm(offsets_m, axis=1) < _GAZE_REACH_M
         near, in_view = [tracks[index] for index in np.flatnonzero(is_near)], set(self._in_view)
+        unseen_m = np.array([self._travel_m - track.last_travel_m for track in near])
         return KnownLandmarks(
             offsets_m[is_near],
             np.array([track in in_view for track in near], bool),
-            np.array([self._travel_m - track.last_travel_m for track in near]),
+            unseen_m,
             np.array([track.readings for track in near], int),
             np.zeros(len(near), int),
             np.zeros(len(near)),
-            np.array([self._travel_m - track.last_travel_m for track in near]),
+            unseen_m,
         )
 
     def _warn_of_contradiction(self) -> None:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from attention.attend import Attention
+from attention.sift import unit_rows
 from slam.base.geometry import Array
 from slam.routes.route import Route
 from slam.routes.trajectories import PlainTracker
@@ -72,7 +73,6 @@ def _key_frame(portion: list[_Seen]) -> dict[str, Array]:
         _along_trajectories(portion, chosen, name) for name in ("positions", "descriptors", "sift")
     )
     across, height = np.nanmean(positions, axis=0).T
-    summed_sift = np.nansum(sift, axis=0)
     landmarks = {
         "horizontal_order": across.argsort().argsort().astype(np.int16),
         "mean_height": height,
@@ -80,7 +80,7 @@ def _key_frame(portion: list[_Seen]) -> dict[str, Array]:
         "mean_descriptor": np.nanmean(descriptors, axis=0),
         "descriptor_sigma": np.nanstd(descriptors, axis=0),
         "mean_across": across,
-        "sift": summed_sift / (np.linalg.norm(summed_sift, axis=1, keepdims=True) + np.float32(1e-6)),
+        "sift": unit_rows(np.nansum(sift, axis=0)),
     }
     unused = (0, REGIONS - len(chosen))
     return {
