@@ -74,9 +74,8 @@ def _colour_cues(rgb: np.ndarray) -> dict[str, np.ndarray]:
 
 def _skin(rgb: np.ndarray, luma: np.ndarray) -> np.ndarray:
     distance = cv2.magnitude(*cv2.split(cv2.transform(cv2.LUT(rgb, _LOG_LEVEL), _SKIN_FROM_LOG_RGB)))
-    likeness = np.exp(-0.5 * np.minimum(distance, 6) ** 2) * np.minimum(
-        luma / 70, 1
-    )  # near black, hue is noise
+    lit_share = np.minimum(luma / 70, 1)  # near black, hue is noise
+    likeness = np.exp(-0.5 * np.minimum(distance, 6) ** 2) * lit_share
     return cv2.convertScaleAbs(blur(likeness, 0.7), alpha=255)
 
 

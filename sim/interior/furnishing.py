@@ -2,6 +2,7 @@
 
 import math
 from collections import Counter
+from collections.abc import Callable
 from itertools import accumulate
 from typing import NamedTuple
 
@@ -82,9 +83,9 @@ class Furnisher:
         if world.furnishing:
             self._scatter_islands()
             for face in faces:
-                self._line(face, style.standing, style.standing_gap_m / world.furnishing, hanging=False)
+                self._line(face, style.standing, style.standing_gap_m / world.furnishing, self._can_stand)
             for face in faces:
-                self._line(face, style.hanging, style.hanging_gap_m / world.furnishing, hanging=True)
+                self._line(face, style.hanging, style.hanging_gap_m / world.furnishing, self._can_hang)
         self._add_lamps()
         for twin in world.twins:
             self._copy(twin)
@@ -117,8 +118,10 @@ class Furnisher:
                 f"world.packages is {self._world.packages}; walls near the route have room for {len(taken_m)}"
             )
 
-    def _line(self, face: WallFace, kinds: dict[str, float], gap_m: float, hanging: bool) -> None:
-        """Walks along a wall, leaving gaps of half to one and a half times `gap_m` between pieces."""
+    def _line(
+        self, face: WallFace, kinds: dict[str, float], gap_m: float, fits: Callable[[Piece], bool]
+    ) -> None:
+        """Walks along a wall, leaving gaps of about `gap_m` between pieces."""
         if not self._rooms.is_outer(face):
             kinds = {kind: weight for kind, weight in kinds.items() if kind != "window"}
         yaw_rad, free_m = face.facing_rad, 0.12 + self._random.random() * gap_m
@@ -127,9 +130,7 @@ class Furnisher:
                 kind = self._draw(kinds)
                 width_m = self._random.uniform(*KINDS[kind].widths_m)
                 piece = self._piece(kind, face.start + (free_m + width_m / 2) * face.along, yaw_rad, width_m)
-                if free_m + width_m < face.length_m - 0.12 and (
-                    self._can_hang if hanging else self._can_stand
-                )(piece):
+                if free_m + width_m < face.length_m - 0.12 and fits(piece):
                     self._add(piece)
                     free_m += width_m + 0.1 + gap_m * self._random.uniform(0.2, 1.8)
                     break

@@ -1,6 +1,6 @@
 """A learned route: its key frames, their landmarks, and the votes that a view gives them."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -35,13 +35,23 @@ class Route:
     def __post_init__(self) -> None:
         frames, slots = (self.frame_names.size,), (self.travel_m.size, REGIONS)
         described = (*slots, *self.mean_descriptor.shape[-1:])
-        layouts = [("U", ()), ("U", frames), ("i", frames), ("f", (*frames, REGIONS, 2)), ("f", slots[:1])]
-        layouts += [("i", slots), ("f", slots), ("f", slots), ("f", described), ("f", described)]
-        layouts += [("f", slots), ("f", (*slots, 128))]
-        for field, layout in zip(fields(self), layouts, strict=True):
-            array = getattr(self, field.name)
-            if (array.dtype.kind, array.shape) != layout:
-                raise ValueError(f"{field.name} is {array.dtype} {array.shape}")
+        layouts = {  # NumPy's kind of type, and the shape
+            "attention_json": ("U", ()),
+            "frame_names": ("U", frames),
+            "frame_portions": ("i", frames),
+            "frame_positions": ("f", (*frames, REGIONS, 2)),
+            "travel_m": ("f", slots[:1]),
+            "horizontal_order": ("i", slots),
+            "mean_height": ("f", slots),
+            "height_deviation": ("f", slots),
+            "mean_descriptor": ("f", described),
+            "descriptor_sigma": ("f", described),
+            "mean_across": ("f", slots),
+            "sift": ("f", (*slots, 128)),
+        }
+        for name, array in vars(self).items():
+            if (array.dtype.kind, array.shape) != layouts[name]:
+                raise ValueError(f"{name} is {array.dtype} {array.shape}")
         if not slots[0] or not np.array_equal(np.unique(self.frame_portions), np.arange(slots[0])):
             raise ValueError("its frames and key frames do not fit together")
 

@@ -36,9 +36,10 @@ class KnownObject:
     def centre_camera_m(self, recognition: Recognition, camera: Camera) -> Array:
         """The face's known size turns its outline into a position."""
         corners_m = np.column_stack([(UNIT_SQUARE - 0.5) * self.size_m, np.zeros(4)])
-        return cv2.solvePnP(corners_m, recognition.outline_uv, camera.matrix, None, flags=cv2.SOLVEPNP_SQPNP)[
-            2
-        ].ravel()
+        _, _, centre_m = cv2.solvePnP(
+            corners_m, recognition.outline_uv, camera.matrix, None, flags=cv2.SOLVEPNP_SQPNP
+        )
+        return centre_m.ravel()
 
     def centre_world_m(self, estimator: Estimator) -> Array:
         """On the map as it stands now. The error of a range from size grows as the range squared."""

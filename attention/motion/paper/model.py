@@ -5,7 +5,7 @@ import numpy as np
 
 from attention.images import to_grey
 from attention.motion.paper.flow import motion_conspicuity, probabilistic_flow
-from attention.motion.target.colours import colour_features
+from attention.motion.target.colours import intensity_and_hue
 from attention.motion.target.contour import distance_to, fill, fit_contour, start_state
 from attention.motion.target.target import Target
 from attention.motion.warping import pixel_grid
@@ -73,7 +73,7 @@ def segment(image_rgb: np.ndarray, contour_density: np.ndarray) -> np.ndarray:
     """A region number for each pixel, by k-means over intensity, colour, moving contour and position."""
     shape = contour_density.shape
     position = pixel_grid(shape) * (_POSITION_WEIGHT / np.sqrt(contour_density.size))
-    features = np.dstack([colour_features(image_rgb), 2 * contour_density, position]).astype(np.float32)
+    features = np.dstack([intensity_and_hue(image_rgb), 2 * contour_density, position]).astype(np.float32)
     samples = np.ascontiguousarray(features[::2, ::2].reshape(-1, 6))
     # Starting from tiles, where OpenCV would draw from its global generator, makes the result repeatable.
     side = round(np.sqrt(_CLUSTERS))
@@ -83,9 +83,7 @@ def segment(image_rgb: np.ndarray, contour_density: np.ndarray) -> np.ndarray:
         interpolation=cv2.INTER_NEAREST,
     )
     stop = (cv2.TERM_CRITERIA_MAX_ITER, 6, 0)
-    centres = cv2.kmeans(samples, side * side, tiles.reshape(-1, 1), stop, 1, cv2.KMEANS_USE_INITIAL_LABELS)[
-        2
-    ]
+    _, _, centres = cv2.kmeans(samples, side**2, tiles.reshape(-1, 1), stop, 1, cv2.KMEANS_USE_INITIAL_LABELS)
     closeness = features.reshape(-1, 6) @ centres.T - 0.5 * (centres**2).sum(axis=1)
     return closeness.argmax(axis=1).reshape(shape)
 
