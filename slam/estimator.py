@@ -83,7 +83,8 @@ class Estimator:
         )
         trajectories_uv = database.last_pixel_uv[database.is_tracked & ~database.is_landmark]
         self._stopwatch.lap("filter")
-        return Estimate(self._ekf.pose, covariance, lost, matches, new_landmarks, trajectories_uv)
+        hints = self._front_end.recovery.hints
+        return Estimate(self._ekf.pose, covariance, lost, matches, new_landmarks, trajectories_uv, hints)
 
     @property
     def stage_s(self) -> dict[str, float]:

@@ -106,7 +106,7 @@ class CameraFrontEnd:
     def known_landmarks(self) -> KnownLandmarks:
         database, ekf = self._database, self._ekf
         rows = (database.alive & database.is_landmark).nonzero()[0]
-        novelty = self.observer.novelty(rows)
+        novelty, _ = self.observer.novelty(ekf.world_from_camera, rows)
         usable = (novelty <= MAX_NOVELTY) & self._refinder.may_match(rows, self._travel_m)
         usable &= ~self._refinder.only_witness(rows, self._travel_m)
         rows = rows[usable]

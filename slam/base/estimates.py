@@ -28,6 +28,13 @@ class NewLandmark(NamedTuple):
     first_pixel_uv: tuple[float, float] | None
 
 
+class Hints(NamedTuple):
+    """Where a lost robot had best look."""
+
+    mapped_pan_rad: float = 0.0  # the mean pan at which its map was seen
+    telling_pan_rad: float | None = None  # where landmarks would prove or refute a place that it suspects
+
+
 @dataclass(frozen=True, slots=True)
 class Estimate:
     """What the robot believes at one frame."""
@@ -38,6 +45,7 @@ class Estimate:
     matches: tuple[Match, ...] = ()
     new_landmarks: tuple[NewLandmark, ...] = ()
     trajectory_pixels_uv: Array = field(default_factory=lambda: np.zeros((0, 2)))  # not yet landmarks
+    hints: Hints = Hints()
 
 
 @dataclass(frozen=True, slots=True)

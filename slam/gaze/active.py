@@ -49,7 +49,7 @@ class ActiveGaze:
         self._last_time_s, self._last_yaw_rad = view.time_s, yaw_rad
         self._frames += 1
         if view.estimate.lost:
-            self._look_around = self._look_around or LookAround(view)
+            self._look_around = self._look_around or LookAround()
             self._target_rad = yaw_rad + view.head.pan_rad  # once found, stay on what was recognised
             return HeadAngles(self._look_around.pan_rad(view), _TILT_RAD)
         self._look_around = None

@@ -8,9 +8,9 @@ import numpy as np
 from attention.attend import Attention
 from attention.sift import describe_points
 from slam.base.camera import Camera, HeadAngles
-from slam.base.geometry import Array, compose, lift, wrap_rad
+from slam.base.geometry import Array, compose, lift, to_body, wrap_rad
 from slam.filter.ekf import Ekf
-from slam.loops.resection import Resection, resect
+from slam.loops.resection import improve, resect
 from slam.mapping.database import Database
 from slam.mapping.upkeep import SIFT_SIDE_PX
 from slam.tracking.observer import Observer
@@ -21,12 +21,11 @@ _REGIONS, _CORNERS = 24, 60
 _SCALES = (0.75, 1.1, 1.6)
 _MIN_SIMILARITY, _MAX_MATCHES = 0.8, 60
 _HYPOTHESES = 4
-_SEARCH_SIGMA_PX = 5.0
+_SEARCH_SIGMA_PX, _GATE_SIGMAS = 5.0, 2.5
 _MAX_SEARCHES = 24
 _MIN_PATCH_SCORE = 0.88
-_FAMILIAR_NOVELTY = 0.3
+_FAMILIAR_NOVELTY, _SAME_VIEWPOINT_M = 0.3, 0.3
 _MIN_WITNESSES, _MIN_FOUND_SHARE = 5, 0.45
-_REFUTING_SHARE = 0.15
 
 
 class Place(NamedTuple):
@@ -35,14 +34,19 @@ class Place(NamedTuple):
     key_frame: int  # of a landmark that the pose rests on
     witnesses: Array  # the landmarks that agree on it
     due: int  # how many should have been found
+    absentees: Array  # not found, though seen before from this very spot, so that no wall can hide them
 
     @property
     def is_convincing(self) -> bool:
         return len(self.witnesses) >= max(_MIN_WITNESSES, _MIN_FOUND_SHARE * self.due)
 
-    @property
-    def is_refuted(self) -> bool:
-        return self.due >= _MIN_WITNESSES and len(self.witnesses) < _REFUTING_SHARE * self.due
+
+class Survey(NamedTuple):
+    """What the map holds around a pose."""
+
+    off_the_map_m: float  # to the nearest spot that a landmark was seen from
+    familiar: Array  # the landmarks that should be easy to recognise
+    pans_rad: Array  # at which they lie
 
 
 class PlaceRecogniser:
@@ -51,41 +55,57 @@ class PlaceRecogniser:
     ) -> None:
         self._camera, self._ekf, self._database = camera, ekf, database
         self._observer, self._attention = observer, attention
-        self._centre_to_body = np.array([-camera.mount_xyz_m[0], -camera.mount_xyz_m[1], 0.0])
+        self._mount = np.array([*camera.mount_xyz_m[:2], 0.0])
 
     def propose(self, view: View, head: HeadAngles, rows: Array) -> list[Place]:
         """The places among the landmarks `rows` that the view resembles, each one verified, best first."""
-        pixels_uv, matched = self._match(view, rows)
-        guesses = self._resect(head, pixels_uv, matched, 4.0, _HYPOTHESES)
-        poses = [compose(guess.pose, self._centre_to_body) for guess in guesses if guess.inliers.any()]
+        guesses = resect(*self._sight(head, *self._match(view, rows)), 4.0, _HYPOTHESES)
+        poses = [compose(guess.pose, -self._mount) for guess in guesses if guess.inliers.any()]
         places = [self.verify(view, head, rows, pose) for pose in poses]
         return sorted(places, key=lambda place: -len(place.witnesses))
 
-    def verify(self, view: View, head: HeadAngles, rows: Array, pose: Array) -> Place:
-        """Look for every landmark that would be in view from a pose."""
-        ekf = self._ekf
-        world_from_camera = lift(pose) @ self._camera.body_from_camera(head)
-        key_frames_m = ekf.poses.world_from_frame[ekf.landmarks.anchor[rows], :3, 3]
-        world_from_camera[2, 3] = key_frames_m[
-            np.linalg.norm(key_frames_m[:, :2] - pose[:2], axis=1).argmin(), 2
-        ]
+    def verify(
+        self, view: View, head: HeadAngles, rows: Array, pose: Array, covariance: Array | None = None
+    ) -> Place:
+        """Look for every landmark that would be in view from a pose. With no `covariance` it is only a hint."""
+        world_from_camera = self._camera_at(pose, head, rows)
         looks = self._observer.in_view(world_from_camera)
         index = np.isin(looks.rows, rows).nonzero()[0]
         looks = looks.take(index[np.argsort(looks.novelty[index], kind="stable")[:_MAX_SEARCHES]])
         findings = self._observer.search(
             view, looks, np.tile(_SEARCH_SIGMA_PX**2 * np.eye(2), (len(looks.rows), 1, 1))
         )
-        found = findings.scores > _MIN_PATCH_SCORE
-        for fit in self._resect(head, findings.pixels_uv[found], looks.rows[found], 2.5, 1):
-            witnesses = looks.rows[found][fit.inliers]
-            if len(witnesses):
-                due = (looks.novelty < _FAMILIAR_NOVELTY) | np.isin(looks.rows, witnesses)
-                pose, key_frame = (
-                    compose(fit.pose, self._centre_to_body),
-                    int(ekf.landmarks.anchor[witnesses[0]]),
-                )
-                return Place(pose, fit.covariance, key_frame, witnesses, int(due.sum()))
-        return Place(pose, np.eye(3), -1, rows[:0], int((looks.novelty < _FAMILIAR_NOVELTY).sum()))
+        found = (findings.scores > _MIN_PATCH_SCORE).nonzero()[0]
+        sight = self._sight(head, findings.pixels_uv[found], looks.rows[found])
+        if covariance is None:
+            fits = resect(*sight, _GATE_SIGMAS)
+        else:
+            fits = [improve(compose(pose, self._mount), covariance, *sight, _GATE_SIGMAS)]
+        witnesses, key_frame, covariance = rows[:0], -1, np.eye(3)
+        if fits and fits[0].inliers.any():
+            witnesses = looks.rows[found[fits[0].inliers]]
+            key_frame = int(self._ekf.landmarks.anchor[witnesses[0]])
+            pose, covariance = compose(fits[0].pose, -self._mount), fits[0].covariance
+        missing = np.setdiff1d(looks.rows, witnesses)
+        novelty, offsets_m = self._observer.novelty(world_from_camera, missing)
+        is_due = novelty < _FAMILIAR_NOVELTY
+        absentees = missing[is_due & (offsets_m < _SAME_VIEWPOINT_M)]
+        return Place(pose, covariance, key_frame, witnesses, len(witnesses) + int(is_due.sum()), absentees)
+
+    def survey(self, pose: Array, rows: Array) -> Survey:
+        world_from_camera = self._camera_at(pose, HeadAngles(), rows)
+        novelty, offsets_m = self._observer.novelty(world_from_camera, rows)
+        familiar = rows[novelty < _FAMILIAR_NOVELTY]
+        ahead_m, left_m = to_body(compose(pose, self._mount), self._ekf.positions_world_m(familiar)[:, :2]).T
+        return Survey(float(offsets_m.min()), familiar, np.arctan2(left_m, ahead_m))
+
+    def _camera_at(self, pose: Array, head: HeadAngles, rows: Array) -> Array:
+        """At the height of the nearest key frame, since the map may be slightly tilted."""
+        world_from_camera = lift(pose) @ self._camera.body_from_camera(head)
+        key_frames_m = self._ekf.poses.world_from_frame[self._ekf.landmarks.anchor[rows], :3, 3]
+        nearest = np.linalg.norm(key_frames_m[:, :2] - pose[:2], axis=1).argmin()
+        world_from_camera[2, 3] = key_frames_m[nearest, 2]
+        return world_from_camera
 
     def _match(self, view: View, rows: Array) -> tuple[Array, Array]:
         """Corners inside attended regions, and the stored landmarks that they resemble most."""
@@ -109,13 +129,12 @@ class PlaceRecogniser:
         chosen = chosen[best[chosen] > _MIN_SIMILARITY]
         return corners[corner[chosen]], rows[chosen]
 
-    def _resect(
-        self, head: HeadAngles, pixels_uv: Array, rows: Array, gate_sigmas: float, most: int
-    ) -> list[Resection]:
+    def _sight(self, head: HeadAngles, pixels_uv: Array, rows: Array) -> tuple[Array, Array]:
+        """The points and the rays that a resection takes."""
         points_m = self._ekf.positions_world_m(rows)
         points_m[:, 2] -= self._ekf.poses.world_from_frame[self._ekf.landmarks.anchor[rows], 2, 3]
         rays = self._camera.rays(pixels_uv) @ self._camera.body_from_camera(head)[:3, :3].T
-        return resect(points_m, rays, gate_sigmas, most)
+        return points_m, rays
 
 
 def are_apart(pose: Array, other: Array) -> bool:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from slam.base.camera import HeadAngles
-from slam.base.estimates import LOOP_TRAVEL_M
+from slam.base.estimates import LOOP_TRAVEL_M, Hints
 from slam.base.geometry import Array
 from slam.filter.ekf import Ekf
 from slam.filter.jumps import bend_to, discrepancy, jump_to
@@ -13,7 +13,7 @@ from slam.mapping.database import Database
 from slam.mapping.upkeep import Upkeep
 from slam.tracking.protocol import View
 
-_LOST_PERIOD_FRAMES, _PERIOD_FRAMES = 2, 15
+_LOST_PERIOD_FRAMES, _PERIOD_FRAMES = 1, 15
 _ANCHORED_FOR_M = 1.5
 _NEARBY_M, _SHARP_M = 3.0, 0.04
 _GATE_CHI2 = 16.3  # 99.9% with three degrees of freedom
@@ -32,10 +32,11 @@ class Recovery:
         self._ekf, self._database, self._recogniser, self._upkeep = ekf, database, recogniser, upkeep
         self._close_loops = close_loops
         self.lost = False
+        self.hints = Hints()
         self.places_adrift: list[int] = []
         self._first_adrift_id = 0
         self._has_no_pose = False
-        self._leads = Leads(ekf)
+        self._leads = Leads(ekf, recogniser)
         self._travel_m = self._blind_m = 0.0
         self._anchored_at_m = -np.inf
         self._idle_frames = 0
@@ -52,7 +53,10 @@ class Recovery:
             self._first_adrift_id = int(self._database.id.max()) + 1
         # With no map, there is nothing to be lost in.
         self.lost, self._has_no_pose = bool(self._database.alive.any()), has_no_pose
-        self._leads = Leads(self._ekf)
+        self._leads = Leads(self._ekf, self._recogniser)
+        if self.lost:  # the way that the robot drove, as each landmark's first view had it
+            right_m, _, ahead_m = self._database.seen_to_m[self._database.rows].T
+            self.hints = Hints(float(np.arctan2(right_m, ahead_m).mean()))
 
     def within_reach(self, rows: Array) -> Array:
         """Which landmarks the filter's pose can still find."""
@@ -79,9 +83,8 @@ class Recovery:
             return  # something had merely blocked the view
         proposals = self._recogniser.propose(view, head, rows)
         if not any(self._follow(place) for place in proposals) and self.lost:
-            place = self._leads.weigh(
-                [verify(view, head, rows, pose) for pose in self._leads.poses()], proposals
-            )
+            place = self._leads.weigh(view, head, rows, proposals)
+            self.hints = self.hints._replace(telling_pan_rad=self._leads.telling_pan_rad)
             if place is not None:
                 self._jump(place)
 
@@ -126,7 +129,7 @@ class Recovery:
     def _be_found(self) -> None:
         self._database.retry_frame[:] = 0
         self.lost = self._has_no_pose = False
-        self.places_adrift = []
+        self.places_adrift, self.hints = [], Hints()
 
     def _unnoticed(self) -> Array:
         return np.diag(_UNNOTICED + self._blind_m * _UNNOTICED_PER_BLIND_M) ** 2

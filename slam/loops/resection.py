@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from slam.base.geometry import Array, wrap_rad
+from slam.filter.gating import find_consensus
 
 _MAX_PAIRS = 600
 _NEIGHBOURS_M = 6.0
@@ -23,9 +24,8 @@ def resect(points_m: Array, rays: Array, gate_sigmas: float, most: int = 1) -> l
 
     `points_m` (n, 3) are x, y in the world and the height above the camera; `rays` are in the body's axes.
     """
-    level = np.hypot(rays[:, 0], rays[:, 1])
-    bearings_rad = np.stack([np.arctan2(rays[:, 1], rays[:, 0]), np.arctan2(rays[:, 2], level)], axis=1)
-    poses = _solve_pairs(points_m, rays / level[:, None])
+    bearings_rad = _bearings(rays)
+    poses = _solve_pairs(points_m, rays / np.hypot(rays[:, :1], rays[:, 1:2]))
     support = (_errors(poses, points_m, bearings_rad) ** 2).sum(axis=2) < (2 * gate_sigmas) ** 2
     results: list[Resection] = []
     while len(poses) and len(results) < most:
@@ -35,6 +35,22 @@ def resect(points_m: Array, rays: Array, gate_sigmas: float, most: int = 1) -> l
         results.append(_refine(poses[best], support[best], points_m, bearings_rad, gate_sigmas))
         support &= ~(support[best] | results[-1].inliers)
     return results
+
+
+def improve(pose: Array, covariance: Array, points_m: Array, rays: Array, gate_sigmas: float) -> Resection:
+    """A pose that is roughly known, corrected by the rays that agree with it. One ray is enough."""
+    errors, jacobians = _linearise(pose, points_m, _bearings(rays))
+    jacobian = jacobians.reshape(-1, 3)
+    spread = jacobian @ covariance @ jacobian.T + np.eye(len(jacobian))
+    inliers = find_consensus(errors, spread, gate_sigmas**2).agree
+    jacobian = jacobians[inliers].reshape(-1, 3)
+    covariance = np.linalg.inv(jacobian.T @ jacobian + np.linalg.inv(covariance))
+    return Resection(pose + covariance @ jacobian.T @ errors[inliers].ravel(), covariance, inliers)
+
+
+def _bearings(rays: Array) -> Array:
+    level = np.hypot(rays[:, 0], rays[:, 1])
+    return np.stack([np.arctan2(rays[:, 1], rays[:, 0]), np.arctan2(rays[:, 2], level)], axis=1)
 
 
 def _solve_pairs(points_m: Array, rays: Array) -> Array:
@@ -63,14 +79,20 @@ def _errors(poses: Array, points_m: Array, bearings_rad: Array) -> Array:
     return wrap_rad(bearings_rad - np.stack([azimuths, elevations], axis=2)) / _SIGMAS_RAD
 
 
+def _linearise(pose: Array, points_m: Array, bearings_rad: Array) -> tuple[Array, Array]:
+    """The errors (points, 2), and the expected bearings' derivatives (points, 2, 3) by the pose."""
+    step = 1e-5
+    errors = _errors(pose + np.eye(4, 3, -1) * step, points_m, bearings_rad)
+    return errors[0], (errors[0] - errors[1:]).transpose(1, 2, 0) / step
+
+
 def _refine(
     pose: Array, inliers: Array, points_m: Array, bearings_rad: Array, gate_sigmas: float
 ) -> Resection:
-    step = 1e-5
     for _ in range(4):
-        errors = _errors(pose + np.eye(4, 3, -1) * step, points_m, bearings_rad)
-        jacobian = (errors[0] - errors[1:])[:, inliers].reshape(3, -1).T / step
+        errors, jacobians = _linearise(pose, points_m[inliers], bearings_rad[inliers])
+        jacobian = jacobians.reshape(-1, 3)
         covariance = np.linalg.inv(jacobian.T @ jacobian + np.eye(3))
-        pose = pose + covariance @ jacobian.T @ errors[0, inliers].ravel()
+        pose = pose + covariance @ jacobian.T @ errors.ravel()
         inliers = (_errors(pose[None], points_m, bearings_rad)[0] ** 2).sum(axis=1) < gate_sigmas**2
     return Resection(pose, covariance, inliers)

@@ -74,11 +74,12 @@ class Observer:
             )
         )
 
-    def novelty(self, rows: Array) -> Array:
+    def novelty(self, world_from_camera: Array, rows: Array) -> Array:
+        """See `view_novelties`."""
         ekf = self._ekf
         anchors, polar = ekf.landmarks.anchor[rows], ekf.landmarks.polar[rows]
         return view_novelties(
-            ekf.world_from_camera, ekf.poses.world_from_frame, anchors, polar, self._database.seen_to_m[rows]
+            world_from_camera, ekf.poses.world_from_frame, anchors, polar, self._database.seen_to_m[rows]
         )
 
     def search(self, view: View, looks: Looks, covariances_px2: Array) -> Findings:

@@ -27,8 +27,8 @@ class Looks(NamedTuple):
 
 
 @compiled
-def view_novelty(camera: Array, anchor: Array, polar: Array, seen_to_m: Array) -> float:
-    """How far the camera is from the stretch that a point was seen from, as a share of the point's distance.
+def view_novelty(camera: Array, anchor: Array, polar: Array, seen_to_m: Array) -> tuple[float, float]:
+    """How far the camera is from the stretch that a point was seen from: per metre to the point, and in metres.
 
     The stretch runs from the point's key frame to `seen_to_m`, which is in that key frame.
     """
@@ -40,19 +40,19 @@ def view_novelty(camera: Array, anchor: Array, polar: Array, seen_to_m: Array) -
     offset_m = math.sqrt((x - along * a) ** 2 + (y - along * b) ** 2 + (z - along * c) ** 2)
     rho = max(polar[2], 0.02)
     if offset_m * rho > 4.0:
-        return offset_m * rho
+        return offset_m * rho, offset_m
     x, y, z = ray_of(polar[0], polar[1])
-    return offset_m / math.sqrt(
-        (x / rho - along * a) ** 2 + (y / rho - along * b) ** 2 + (z / rho - along * c) ** 2
-    )
+    range_m = math.sqrt((x / rho - along * a) ** 2 + (y / rho - along * b) ** 2 + (z / rho - along * c) ** 2)
+    return offset_m / range_m, offset_m
 
 
 @compiled
 def view_novelties(camera: Array, poses: Array, anchors: Array, polars: Array, seen_to_m: Array) -> Array:
-    novelty = np.zeros(len(anchors))
+    """The two results of `view_novelty`, (2, m)."""
+    out = np.zeros((2, len(anchors)))
     for m in range(len(anchors)):
-        novelty[m] = view_novelty(camera, poses[anchors[m]], polars[m], seen_to_m[m])
-    return novelty
+        out[0, m], out[1, m] = view_novelty(camera, poses[anchors[m]], polars[m], seen_to_m[m])
+    return out
 
 
 @compiled
@@ -83,7 +83,7 @@ def find_in_view(
         if not alive[row]:
             continue
         anchor = poses[anchors[row]]
-        novelty[count] = view_novelty(camera, anchor, polars[row], seen_to_m[row])
+        novelty[count] = view_novelty(camera, anchor, polars[row], seen_to_m[row])[0]
         if not novelty[count] <= max_novelty:
             continue
         x, y, z = ray_of(polars[row, 0], polars[row, 1])
