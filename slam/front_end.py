@@ -154,7 +154,7 @@ class CameraFrontEnd:
         is_tracked = database.is_tracked[seen.rows]
         tracked = (seen.found & is_tracked & database.is_landmark[seen.rows]).nonzero()[0]
         rows = seen.rows[tracked]
-        seasoned = int((database.sightings[rows] >= _SEASONED_SIGHTINGS).sum())
+        seasoned = int(((database.sightings[rows] >= _SEASONED_SIGHTINGS) & ~database.is_junction[rows]).sum())
         agree, surprises, _, misfits = self._slip.check(
             seen.sightings.take(tracked), distrust(database.creep[rows]), seasoned
         )

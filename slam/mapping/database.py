@@ -25,6 +25,7 @@ class Database(Table):
         self.patch_rgb = self.column(_SIDE_PX, _SIDE_PX, 3, dtype=np.uint8)
         self.blur_px2 = self.column(2)
         self.descriptor = self.column(DESCRIPTOR_SIZE, dtype=np.float32)
+        self.is_junction = self.column(dtype=bool)  # or it looks like one
         self.sift = self.column(128, dtype=np.float32)
 
         self.slant = self.column(2)

@@ -6,7 +6,6 @@ from attention.sift import describe_points
 from slam.base.geometry import Array
 from slam.filter.ekf import Ekf
 from slam.mapping.database import Database
-from slam.tracking.creep import is_crossed_by_an_edge, is_off_its_corner
 from slam.tracking.protocol import PATCH_RADIUS_PX
 
 SIFT_SIDE_PX = 26
@@ -54,9 +53,7 @@ class Upkeep:
         good &= database.is_landmark[rows]
         # On mapped ground only one that can close a loop is worth adding, and only where those are few.
         is_new = ~database.sift[rows].any(axis=1)
-        for row in rows[good & is_new & (database.doubt[rows] <= 1)]:
-            if is_crossed_by_an_edge(database.patch_rgb[row]) or is_off_its_corner(database.patch[row]):
-                database.doubt[row] = _LASTING_DOUBT
+        database.doubt[rows[database.is_junction[rows]]] = _LASTING_DOUBT
         if self.mapped_in_view >= _WELL_MAPPED:
             good &= ~is_new
         elif self.mapped_in_view:

@@ -1,6 +1,7 @@
 """From attended regions to new trajectories: how many are wanted, and where."""
 
 from collections.abc import Callable
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -10,6 +11,7 @@ from attention.images import to_rgb
 from slam.base.geometry import Array
 from slam.filter.ekf import Ekf
 from slam.mapping.database import Database
+from slam.tracking.junctions import may_be_a_junction
 from slam.tracking.observer import Observer
 from slam.tracking.projection import to_bearings, transform_covariances
 from slam.tracking.protocol import DESCRIPTOR_SIZE, PATCH_RADIUS_PX, View
@@ -25,6 +27,14 @@ _FIRST_VIEW_SIGMA_PX = 0.15
 # The filter's prior is centred on the triangulated value and is too wide to pull the map's scale anywhere.
 _PRIOR_VARIANCE_PER_M2 = 1.0
 _TYPICAL_INVERSE_DISTANCE_PER_M = 0.35
+
+
+class _Seed(NamedTuple):
+    region: Region
+    pixel_uv: tuple[float, float]
+    patch: Array
+    patch_rgb: Array
+    is_junction: bool
 
 
 class Seeder:
@@ -62,21 +72,26 @@ class Seeder:
     def begin(
         self, view: View, count: int, taken_uv: Array, movers: Array | None, time_s: float, travel_m: float
     ) -> None:
-        """Begin trajectories in the most salient regions that hold no known point and no mover."""
+        """Begin trajectories in the most salient regions that hold no known point and no mover.
+
+        A corner that looks like a junction is taken only for want of better.
+        """
         spacing_px = (_BARREN_SPACING if self._last_was_barren else _SPACING) * np.sqrt(view.grey.size)
-        chosen: list[Region] = []
-        known = len(taken_uv)
         regions = self._attention.regions(view.image, 3 * count + 4, taken_uv, spacing_px)
+        points: list[_Seed] = []
+        junctions: list[_Seed] = []
         for region in self._most_promising(regions):
             pixel = self._choose(view.grey, region, taken_uv, spacing_px)
             if pixel is not None and (movers is None or not _touches(movers, pixel)):
-                chosen.append(region)
+                seed = _cut_seed(view, region, pixel)
+                (junctions if seed.is_junction else points).append(seed)
                 taken_uv = np.concatenate([taken_uv, [pixel]])
-                if len(chosen) == count:
+                if len(points) == count:
                     break
+        chosen = (points + junctions)[:count]
         self._frames_since_attention, self._last_was_barren = 0, len(chosen) < count / 2
         if chosen:
-            self._add(view, chosen, taken_uv[known:], time_s, travel_m)
+            self._add(view, chosen, time_s, travel_m)
 
     def _most_promising(self, regions: list[Region]) -> list[Region]:
         """By salience, less for those about to leave the view."""
@@ -90,39 +105,41 @@ class Seeder:
         promise = np.array([region.salience for region in regions]) * np.minimum(margins, 1.0)
         return [regions[index] for index in np.argsort(-promise, kind="stable")]
 
-    def _add(
-        self, view: View, regions: list[Region], pixels_uv: Array, time_s: float, travel_m: float
-    ) -> None:
+    def _add(self, view: View, seeds: list[_Seed], time_s: float, travel_m: float) -> None:
         ekf, database = self._ekf, self._database
+        pixels_uv = np.array([seed.pixel_uv for seed in seeds], float)
         tracked = database.is_tracked & database.is_landmark
         known = np.sort(ekf.landmarks.polar[tracked.nonzero()[0], 2])
         guess_per_m = max(known[len(known) // 2], 0.03) if len(known) > 2 else _TYPICAL_INVERSE_DISTANCE_PER_M
         bearings_rad, by_pixel, _ = to_bearings(self._observer.intrinsics, pixels_uv)
-        covariances = np.zeros((len(regions), 3, 3))
+        covariances = np.zeros((len(seeds), 3, 3))
         covariances[:, :2, :2] = transform_covariances(
             by_pixel, np.diag(_FIRST_VIEW_SIGMA_PX**2 + 0.03 * view.blur_px2)
         )
         covariances[:, 2, 2] = _PRIOR_VARIANCE_PER_M2
-        side = (2 * PATCH_RADIUS_PX + 1,) * 2
 
         key_frame = ekf.add_key_frame()
-        for region, pixel_uv, bearing_rad, covariance in zip(
-            regions, pixels_uv, bearings_rad, covariances, strict=True
-        ):
+        for seed, bearing_rad, covariance in zip(seeds, bearings_rad, covariances, strict=True):
             row = ekf.add_landmark(key_frame, np.append(bearing_rad, guess_per_m), covariance)
             database.claim(row)
             database.id[row], self._next_id = self._next_id, self._next_id + 1
             database.first_time_s[row], database.seen_at_travel_m[row] = time_s, travel_m
             database.born_at_travel_m[row] = travel_m
-            database.first_pixel_uv[row] = database.last_pixel_uv[row] = pixel_uv
-            database.patch[row] = cv2.getRectSubPix(view.grey, side, pixel_uv)
-            database.patch_rgb[row] = to_rgb(cv2.getRectSubPix(view.image, side, pixel_uv))
+            database.first_pixel_uv[row] = database.last_pixel_uv[row] = seed.pixel_uv
+            database.patch[row], database.patch_rgb[row] = seed.patch, seed.patch_rgb
+            database.is_junction[row] = seed.is_junction
             database.blur_px2[row] = view.blur_px2
-            descriptor = region.descriptor[:DESCRIPTOR_SIZE]
+            descriptor = seed.region.descriptor[:DESCRIPTOR_SIZE]
             database.descriptor[row, : len(descriptor)] = descriptor
             database.triangulated_variance[row] = max(guess_per_m, 0.1) ** 2
             database.is_tracked[row] = True
         ekf.release(key_frame)
+
+
+def _cut_seed(view: View, region: Region, pixel_uv: tuple[float, float]) -> _Seed:
+    side = (2 * PATCH_RADIUS_PX + 1,) * 2
+    patch, patch_rgb = cv2.getRectSubPix(view.grey, side, pixel_uv), to_rgb(cv2.getRectSubPix(view.image, side, pixel_uv))
+    return _Seed(region, pixel_uv, patch, patch_rgb, may_be_a_junction(patch_rgb, patch))
 
 
 def _touches(mask: Array, pixel_uv: tuple[float, float], reach_px: int = 4) -> bool:
