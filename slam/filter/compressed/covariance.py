@@ -142,6 +142,7 @@ class Covariance:
         `needed` stay local. Any other block may have to be fetched again.
         """
         self._store.pay()
+        self._store.grow_toward(3 * int(np.count_nonzero(self._blocks.alive)))
         if self.local_states <= limit:
             return True
         self._blocks.is_idle[needed] = False
@@ -155,15 +156,12 @@ class Covariance:
         local = table.is_local.nonzero()[0]
         states, stored = _states(table.slot[local]), _states(local)
         self._store.reserve(3 * int(table.rows[-1] + 1))
-        link = self._store.entries(self._ghost_sources, np.arange(self._store.size))
-        rows = self._local[states[:, None], ghosts] @ link
-        own = self._local[states[:, None], states]
-        rows[:, stored] = (own + own.T) / 2
-
         waiting = (table.in_use & ~table.is_local).nonzero()[0]
-        table.correction[waiting] += (self._owed @ link).reshape(-1, 3)[waiting] - table.advance[waiting]
         root = square_root(-self._local[ghosts[:, None], ghosts])
-        self._store.revise(self._store.strongest(root, link, _states(waiting)) @ link, stored, rows)
+        root = self._store.strongest(root, self._ghost_sources, _states(waiting))
+        own, cross = self._local[states[:, None], states], self._local[states[:, None], ghosts]
+        shifts = self._store.revise(self._ghost_sources, self._owed, root, stored, cross, (own + own.T) / 2)
+        table.correction[waiting] += shifts.reshape(-1, 3)[waiting] - table.advance[waiting]
         table.alive[:] = table.in_use
         table.is_local[:] = table.is_idle[:] = table.advance[:] = False
         self._clear_local()

@@ -19,7 +19,7 @@ _NEGLIGIBLE_GAIN = 2.0
 _YARDSTICK_VARIANCES = (1e-4**2, 1e-3**2)
 _SAMPLED_STATES = 1000
 
-_STRIP_ROWS = 96
+_STRIP_ROWS, _SLICE_COLUMNS = 96, 768
 _CACHED_COLUMNS = 96  # the rows of the triangle that a gather or a scatter works on at a time
 _PRODUCTS_PER_INSTALMENT = 60e6  # a few milliseconds
 # A pass over the matrix pays only for a pool of some width: below that, memory sets its pace.
@@ -42,6 +42,11 @@ class CovarianceStore:
 
     def reserve(self, size: int) -> None:
         while self.size < size:
+            self.grow_toward(size)
+
+    def grow_toward(self, size: int) -> None:
+        """Add at most one strip. Fresh memory is slow to come by, so this is best spread over frames."""
+        if self.size < size:
             width, end = self.size + _STRIP_ROWS, len(self._values)
             self._starts = np.append(self._starts, end + width * np.arange(_STRIP_ROWS))
             self._values.resize(end + width * _STRIP_ROWS, refcheck=False)  # no view outlives a method
@@ -57,8 +62,8 @@ class CovarianceStore:
             subtract_product(values, down * is_paid, across * (columns[:, None] >= self._paid_rows))
         return values
 
-    def strongest(self, root: Array, link: Array, states: Array) -> Array:
-        """`root`, cut down to the directions of the downdate `root @ link` that matter to `states`.
+    def strongest(self, root: Array, sources: Array, states: Array) -> Array:
+        """`root`, cut down to the directions of its downdate that matter to `states`. See `revise`.
 
         Dropping the others leaves the covariance a little too large, and never too small.
         """
@@ -67,17 +72,30 @@ class CovarianceStore:
         stride = 3 * (len(states) // (3 * _SAMPLED_STATES)) + 1  # which meets all three axes of the blocks
         sample = states[::stride]
         variances = self._values[self._starts[sample] + sample].clip(*_YARDSTICK_VARIANCES)
-        effects = root @ link[:, sample] / np.sqrt(variances)
+        effects = root @ self.entries(sources, sample) / np.sqrt(variances)
         gains, directions = np.linalg.eigh(stride * effects @ effects.T)
         return directions[:, gains > _NEGLIGIBLE_GAIN].T @ root
 
-    def revise(self, factor: Array, rows: Array, values: Array) -> None:
-        """Subtract `factor.T @ factor`, then replace whole rows and the matching columns."""
+    def revise(
+        self, sources: Array, owed: Array, root: Array, rows: Array, cross: Array, own: Array
+    ) -> Array:
+        """With L the rows `sources`: subtract (root L)' (root L), and return owed L.
+
+        The `rows`, and the matching columns, become cross L, and `own` among themselves.
+        """
         while self._pool.shape[1] > _MOST_POOL:
             self.pay()
-        _scatter(self._values, self._starts, rows, values)
-        self._pool = np.hstack([self._pool, factor.T])
+        shifts, factor = np.empty(self.size), np.empty((self.size, len(root)))
+        # A slice of L at a time. What one writes is read by later ones only where it no longer matters.
+        for first in range(0, self.size, _SLICE_COLUMNS):
+            columns = np.arange(first, min(first + _SLICE_COLUMNS, self.size))
+            link = self.entries(sources, columns)
+            shifts[columns], factor[columns] = owed @ link, (root @ link).T
+            _scatter(self._values, self._starts, rows, columns, cross @ link)
+        _scatter(self._values, self._starts, rows, rows, own)
+        self._pool = np.hstack([self._pool, factor])
         self._pool[rows] = self._debt[rows] = 0.0
+        return shifts
 
     def pay(self) -> None:
         """Work off one instalment, if one is due."""
@@ -121,8 +139,9 @@ def _gather(values: Array, starts: Array, rows: Array, columns: Array) -> Array:
 
 
 @compiled
-def _scatter(values: Array, starts: Array, rows: Array, given: Array) -> None:
-    for first in range(0, len(starts), _CACHED_COLUMNS):
+def _scatter(values: Array, starts: Array, rows: Array, columns: Array, given: Array) -> None:
+    for first in range(0, len(columns), _CACHED_COLUMNS):
         for i in range(len(rows)):
-            for j in range(first, min(first + _CACHED_COLUMNS, len(starts))):
-                values[np.uint64(starts[np.uint64(max(rows[i], j))] + min(rows[i], j))] = given[i, j]
+            for j in range(first, min(first + _CACHED_COLUMNS, len(columns))):
+                later, earlier = max(rows[i], columns[j]), min(rows[i], columns[j])
+                values[np.uint64(starts[np.uint64(later)] + earlier)] = given[i, j]
