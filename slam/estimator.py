@@ -109,7 +109,6 @@ class Estimator:
         rows = self._landmark_rows()
         if self._front_end.recovery.lost:
             rows = rows[~self._front_end.recovery.within_reach(rows)]  # nobody knows where the others are
-        self._front_end.upkeep.describe(rows)
         return export_map(self._ekf, self._database, rows, np.array(self._camera.intrinsics))
 
     def forget_pose(self) -> None:

@@ -19,6 +19,7 @@ from slam.loops.recovery import Recovery
 from slam.loops.refinding import Refinder
 from slam.loops.verification import JointVerifier, LoopCloser
 from slam.mapping.database import Database
+from slam.mapping.nearby import Nearby
 from slam.mapping.upkeep import Upkeep
 from slam.settings import SlamSettings
 from slam.tracking.creep import distrust, follow_creep, is_sliding
@@ -33,7 +34,6 @@ from slam.tracking.seeding import Seeder
 from slam.tracking.trajectories import Trajectories
 
 _SEASONED_SIGHTINGS = 10
-_RESTING_FRAMES = 15  # of a landmark that had to make way for a more informative one
 
 
 class CameraFrontEnd:
@@ -52,24 +52,26 @@ class CameraFrontEnd:
         self._budget = settings.sightings_per_frame(camera)
         is_plain = settings.tracker == "plain"
         tracker = tracker or (RegionTracker(attention) if is_plain else PatchTracker())
-        self.observer = Observer(camera, ekf, database, tracker)
+        self._observer = Observer(camera, ekf, database, tracker)
         choose = centre_of if is_plain else corner_of
-        self._seeder = Seeder(ekf, database, self.observer, attention, choose, self._budget)
-        self._trajectories = Trajectories(ekf, database, self.observer, self._budget)
-        self.upkeep = Upkeep(ekf, database, settings.max_landmarks)
-        recogniser = PlaceRecogniser(camera, ekf, database, self.observer, attention)
-        self.recovery = Recovery(ekf, database, recogniser, self.upkeep, settings.loop_closure)
+        self._seeder = Seeder(ekf, database, self._observer, attention, choose, self._budget)
+        self._trajectories = Trajectories(ekf, database, self._observer, self._budget)
+        self._upkeep, self._nearby = (
+            Upkeep(ekf, database, settings.max_landmarks),
+            Nearby(database, self._observer),
+        )
+        recogniser = PlaceRecogniser(camera, ekf, database, self._observer, attention)
+        self.recovery = Recovery(ekf, database, recogniser, self._upkeep, settings.loop_closure)
         closer = loop_closer or JointVerifier()
-        self._refinder = Refinder(ekf, database, self.observer, closer, self.recovery, settings.loop_closure)
+        self._refinder = Refinder(ekf, database, self._observer, closer, self.recovery, settings.loop_closure)
         self.map_covariance = np.zeros((3, 3))
         self._slip, self._loss = SlipMonitor(ekf), LossMonitor(camera)
-        self._frame, self._last_grey = 0, np.zeros((0, 0), np.uint8)
         self._travel_m = 0.0
 
     def step(
         self, view: View, frame: Frame, travel_m: float, find_movers: Callable[[], Array | None]
     ) -> tuple[tuple[Match, ...], tuple[NewLandmark, ...]]:
-        self._frame, self._travel_m = self._frame + 1, travel_m
+        self._travel_m = travel_m
         if not self._loss.is_blind:
             self.recovery.recognise(view, frame.head)
         self._stopwatch.lap("loops")
@@ -93,9 +95,8 @@ class CameraFrontEnd:
             self.recovery.lose_track(has_no_pose=self._loss.was_carried)
         self._stopwatch.lap("tracking")
         if movers is not None:
-            self.upkeep.drop_covered(movers)
+            self._upkeep.drop_covered(movers)
         self._attend(view, movers, frame.time_s, len(used))
-        self._last_grey = view.grey
         self._stopwatch.lap("attention")
         return matches, new_landmarks
 
@@ -105,8 +106,9 @@ class CameraFrontEnd:
 
     def known_landmarks(self) -> KnownLandmarks:
         database, ekf = self._database, self._ekf
-        rows = (database.alive & database.is_landmark).nonzero()[0]
-        novelty, _ = self.observer.novelty(ekf.world_from_camera, rows)
+        rows = self._nearby.rows(ekf.world_from_camera)
+        rows = rows[database.is_landmark[rows]]
+        novelty, _ = self._observer.novelty(ekf.world_from_camera, rows)
         usable = (novelty <= MAX_NOVELTY) & self._refinder.may_match(rows, self._travel_m)
         usable &= ~self._refinder.only_witness(rows, self._travel_m)
         rows = rows[usable]
@@ -121,28 +123,26 @@ class CameraFrontEnd:
         )
 
     def _choose_searches(self) -> Looks:
-        database = self._database
-        looks = self.observer.in_view(self._ekf.world_from_camera)
-        gone = database.is_tracked.copy()
-        gone[looks.rows] = False
-        if gone.any():
-            self.upkeep.stop_tracking(gone.nonzero()[0])
-            looks = looks.take(database.alive[looks.rows])  # a full map may have been pruned
+        database, world_from_camera = self._database, self._ekf.world_from_camera
+        looks = self._observer.in_view(world_from_camera, self._nearby.rows(world_from_camera))
+        self._upkeep.begin_frame(looks.rows, self._travel_m, self.recovery.is_anchored)
+        if not database.alive[looks.rows].all():  # the map was pruned
+            looks = looks.take(database.alive[looks.rows])
         tracked = database.is_tracked[looks.rows]
-        mapped = self._travel_m - database.born_at_travel_m[looks.rows] >= LOOP_TRAVEL_M
-        mapped &= (database.doubt[looks.rows] <= 1) & (database.misses[looks.rows] == 0)
-        self.upkeep.mapped_in_view = int(mapped.sum()) * self.recovery.is_anchored
-        room = database.is_landmark[looks.rows[tracked]].sum() < self._budget
-        again = self._refinder.choose(looks, room, self._frame, self._travel_m)
+        room = np.count_nonzero(database.is_landmark[looks.rows[tracked]]) < self._budget
+        again = self._refinder.choose(looks, room, self._travel_m)
         return looks.take(np.concatenate([tracked.nonzero()[0], again]))
 
     def _search(self, view: View, looks: Looks) -> Observations:
-        seen = self.observer.observe(view, looks, 0.1 * JOLT_VARIANCES if self._slip.is_slipping else None)
+        seen = self._observer.observe(view, looks, 0.1 * JOLT_VARIANCES if self._slip.is_slipping else None)
         steady = self._steady(looks.rows)
         if steady.sum() < MIN_JOLT_WITNESSES or seen.found[steady].sum() >= 0.6 * steady.sum():
             return seen
         last_pixels_uv = self._database.last_pixel_uv[looks.rows]
-        return search_after_jolt(self.observer, view, self._last_grey, looks, steady, last_pixels_uv) or seen
+        return (
+            search_after_jolt(self._observer, view, self._loss.last_grey, looks, steady, last_pixels_uv)
+            or seen
+        )
 
     def _steady(self, rows: Array) -> Array:
         database = self._database
@@ -154,11 +154,13 @@ class CameraFrontEnd:
         is_tracked = database.is_tracked[seen.rows]
         tracked = (seen.found & is_tracked & database.is_landmark[seen.rows]).nonzero()[0]
         rows = seen.rows[tracked]
-        seasoned = int(((database.sightings[rows] >= _SEASONED_SIGHTINGS) & ~database.is_junction[rows]).sum())
+        seasoned = int(
+            ((database.sightings[rows] >= _SEASONED_SIGHTINGS) & ~database.is_junction[rows]).sum()
+        )
         agree, surprises, _, misfits = self._slip.check(
             seen.sightings.take(tracked), distrust(database.creep[rows]), seasoned
         )
-        self.observer.calibrate(surprises)
+        self._observer.calibrate(surprises)
         database.creep[rows] = creep = follow_creep(database.creep[rows], misfits)
         seen.sightings.noises_rad2[tracked] *= 1 + distrust(creep)[:, None, None]
         agree &= ~is_sliding(creep)
@@ -195,27 +197,24 @@ class CameraFrontEnd:
         refound = taken.rows[~database.is_tracked[taken.rows]]
         before = database.sightings[rows]
         trajectories = (seen.found & ~database.is_landmark[rows]).nonzero()[0]
-        self.observer.remember(taken, self._travel_m)
+        self._observer.remember(taken, self._travel_m)
         database.triangulated_variance[taken.rows] = np.inf
         promoted = (
             self._trajectories.extend(seen.take(trajectories), self._travel_m) if len(trajectories) else ()
         )
 
         missed = database.sightings[rows] == before
-        spare = rows[believed[missed[believed]]]
+        self._upkeep.bench(rows[believed[missed[believed]]])
         missed[believed] = False
-        self.upkeep.stop_tracking(spare)
-        database.retry_frame[spare] = self._frame + _RESTING_FRAMES
         if missed.any():
             # Witnesses must be there together, so those found but not yet believed are tried again at once.
             waiting = seen.found & ~database.is_tracked[rows] & (not self.recovery.is_anchored)
-            self.upkeep.note_misses(rows[missed & ~waiting])
-            self._refinder.back_off(rows[missed & ~waiting], self._frame)
+            self._upkeep.note_misses(rows[missed & ~waiting])
         if len(refound):
             inherited = database.map_covariance[refound]
             if inherited.any():
                 self.map_covariance = inherited[inherited[:, 0, 0].argmax()]
-            self.upkeep.merge_duplicates(refound)
+            self._upkeep.merge_duplicates(refound)
         return promoted
 
     def _attend(self, view: View, movers: Array | None, time_s: float, sightings: int) -> None:

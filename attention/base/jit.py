@@ -1,11 +1,14 @@
 """Compilation of inner loops."""
 
 import logging
+import zlib
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
 from numba.core import event
+from numba.extending import is_jitted
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -18,10 +21,22 @@ def compiled(function: Function) -> Function:
     options: dict[str, Any] = {"fastmath": _FAST_MATH, "error_model": "numpy", "nogil": True}
     # A shared copy of a helper rounds differently when it comes from the cache, so each caller gets its own.
     options["forceinline"] = True
+    # The cache watches the function's own file alone, so a change of a helper must change the name.
+    function.__qualname__ += _stamp_of_helpers(function)
     try:
         return cast(Function, numba.njit(cache=True, **options)(function))
     except RuntimeError:  # numba found no folder for its cache
         return cast(Function, numba.njit(**options)(function))
+
+
+def _stamp_of_helpers(function: Callable[..., Any]) -> str:
+    """A checksum of the files from which a function's module imports compiled helpers, and of theirs."""
+    checksum = 0
+    for value in function.__globals__.values():
+        if is_jitted(value) and value.__module__ != function.__module__:
+            source = Path(value.py_func.__code__.co_filename).read_bytes()
+            checksum = zlib.crc32(source + value.__qualname__.encode(), checksum)
+    return f"_{checksum:08x}" if checksum else ""
 
 
 class _CompileNotice(event.Listener):

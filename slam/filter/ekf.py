@@ -5,7 +5,8 @@ import numpy as np
 from slam.base.camera import Camera, HeadAngles
 from slam.base.datasheets import OdometryDatasheet
 from slam.base.geometry import Array, flatten, lift, wrap_rad
-from slam.filter.compressed.covariance import Covariance, add_blocks
+from slam.base.matrices import add_blocks
+from slam.filter.compressed.covariance import Covariance
 from slam.filter.models.measurement import BASELINE, BEARING, INVERSE_DISTANCE, linearise_bearings
 from slam.filter.models.motion import PLANAR, Terrain, bias_covariance, predict_motion, step_effects
 from slam.filter.models.poses import planar_jacobian, turn_about
@@ -91,7 +92,7 @@ class Ekf:
 
         frames[CAMERA] = frames[BODY] @ self._camera.body_from_camera(head)
         pan_and_tilt_axes = np.array([frames[BODY, :3, 2], frames[CAMERA, :3, 0]]).T
-        jitter = turn_about(frames[CAMERA, :3, 3]) @ pan_and_tilt_axes * self._head_sigma_rad
+        jitter = turn_about(frames[CAMERA]) @ pan_and_tilt_axes * self._head_sigma_rad
         self.covariance.transform(blocks[CAMERA], blocks[BODY], _IDENTITY, jitter @ jitter.T)
 
     def widen(self, variances: Array) -> None:
@@ -143,12 +144,16 @@ class Ekf:
         return Expectations(
             landmarks,
             bearings_rad,
-            spread[:, BEARING, BEARING],
+            spread[:, BEARING, BEARING].copy(),
             spread[:, INVERSE_DISTANCE, INVERSE_DISTANCE],
             spread[:, BASELINE, BASELINE],
             blocks,
             jacobians[:, BEARING].copy(),
         )
+
+    def by_step(self, expected: Expectations) -> Array:
+        """The derivatives (m, 2, 6) of bearings by an error of the last step, along `step_effects`."""
+        return expected.jacobians[:, :, :6] @ step_effects(self.world_from_body)
 
     def innovation(self, sightings: Sightings) -> tuple[Array, Array]:
         """The residuals (m, 2) of sightings and their joint covariance (2m, 2m), noise included."""

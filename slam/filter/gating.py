@@ -6,7 +6,7 @@ import numpy as np
 
 from attention.base.jit import compiled
 from slam.base.geometry import Array
-from slam.base.sweep import sweep
+from slam.base.matrices import sweep
 
 GATE_CHI2 = 13.8  # 99.9% of a chi-square with two degrees of freedom
 

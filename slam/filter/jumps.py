@@ -43,7 +43,7 @@ def jump_to(ekf: Ekf, key_frame: int, pose: Array, covariance: Array, carried: A
     moved = np.concatenate([[BODY, CAMERA], carried]).astype(np.int64)
     frames[moved] = target @ invert(frames[BODY]) @ frames[moved]
 
-    effects = np.concatenate([np.eye(6, 3), turn_about(target[:3, 3])], axis=1)
+    effects = np.concatenate([np.eye(6, 3), turn_about(target)], axis=1)
     local = np.diag([0.0, 0.0, _HEIGHT_SIGMA_M, _TILT_SIGMA_RAD, _TILT_SIGMA_RAD, 0.0]) ** 2
     local[np.ix_([0, 1, 5], [0, 1, 5])] = covariance
     blocks = ekf.poses.blocks

@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from attention.base.jit import compiled
 from slam.base.geometry import Array
 
 
@@ -21,6 +22,11 @@ class Expectations(NamedTuple):
         """Each bearing's derivative (m, 2) by its landmark's inverse distance: the epipolar direction."""
         return self.jacobians[:, :, -1]
 
+    def covariances_given(self, inverse_distance_variances: Array) -> Array:
+        """Each bearing's covariance with another variance of its inverse distance, if that is independent."""
+        excess = self.inverse_distance_variances - inverse_distance_variances
+        return _less_outer_products(self.covariances_rad2, excess, self.by_inverse_distance)
+
     def take(self, index: Array) -> "Expectations":
         return Expectations._make([column[index] for column in self])
 
@@ -34,3 +40,13 @@ class Sightings(NamedTuple):
 
     def take(self, index: Array) -> "Sightings":
         return Sightings(self.expected.take(index), self.bearings_rad[index], self.noises_rad2[index])
+
+
+@compiled
+def _less_outer_products(matrices: Array, weights: Array, vectors: Array) -> Array:
+    out = matrices.copy()
+    for m in range(len(out)):
+        for i in range(2):
+            for j in range(2):
+                out[m, i, j] -= weights[m] * vectors[m, i] * vectors[m, j]
+    return out

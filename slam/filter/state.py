@@ -41,8 +41,9 @@ def positions_world_m(poses: PoseTable, landmarks: LandmarkTable, rows: Array) -
 @compiled
 def _correct_poses(poses: Array, blocks: Array, alive: Array, corrections: Array) -> None:
     for row in range(len(poses)):
-        if alive[row]:
-            apply_error(poses[row], corrections[blocks[row, 0]], corrections[blocks[row, 1]])
+        shift_m, turn_rad = corrections[blocks[row, 0]], corrections[blocks[row, 1]]
+        if alive[row] and (shift_m[0] != 0.0 or turn_rad[2] != 0.0):  # far key frames get none
+            apply_error(poses[row], shift_m, turn_rad)
 
 
 @compiled

@@ -109,6 +109,9 @@ class ActiveGaze:
 
 def _turns_ahead_rad(route_m: Array) -> Array:
     """How far the body will have turned at each point of the route."""
-    steps_m = np.diff(route_m, axis=0, prepend=np.zeros((1, 2)))
+    steps_m = route_m.copy()
+    steps_m[1:] -= route_m[:-1]
     steps_m = steps_m[np.hypot(*steps_m.T) > 0.05]
-    return np.unwrap(np.arctan2(steps_m[:, 1], steps_m[:, 0])) if len(steps_m) else np.zeros(1)
+    turns_rad = np.arctan2(steps_m[:, 1], steps_m[:, 0])
+    turns_rad[1:] = wrap_rad(turns_rad[1:] - turns_rad[:-1])
+    return turns_rad.cumsum() if len(steps_m) else np.zeros(1)

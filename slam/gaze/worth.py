@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from attention.base.jit import compiled
 from slam.base.estimates import LOOP_TRAVEL_M
 from slam.base.geometry import Array, wrap_rad
 from slam.gaze.view import GazeView
@@ -35,15 +36,23 @@ def worth_of_pans(view: GazeView, pans_rad: Array, richness: Array, trail_body_m
 
 def _vista(path_m: Array, pans_rad: Array) -> Array:
     """A path is open ground, so the view along it promises far landmarks that stay long in sight."""
-    lengths_m = np.hypot(*path_m.T) + 1e-6
-    # Row i: how far each earlier point lies from the line of sight to point i.
-    off_line_m = (
-        np.tril(np.abs(path_m[:, :1] * path_m[:, 1] - path_m[:, 1:] * path_m[:, 0])) / lengths_m[:, None]
-    )
-    visible_m = lengths_m * (off_line_m.max(axis=1) < _CLEAR_HALF_WIDTH_M)
-    x, y = path_m[visible_m.argmax()]
-    off_axis = wrap_rad(pans_rad - math.atan2(y, x)) / _NEW_SPREAD_RAD
-    return min(0.3 + visible_m.max() / OPEN_M, 1.0) * np.exp(-0.5 * off_axis**2)
+    visible_m, direction_rad = _farthest_visible(np.ascontiguousarray(path_m, float))
+    off_axis = wrap_rad(pans_rad - direction_rad) / _NEW_SPREAD_RAD
+    return min(0.3 + visible_m / OPEN_M, 1.0) * np.exp(-0.5 * off_axis**2)
+
+
+@compiled
+def _farthest_visible(path_m: Array) -> tuple[float, float]:
+    """The distance and direction of the farthest point whose line of sight keeps near the earlier ones."""
+    visible_m = direction_rad = 0.0
+    for point in range(len(path_m)):
+        x, y = path_m[point, 0], path_m[point, 1]
+        length_m, widest_m2 = math.hypot(x, y) + 1e-6, 0.0
+        for earlier in range(point):
+            widest_m2 = max(widest_m2, abs(x * path_m[earlier, 1] - y * path_m[earlier, 0]))
+        if length_m > visible_m and widest_m2 < _CLEAR_HALF_WIDTH_M * length_m:
+            visible_m, direction_rad = length_m, math.atan2(y, x)
+    return visible_m, direction_rad
 
 
 def _known(view: GazeView, pans_rad: Array, advance_m: Array) -> Array:
@@ -60,5 +69,16 @@ def _known(view: GazeView, pans_rad: Array, advance_m: Array) -> Array:
     if not (known.is_tracked & (known.age_m > 2 * LOOP_TRAVEL_M)).any():
         gains[known.unseen_for_m >= LOOP_TRAVEL_M] *= _OPEN_LOOP_WEIGHT
     gains *= np.abs(known.offsets_m[:, 2]) < 0.8 * half_fov_rad * distances_m
-    off_axis = np.abs(wrap_rad(azimuths_rad - pans_rad[:, None])) / half_fov_rad
-    return gains * np.clip(3 * (1 - off_axis), 0.0, 1.0)
+    return _in_view(gains, azimuths_rad, pans_rad, half_fov_rad)
+
+
+@compiled
+def _in_view(gains: Array, azimuths_rad: Array, pans_rad: Array, half_fov_rad: float) -> Array:
+    """The gains at each pan, fading toward the edge of the view."""
+    out = np.empty((len(pans_rad), len(gains)))
+    for i in range(len(pans_rad)):
+        for j in range(len(gains)):
+            turn_rad = abs(azimuths_rad[j] - pans_rad[i])
+            off_axis = min(turn_rad, math.tau - turn_rad) / half_fov_rad
+            out[i, j] = gains[j] * min(max(3 * (1 - off_axis), 0.0), 1.0)
+    return out

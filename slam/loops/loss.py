@@ -24,9 +24,17 @@ class LossMonitor:
         self._size = _THUMBNAIL_WIDTH, max(round(camera.height * shrink), 2)
         self._matrix = np.diag([shrink, shrink, 1.0]) @ camera.matrix
         self._last: tuple[Array, Array] | None = None
-        self.is_blind = False
         self.may_be_carried = self.was_carried = False
         self._dark_frames = 0
+
+    @property
+    def is_blind(self) -> bool:
+        return self._dark_frames > 0
+
+    @property
+    def last_grey(self) -> Array:
+        assert self._last is not None
+        return self._last[0]
 
     def was_moved(
         self, grey: Array, world_from_camera: Array, believed: int, missing: int, is_still: bool
@@ -35,8 +43,8 @@ class LossMonitor:
         last, self._last = self._last, (grey, world_from_camera[:3, :3].copy())
         was_doubtful = self.may_be_carried
         self.was_carried = was_doubtful and self._dark_frames > 1
-        self.is_blind = not believed and cv2.mean(grey)[0] < _DARK_GREY
-        self._dark_frames = self._dark_frames + 1 if self.is_blind else 0
+        is_dark = not believed and cv2.mean(grey)[0] < _DARK_GREY
+        self._dark_frames = self._dark_frames + 1 if is_dark else 0
         # The wheels may still have been turning when the light went.
         self.may_be_carried = self.is_blind and (is_still or self._dark_frames == 1)
         if self.is_blind or last is None:

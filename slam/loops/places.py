@@ -11,8 +11,7 @@ from slam.base.camera import Camera, HeadAngles
 from slam.base.geometry import Array, compose, lift, to_body, wrap_rad
 from slam.filter.ekf import Ekf
 from slam.loops.resection import improve, resect
-from slam.mapping.database import Database
-from slam.mapping.upkeep import SIFT_SIDE_PX
+from slam.mapping.database import SIFT_SIDE_PX, Database
 from slam.tracking.observer import Observer
 from slam.tracking.patch.corners import to_tips
 from slam.tracking.protocol import View
@@ -67,11 +66,10 @@ class PlaceRecogniser:
     def verify(
         self, view: View, head: HeadAngles, rows: Array, pose: Array, covariance: Array | None = None
     ) -> Place:
-        """Look for every landmark that would be in view from a pose. With no `covariance` it is only a hint."""
+        """Look for every landmark in view from a pose. With no `covariance`, that pose is only a hint."""
         world_from_camera = self._camera_at(pose, head, rows)
-        looks = self._observer.in_view(world_from_camera)
-        index = np.isin(looks.rows, rows).nonzero()[0]
-        looks = looks.take(index[np.argsort(looks.novelty[index], kind="stable")[:_MAX_SEARCHES]])
+        looks = self._observer.in_view(world_from_camera, rows)
+        looks = looks.take(np.argsort(looks.novelty, kind="stable")[:_MAX_SEARCHES])
         findings = self._observer.search(
             view, looks, np.tile(_SEARCH_SIGMA_PX**2 * np.eye(2), (len(looks.rows), 1, 1))
         )
@@ -121,7 +119,7 @@ class PlaceRecogniser:
         sizes_px = np.tile(_SCALES, len(corners)) * SIFT_SIDE_PX
         descriptors = describe_points(view.grey, corners.repeat(len(_SCALES), axis=0), sizes_px)
         similarity = (
-            (descriptors @ self._database.sift[rows].T).reshape(len(corners), len(_SCALES), -1).max(axis=1)
+            (descriptors @ self._database.sift_of(rows).T).reshape(len(corners), len(_SCALES), -1).max(axis=1)
         )
         # Each landmark takes its own best corner, so that a place and its twin are both proposed.
         corner, best = similarity.argmax(axis=0), similarity.max(axis=0)

@@ -127,7 +127,7 @@ class Recovery:
         self._be_found()
 
     def _be_found(self) -> None:
-        self._database.retry_frame[:] = 0
+        self._database.resting_frames[:] = 0
         self.lost = self._has_no_pose = False
         self.places_adrift, self.hints = [], Hints()
 

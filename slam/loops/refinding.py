@@ -4,7 +4,7 @@ import numpy as np
 
 from slam.base.estimates import LOOP_TRAVEL_M
 from slam.base.geometry import Array
-from slam.filter.compressed.covariance import add_blocks
+from slam.base.matrices import add_blocks
 from slam.filter.ekf import Ekf
 from slam.filter.sightings import Sightings
 from slam.loops.recovery import Recovery
@@ -16,7 +16,6 @@ from slam.tracking.protocol import View
 
 _TRIES_PER_FRAME = 8
 _WORTH_A_SWAP_M = 1.5  # a landmark unseen for this long tells more than one being tracked
-_MAX_BACKOFF_FRAMES = 16
 # A large residual is corrected along a curve that the filter takes for a line.
 _CURVATURE = 0.03
 
@@ -43,19 +42,16 @@ class Refinder:
     def only_witness(self, rows: Array, travel_m: float) -> Array:
         """Any landmark may bear witness to a loop, but only one proved to be a true point may close it."""
         database = self._database
-        return (travel_m - database.seen_at_travel_m[rows] >= LOOP_TRAVEL_M) & (database.doubt[rows] > 1)
+        return (travel_m - database.seen_at_travel_m[rows] >= LOOP_TRAVEL_M) & ~database.is_clean(rows)
 
-    def choose(self, looks: Looks, room: bool, frame: int, travel_m: float) -> Array:
+    def choose(self, looks: Looks, room: bool, travel_m: float) -> Array:
         """Indices of the untracked landmarks worth a search. `room`: the budget is not full."""
         database, rows = self._database, looks.rows
-        gaps_m = travel_m - database.seen_at_travel_m[rows]
-        due = (
-            ~database.is_tracked[rows]
-            & (database.retry_frame[rows] <= frame)
-            & self.may_match(rows, travel_m)
-        )
+        due = ~database.is_tracked[rows] & (database.resting_frames[rows] <= 0)
         if not due.any():
             return rows[:0]
+        due &= self.may_match(rows, travel_m)
+        gaps_m = travel_m - database.seen_at_travel_m[rows]
         witness_only = self.only_witness(rows, travel_m)
         if self._recovery.is_anchored or not (due & ~witness_only & (gaps_m >= LOOP_TRAVEL_M)).any():
             due &= ~witness_only
@@ -94,14 +90,8 @@ class Refinder:
             to_pixels @ covariance @ to_pixels.T,
         )
         agreed = np.asarray(self._closer.verify(proposals), bool)
-        is_clean = np.maximum(self._database.doubt[rows], seen.findings.doubts[again]) <= 1
+        is_clean = self._database.is_clean(rows) & (seen.findings.doubts[again] <= 1)
         return again[agreed & (is_clean | ~proposals.closes_loop)]
-
-    def back_off(self, rows: Array, frame: int) -> None:
-        """Wait longer and longer before trying missed landmarks again: they may be hidden."""
-        self._database.retry_frame[rows] = frame + np.minimum(
-            self._database.misses[rows] * 2, _MAX_BACKOFF_FRAMES
-        )
 
     def _given(self, sightings: Sightings, known: int) -> tuple[Array, Array]:
         """The residuals and covariance of the later sightings, conditioned on the first `known`."""

@@ -2,9 +2,12 @@
 
 import numpy as np
 
+from attention.sift import describe_points
+from slam.base.geometry import Array
 from slam.base.table import Table
 from slam.tracking.protocol import DESCRIPTOR_SIZE, PATCH_RADIUS_PX
 
+SIFT_SIDE_PX = 26
 _SIDE_PX = 2 * PATCH_RADIUS_PX + 1
 # Slant is the tangent of a surface's angle to the image plane. Floors, seen from above, are the steepest.
 SLANT_PRIOR = np.diag([1 / 1.5**2, 1 / 2.0**2])
@@ -26,7 +29,7 @@ class Database(Table):
         self.blur_px2 = self.column(2)
         self.descriptor = self.column(DESCRIPTOR_SIZE, dtype=np.float32)
         self.is_junction = self.column(dtype=bool)  # or it looks like one
-        self.sift = self.column(128, dtype=np.float32)
+        self.sift = self.column(128, dtype=np.float32)  # zero until `sift_of` is asked
 
         self.slant = self.column(2)
         self.slant_information = self.column(2, 2)
@@ -40,8 +43,20 @@ class Database(Table):
         self.misses = self.column(dtype=np.int64)  # since the last sighting
         self.rejections = self.column(dtype=np.int64)  # found, but not where the others say it is
         self.creep = self.column(2)  # the running mean of its misfit, in sigmas
+        self.is_far = self.column(dtype=bool)  # see `Nearby`
+        self.is_stored = self.column(dtype=bool)  # it has outlived its first time in view
         self.is_tracked = self.column(dtype=bool)
         self.last_pixel_uv = self.column(2)
         self.pixel_rate_uv = self.column(2)  # per frame
         self.seen_at_travel_m = self.column()
-        self.retry_frame = self.column(dtype=np.int64)
+        self.resting_frames = self.column(dtype=np.int64)  # until it is searched for again
+
+    def is_clean(self, rows: Array) -> Array:
+        """Which have proved to be true points on flat surfaces. Only those may close a loop."""
+        return self.doubt[rows] <= 1
+
+    def sift_of(self, rows: Array) -> Array:
+        centre_uv = np.full((1, 2), PATCH_RADIUS_PX)
+        for row in rows[~self.sift[rows].any(axis=1)]:
+            self.sift[row] = describe_points(self.patch[row], centre_uv, SIFT_SIDE_PX)[0]
+        return self.sift[rows]

@@ -87,6 +87,7 @@ _LANDMARK_SHAPES = _FROM_DATABASE | {
 
 def export_map(ekf: Ekf, database: Database, rows: Array, intrinsics: Array) -> SavedMap:
     ekf.settle()
+    database.sift_of(rows)
     key_frames, first, index = np.unique(ekf.landmarks.anchor[rows], return_index=True, return_inverse=True)
     world_from_camera = ekf.poses.world_from_frame[key_frames]
     jacobians = np.array([planar_jacobian(pose[:3, 3]) for pose in world_from_camera]).reshape(-1, 3, 6)
@@ -112,9 +113,7 @@ def import_map(saved: SavedMap, ekf: Ekf, database: Database) -> None:
     """The map becomes the frame of reference. Its own error is kept aside, and added when reporting."""
     ekf.origin_m = saved.origin_m
     for number, world_from_camera in enumerate(saved.key_frame_world_from_camera):
-        effects = (
-            np.concatenate([np.eye(6, 3), turn_about(world_from_camera[:3, 3])], axis=1) * _KEY_FRAME_SIGMAS
-        )
+        effects = np.concatenate([np.eye(6, 3), turn_about(world_from_camera)], axis=1) * _KEY_FRAME_SIGMAS
         key_frame = ekf.add_pose(world_from_camera, effects @ effects.T)
         for index in (saved.key_frames == number).nonzero()[0]:
             row = ekf.add_landmark(key_frame, saved.polar[index], saved.polar_covariances[index])
@@ -122,7 +121,8 @@ def import_map(saved: SavedMap, ekf: Ekf, database: Database) -> None:
             for name in _FROM_DATABASE:
                 getattr(database, name)[row] = getattr(saved, name)[index]
             database.patch[row] = to_grey(database.patch_rgb[row])
-            database.is_landmark[row], database.triangulated_variance[row] = True, np.inf
+            database.is_landmark[row] = database.is_stored[row] = True
+            database.triangulated_variance[row] = np.inf
             database.born_at_travel_m[row] = database.seen_at_travel_m[row] = -np.inf
             database.inverse_distance_variance[row] = saved.polar_covariances[index, 2, 2]
             database.map_covariance[row] = saved.key_frame_covariances[number]

@@ -2,20 +2,20 @@
 
 import numpy as np
 
-from attention.sift import describe_points
+from slam.base.estimates import LOOP_TRAVEL_M
 from slam.base.geometry import Array
 from slam.filter.ekf import Ekf
 from slam.mapping.database import Database
-from slam.tracking.protocol import PATCH_RADIUS_PX
+from slam.mapping.passes import Passes
 
-SIFT_SIDE_PX = 26
-_MISSES_TO_LOSE = 3
+_MISSES_TO_LOSE, _MISSES_TO_FORGET = 3, 40
+_MOST_BACK_OFF_FRAMES, _BENCHED_FRAMES = 16, 15
 _MIN_SIGHTINGS_TO_KEEP = 10
 _MAX_REJECTED_SHARE = 0.15
 _MAX_DISTANCE_ERROR = 0.08  # sigma, as a share of the distance
 _WELL_MAPPED = 5
 _LASTING_DOUBT = 100.0
-_MISSES_TO_FORGET = 40
+_CLEAN_WORTH, _RIVALS_WITHIN_M = 10.0, 3.0
 _PROVED_STILL_M = 1.0
 _SAME_POINT_PX = 4.0
 
@@ -23,7 +23,20 @@ _SAME_POINT_PX = 4.0
 class Upkeep:
     def __init__(self, ekf: Ekf, database: Database, max_landmarks: int) -> None:
         self._ekf, self._database, self._max_landmarks = ekf, database, max_landmarks
-        self.mapped_in_view = 0  # clean landmarks from an earlier pass
+        self._passes = Passes()
+        self._anchors_in_view = np.zeros(0, int)
+        self._travel_m = 0.0
+        self._largest_map = 0
+
+    def begin_frame(self, in_view: Array, travel_m: float, is_anchored: bool) -> None:
+        """Let go of what has left the view. `is_anchored`: the robot knows where it is in its older map."""
+        database, self._travel_m = self._database, travel_m
+        database.resting_frames -= 1
+        self._passes.note(self._ekf.pose, travel_m)
+        gone = database.is_tracked.copy()
+        gone[in_view] = False
+        self._anchors_in_view = in_view if is_anchored else in_view[:0]
+        self.stop_tracking(gone.nonzero()[0])
 
     def forget(self, rows: Array) -> None:
         for row in rows[self._database.alive[rows]].tolist():
@@ -31,47 +44,65 @@ class Upkeep:
         self._database.alive[rows] = self._database.is_tracked[rows] = False
 
     def note_misses(self, rows: Array) -> None:
+        """Each is tried again later and later, since it may only be hidden."""
         database = self._database
         database.misses[rows] += 1
         misses = database.misses[rows]
+        database.resting_frames[rows] = np.minimum(2 * misses, _MOST_BACK_OFF_FRAMES)
         limit = np.where(database.is_landmark[rows], _MISSES_TO_LOSE, 2 - (database.sightings[rows] == 0))
         self.stop_tracking(rows[database.is_tracked[rows] & (misses >= limit)])
         self.forget(rows[misses >= _MISSES_TO_FORGET])
 
+    def bench(self, rows: Array) -> None:
+        """Rest landmarks that had to make way for more informative ones."""
+        self.stop_tracking(rows)
+        self._database.resting_frames[rows] = _BENCHED_FRAMES
+
     def stop_tracking(self, rows: Array) -> None:
-        """Store the long, stable ones with their SIFT descriptors, and prune the rest."""
+        """Store the long, stable ones, and prune the rest."""
         if not len(rows):
             return
         database = self._database
         database.is_tracked[rows] = False
-        sightings = database.sightings[rows]
-        good = (sightings >= _MIN_SIGHTINGS_TO_KEEP) & (
-            database.rejections[rows] <= _MAX_REJECTED_SHARE * sightings
-        )
-        inverse_distances = self._ekf.landmarks.polar[rows, 2]
-        good &= database.inverse_distance_variance[rows] < (_MAX_DISTANCE_ERROR * inverse_distances) ** 2
-        good &= database.is_landmark[rows]
-        # On mapped ground only one that can close a loop is worth adding, and only where those are few.
-        is_new = ~database.sift[rows].any(axis=1)
         database.doubt[rows[database.is_junction[rows]]] = _LASTING_DOUBT
-        if self.mapped_in_view >= _WELL_MAPPED:
-            good &= ~is_new
-        elif self.mapped_in_view:
-            good &= ~is_new | (database.doubt[rows] <= 1)
+        sightings, inverse_distances = database.sightings[rows], self._ekf.landmarks.polar[rows, 2]
+        good = database.is_landmark[rows] & (sightings >= _MIN_SIGHTINGS_TO_KEEP)
+        good &= database.rejections[rows] <= _MAX_REJECTED_SHARE * sightings
+        good &= database.inverse_distance_variance[rows] < (_MAX_DISTANCE_ERROR * inverse_distances) ** 2
+        is_new = good & ~database.is_stored[rows]
+        if is_new.any():
+            good[is_new] = self._is_needed(rows[is_new])
         self.forget(rows[~good])
-        self.describe(rows[good])
-        if database.alive.sum() > self._max_landmarks:
-            stored = (database.alive & ~database.is_tracked).nonzero()[0]
-            worth = database.sightings[stored] / (1 + database.misses[stored])
-            self.forget(
-                stored[np.argsort(worth, kind="stable")[: database.alive.sum() - self._max_landmarks]]
-            )
+        if (good & is_new).any():
+            database.is_stored[rows[good]] = True
+            self._prune()
 
-    def describe(self, rows: Array) -> None:
+    def _is_needed(self, new: Array) -> Array:
+        """On mapped ground only one that can close a loop is worth adding, and only where those are few."""
+        database, rows = self._database, self._anchors_in_view
+        is_old = database.alive[rows] & (self._travel_m - database.born_at_travel_m[rows] >= LOOP_TRAVEL_M)
+        mapped = int((is_old & database.is_clean(rows) & (database.misses[rows] == 0)).sum())
+        return (database.is_clean(new) | (mapped == 0)) & (mapped < _WELL_MAPPED)
+
+    def _prune(self) -> None:
+        """Keep to the limit. Where the way is well known, a landmark comes only in place of a worse one."""
         database = self._database
-        centre_uv = np.full((1, 2), PATCH_RADIUS_PX)
-        for row in rows[~database.sift[rows].any(axis=1)]:
-            database.sift[row] = describe_points(database.patch[row], centre_uv, SIFT_SIDE_PX)[0]
+        stored = int((database.alive & database.is_stored).sum())
+        if self._passes.is_well_known and stored > self._largest_map:
+            key_frames_m = self._ekf.poses.world_from_frame[self._ekf.landmarks.anchor[database.rows], :2, 3]
+            is_rival = np.hypot(*(key_frames_m - self._ekf.pose[:2]).T) < _RIVALS_WITHIN_M
+            self._forget_worst(database.rows[is_rival], stored - self._largest_map)
+        else:
+            self._largest_map = max(self._largest_map, stored)
+        if (excess := int(database.alive.sum()) - self._max_landmarks) > 0:
+            self._forget_worst(database.rows, excess)
+
+    def _forget_worst(self, rows: Array, count: int) -> None:
+        database = self._database
+        rows = rows[~database.is_tracked[rows]]
+        worth = database.sightings[rows] / (1 + database.misses[rows])
+        worth[database.is_clean(rows)] *= _CLEAN_WORTH
+        self.forget(rows[np.argsort(worth, kind="stable")[:count]])
 
     def drop_covered(self, movers: Array) -> None:
         """A young point under a mover is probably on it. A long-lived one is only being hidden."""

@@ -19,8 +19,8 @@ def follow_creep(creep: Array, misfits: Array) -> Array:
 
 def distrust(creep: Array) -> Array:
     """How many times its own noise to add to each sighting."""
-    return ((creep**2).sum(axis=1) / _SUSPECT_SIGMAS**2) ** 2
+    return (np.hypot(creep[:, 0], creep[:, 1]) / _SUSPECT_SIGMAS) ** 4
 
 
 def is_sliding(creep: Array) -> Array:
-    return (creep**2).sum(axis=1) > _SLIDING_SIGMAS**2
+    return np.hypot(creep[:, 0], creep[:, 1]) > _SLIDING_SIGMAS

@@ -1,16 +1,18 @@
 """Looking for stored points in a view: from the filter's expectations to its sightings."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
 
 from slam.base.camera import Camera
 from slam.base.geometry import Array
+from slam.base.matrices import transform_covariances
 from slam.filter.ekf import Ekf
-from slam.filter.models.motion import PLANAR, step_effects
-from slam.filter.sightings import Expectations, Sightings
+from slam.filter.models.motion import PLANAR
+from slam.filter.sightings import Sightings
 from slam.mapping.database import SLANT_PRIOR, Database
-from slam.tracking.projection import Looks, find_in_view, to_bearings, transform_covariances, view_novelties
+from slam.tracking.projection import Looks, extend_stretches, find_in_view, to_bearings, view_novelties
 from slam.tracking.protocol import Findings, Searches, Tracker, View
 
 MIN_SCORE = 0.8
@@ -52,20 +54,18 @@ class Observer:
 
     def calibrate(self, surprises: Array) -> None:
         """Follow how much noisier the sightings are than the tracker says, from their chi-squares."""
-        excess = (surprises > _HIGH_SURPRISE) - _HIGH_SHARE
-        self._noise_factor = min(
-            max(self._noise_factor * np.exp(_CALIBRATION_RATE * excess.sum()), 1.0), 50.0
-        )
+        excess = np.count_nonzero(surprises > _HIGH_SURPRISE) - _HIGH_SHARE * len(surprises)
+        self._noise_factor = min(max(self._noise_factor * math.exp(_CALIBRATION_RATE * excess), 1.0), 50.0)
 
-    def in_view(self, world_from_camera: Array) -> Looks:
-        """The points that should be recognisable from a pose."""
+    def in_view(self, world_from_camera: Array, rows: Array) -> Looks:
+        """Those of the points `rows` that should be recognisable from a pose."""
         landmarks, database = self._ekf.landmarks, self._database
         return Looks(
             *find_in_view(
                 world_from_camera,
                 self.intrinsics,
                 MAX_NOVELTY,
-                database.alive,
+                rows,
                 self._ekf.poses.world_from_frame,
                 landmarks.anchor,
                 landmarks.polar,
@@ -104,9 +104,9 @@ class Observer:
         variances = np.minimum(
             expected.inverse_distance_variances, self._database.triangulated_variance[looks.rows]
         )
-        spread = covariances_given_distance(expected, variances)
+        spread = expected.covariances_given(variances)
         if step_variances is not None:
-            effects = expected.jacobians[:, :, :6] @ step_effects(self._ekf.world_from_body)[:, PLANAR]
+            effects = self._ekf.by_step(expected)[:, :, PLANAR]
             spread += effects * step_variances @ effects.transpose(0, 2, 1)
         covariances_px2 = transform_covariances(to_bearings(self.intrinsics, looks.pixels_uv)[2], spread)
         covariances_px2[self._database.sightings[looks.rows] == 0] += _FIRST_SEARCH_PX2
@@ -137,17 +137,7 @@ class Observer:
         database.slant[rows] += findings.slant_changes
         known = database.slant_information[rows]
         database.slant_information[rows] = _SLANT_MEMORY * known + findings.slant_informations
-
-        anchors = self._ekf.poses.world_from_frame[self._ekf.landmarks.anchor[rows]]
-        here_m = ((self._ekf.world_from_camera[:3, 3] - anchors[:, :3, 3])[:, None] @ anchors[:, :3, :3])[
-            :, 0
-        ]
-        farther = (here_m**2 - database.seen_to_m[rows] ** 2).sum(axis=1) > 0
-        database.seen_to_m[rows[farther]] = here_m[farther]
-
-
-def covariances_given_distance(expected: Expectations, inverse_distance_variances: Array | float) -> Array:
-    """Each bearing's covariance with another variance of its inverse distance, which must be uncorrelated."""
-    slope = expected.by_inverse_distance
-    excess = expected.inverse_distance_variances - inverse_distance_variances
-    return expected.covariances_rad2 - excess[:, None, None] * slope[:, :, None] * slope[:, None]
+        ekf = self._ekf
+        extend_stretches(
+            ekf.world_from_camera, ekf.poses.world_from_frame, ekf.landmarks.anchor, rows, database.seen_to_m
+        )

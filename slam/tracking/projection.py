@@ -27,14 +27,18 @@ class Looks(NamedTuple):
 
 
 @compiled
+def _offset_in(frame: Array, other: Array) -> tuple[float, float, float]:
+    """Where the origin of one pose lies in the frame of another."""
+    return unrotate(frame, other[0, 3] - frame[0, 3], other[1, 3] - frame[1, 3], other[2, 3] - frame[2, 3])
+
+
+@compiled
 def view_novelty(camera: Array, anchor: Array, polar: Array, seen_to_m: Array) -> tuple[float, float]:
-    """How far the camera is from the stretch that a point was seen from: per metre to the point, and in metres.
+    """The camera's offset from the stretch that a point was seen from, over the point's distance and in m.
 
     The stretch runs from the point's key frame to `seen_to_m`, which is in that key frame.
     """
-    x, y, z = unrotate(
-        anchor, camera[0, 3] - anchor[0, 3], camera[1, 3] - anchor[1, 3], camera[2, 3] - anchor[2, 3]
-    )
+    x, y, z = _offset_in(anchor, camera)
     a, b, c = seen_to_m[0], seen_to_m[1], seen_to_m[2]
     along = min(max((x * a + y * b + z * c) / (a * a + b * b + c * c + 1e-9), 0.0), 1.0)
     offset_m = math.sqrt((x - along * a) ** 2 + (y - along * b) ** 2 + (z - along * c) ** 2)
@@ -56,11 +60,20 @@ def view_novelties(camera: Array, poses: Array, anchors: Array, polars: Array, s
 
 
 @compiled
+def extend_stretches(camera: Array, poses: Array, anchors: Array, rows: Array, seen_to_m: Array) -> None:
+    """Note that the points `rows` were seen from a camera, if that is the farthest from their key frames."""
+    for row in rows:
+        x, y, z = _offset_in(poses[anchors[row]], camera)
+        if x * x + y * y + z * z > seen_to_m[row, 0] ** 2 + seen_to_m[row, 1] ** 2 + seen_to_m[row, 2] ** 2:
+            seen_to_m[row, 0], seen_to_m[row, 1], seen_to_m[row, 2] = x, y, z
+
+
+@compiled
 def find_in_view(
     camera: Array,
     intrinsics: Array,
     max_novelty: float,
-    alive: Array,
+    candidates: Array,
     poses: Array,
     anchors: Array,
     polars: Array,
@@ -68,20 +81,12 @@ def find_in_view(
     seen_to_m: Array,
 ) -> tuple[Array, Array, Array, Array]:
     """The fields of `Looks`. `intrinsics` is (fx, fy, cx, cy, width, height)."""
-    fx, fy, cx, cy, width, height = (
-        intrinsics[0],
-        intrinsics[1],
-        intrinsics[2],
-        intrinsics[3],
-        intrinsics[4],
-        intrinsics[5],
-    )
-    rows, novelty = np.empty(len(alive), np.int64), np.empty(len(alive))
-    pixels, warps = np.empty((len(alive), 2)), np.empty((len(alive), 3, 3))
+    fx, fy, cx, cy, width, height = intrinsics
+    most = len(candidates)
+    rows, novelty = np.empty(most, np.int64), np.empty(most)
+    pixels, warps = np.empty((most, 2)), np.empty((most, 3, 3))
     count = 0
-    for row in range(len(alive)):
-        if not alive[row]:
-            continue
+    for row in candidates:
         anchor = poses[anchors[row]]
         novelty[count] = view_novelty(camera, anchor, polars[row], seen_to_m[row])[0]
         if not novelty[count] <= max_novelty:
@@ -90,9 +95,7 @@ def find_in_view(
         inverse_depth = polars[row, 2] / z
         x, y, z = rotate(anchor, x / z, y / z, 1.0)
         x, y, z = unrotate(camera, x, y, z)
-        shift = unrotate(
-            camera, anchor[0, 3] - camera[0, 3], anchor[1, 3] - camera[1, 3], anchor[2, 3] - camera[2, 3]
-        )
+        shift = _offset_in(camera, anchor)
         depth = z + inverse_depth * shift[2]
         x, y = (x + inverse_depth * shift[0]) / depth, (y + inverse_depth * shift[1]) / depth
         u, v = cx + fx * x, cy + fy * y
@@ -136,7 +139,3 @@ def to_bearings(intrinsics: Array, pixels_uv: Array) -> tuple[Array, Array, Arra
         forward[m, 0, 0], forward[m, 1, 0], forward[m, 1, 1] = a, b, c
         inverse[m, 0, 0], inverse[m, 1, 0], inverse[m, 1, 1] = 1 / a, -b / (a * c), 1 / c
     return bearings, forward, inverse
-
-
-def transform_covariances(jacobians: Array, covariances: Array) -> Array:
-    return jacobians @ covariances @ jacobians.transpose(0, 2, 1)

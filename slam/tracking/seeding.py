@@ -9,11 +9,12 @@ import numpy as np
 from attention.attend import Attention, Region
 from attention.images import to_rgb
 from slam.base.geometry import Array
+from slam.base.matrices import transform_covariances
 from slam.filter.ekf import Ekf
 from slam.mapping.database import Database
 from slam.tracking.junctions import may_be_a_junction
 from slam.tracking.observer import Observer
-from slam.tracking.projection import to_bearings, transform_covariances
+from slam.tracking.projection import to_bearings
 from slam.tracking.protocol import DESCRIPTOR_SIZE, PATCH_RADIUS_PX, View
 from slam.tracking.trajectories import BUFFER_FRAMES
 
@@ -113,9 +114,8 @@ class Seeder:
         guess_per_m = max(known[len(known) // 2], 0.03) if len(known) > 2 else _TYPICAL_INVERSE_DISTANCE_PER_M
         bearings_rad, by_pixel, _ = to_bearings(self._observer.intrinsics, pixels_uv)
         covariances = np.zeros((len(seeds), 3, 3))
-        covariances[:, :2, :2] = transform_covariances(
-            by_pixel, np.diag(_FIRST_VIEW_SIGMA_PX**2 + 0.03 * view.blur_px2)
-        )
+        noise_px2 = np.diag(_FIRST_VIEW_SIGMA_PX**2 + 0.03 * view.blur_px2)
+        covariances[:, :2, :2] = transform_covariances(by_pixel, noise_px2[None].repeat(len(seeds), axis=0))
         covariances[:, 2, 2] = _PRIOR_VARIANCE_PER_M2
 
         key_frame = ekf.add_key_frame()
@@ -138,7 +138,10 @@ class Seeder:
 
 def _cut_seed(view: View, region: Region, pixel_uv: tuple[float, float]) -> _Seed:
     side = (2 * PATCH_RADIUS_PX + 1,) * 2
-    patch, patch_rgb = cv2.getRectSubPix(view.grey, side, pixel_uv), to_rgb(cv2.getRectSubPix(view.image, side, pixel_uv))
+    patch, patch_rgb = (
+        cv2.getRectSubPix(view.grey, side, pixel_uv),
+        to_rgb(cv2.getRectSubPix(view.image, side, pixel_uv)),
+    )
     return _Seed(region, pixel_uv, patch, patch_rgb, may_be_a_junction(patch_rgb, patch))
 
 

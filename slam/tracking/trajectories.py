@@ -3,13 +3,16 @@
 It sits in the filter from its first view on, but until then the filter gets no sighting of it.
 """
 
+import math
+
 import numpy as np
 
+from attention.base.jit import compiled
 from slam.base.estimates import NewLandmark
 from slam.base.geometry import Array
 from slam.filter.ekf import Ekf
 from slam.mapping.database import Database
-from slam.tracking.observer import Observations, Observer, covariances_given_distance
+from slam.tracking.observer import Observations, Observer
 
 BUFFER_FRAMES, _LONGEST_TRIAL_FRAMES = 4, 10
 _PROVING_PARALLAX_PX = 10.0
@@ -43,19 +46,39 @@ class Trajectories:
 
     def _triangulate(self, seen: Observations) -> tuple[Array, Array]:
         """Fit each one's inverse distance. Returns the chi-square that is left, and the parallax."""
-        database, polar, rows = self._database, self._ekf.landmarks.polar, seen.rows
-        expected = self._ekf.expect(rows)
-        residuals = seen.sightings.bearings_rad - expected.bearings_rad
-        information = np.linalg.inv(covariances_given_distance(expected, 0.0) + seen.sightings.noises_rad2)
-        slope = expected.by_inverse_distance
-        weighted = (information @ slope[:, :, None])[:, :, 0]
+        expected = self._ekf.expect(seen.rows)
+        surprises, parallax_rad = _fit_inverse_distances(
+            seen.rows,
+            seen.sightings.bearings_rad - expected.bearings_rad,
+            expected.covariances_given(np.zeros(len(seen.rows))) + seen.sightings.noises_rad2,
+            expected.by_inverse_distance,
+            self._ekf.landmarks.polar,
+            self._database.triangulated_variance,
+        )
+        return surprises, parallax_rad * self._observer.intrinsics[0]
+
+
+@compiled
+def _fit_inverse_distances(
+    rows: Array, residuals: Array, covariances: Array, slopes: Array, polar: Array, variances: Array
+) -> tuple[Array, Array]:
+    """Changes the `rows` of `polar` and of `variances`."""
+    surprises, parallax_rad = np.zeros(len(rows)), np.zeros(len(rows))
+    for m, row in enumerate(rows):
+        u, v = _whiten(covariances[m], residuals[m, 0], residuals[m, 1])
+        slope_u, slope_v = _whiten(covariances[m], slopes[m, 0], slopes[m, 1])
         # Earlier frames only set the starting point: their errors come back in this one.
-        variances = 1 / ((weighted * slope).sum(axis=1) + 0.25 / database.triangulated_variance[rows])
-        change = variances * (weighted * residuals).sum(axis=1)
-        residuals -= change[:, None] * slope
-        surprises = (residuals[:, None] @ information @ residuals[:, :, None]).ravel()
-        polar[rows, 2] += change
-        database.triangulated_variance[rows] = np.minimum(variances, database.triangulated_variance[rows])
-        surprises[polar[rows, 2] <= -3 * np.sqrt(variances)] = np.inf  # behind the camera
-        polar[rows, 2] = np.maximum(polar[rows, 2], _LEAST_INVERSE_DISTANCE_PER_M)
-        return surprises, np.linalg.norm(slope, axis=1) * polar[rows, 2] * self._observer.intrinsics[0]
+        variance = 1 / (slope_u**2 + slope_v**2 + 0.25 / variances[row])
+        change = variance * (slope_u * u + slope_v * v)
+        is_behind = polar[row, 2] + change <= -3 * math.sqrt(variance)
+        surprises[m] = np.inf if is_behind else (u - change * slope_u) ** 2 + (v - change * slope_v) ** 2
+        polar[row, 2] = max(polar[row, 2] + change, _LEAST_INVERSE_DISTANCE_PER_M)
+        variances[row] = min(variance, variances[row])
+        parallax_rad[m] = math.hypot(slopes[m, 0], slopes[m, 1]) * polar[row, 2]
+    return surprises, parallax_rad
+
+
+@compiled
+def _whiten(covariance: Array, u: float, v: float) -> tuple[float, float]:
+    a, b, c = covariance[0, 0], covariance[0, 1], covariance[1, 1]
+    return u / math.sqrt(a), (v - b / a * u) / math.sqrt(c - b * b / a)

@@ -63,7 +63,7 @@ def test_world_seed_keeps_the_building_while_the_noise_changes(simulate):
     assert difference.std() == pytest.approx(2 * np.sqrt(2), rel=0.05)
 
 
-def test_the_head_obeys_its_speed_and_limits_and_reports_add_blocks(simulate):
+def test_the_head_obeys_its_speed_and_limits_and_reports_with_noise(simulate):
     pairs = run(simulate(images=False), 100, lambda _: Command(HeadAngles(9.0, -9.0)))
     true, reported = (
         np.array([truth.head for _, truth in pairs]),

@@ -13,6 +13,7 @@ from scipy.linalg.lapack import dpotrf, dtrtri
 from attention.base.errors import GazeslamError
 from attention.base.jit import compiled
 from slam.base.geometry import Array
+from slam.base.matrices import add_blocks
 from slam.base.table import Table
 from slam.filter.compressed.store import CovarianceStore, square_root, subtract_product
 
@@ -200,15 +201,6 @@ class Covariance:
             self._free_slots += range(old // 3, new // 3)
         taken, self._free_slots = self._free_slots[:count], self._free_slots[count:]
         return np.array(taken, np.int64)
-
-
-def add_blocks(matrix: Array, blocks: Array) -> Array:
-    """A matrix (m d, m d) plus `blocks` (m, d, d) along its diagonal."""
-    count, size, _ = blocks.shape
-    total = matrix.reshape(count, size, count, size).copy()
-    index = np.arange(count)
-    total[index, :, index] += blocks
-    return total.reshape(matrix.shape)
 
 
 @compiled

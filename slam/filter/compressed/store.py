@@ -1,6 +1,6 @@
 """The covariance of the whole map, as it stood when the local filter last settled.
 
-Only its lower triangle is kept, in strips of rows laid end to end, so that growing moves nothing. A downdate
+Only its lower triangle is kept, in strips of rows laid end to end, so that growing only appends. A downdate
 costs the square of the map, so it is only noted, and every read allows for it. Once a few are pooled, they
 are paid off together, some strips in each frame.
 """
@@ -20,6 +20,7 @@ _YARDSTICK_VARIANCES = (1e-4**2, 1e-3**2)
 _SAMPLED_STATES = 1000
 
 _STRIP_ROWS, _SLICE_COLUMNS = 96, 768
+_CAPACITIES = (EXACT_STATES, 15_000)  # memory is reserved for so many states, and used only as they come
 _CACHED_COLUMNS = 96  # the rows of the triangle that a gather or a scatter works on at a time
 _PRODUCTS_PER_INSTALMENT = 60e6  # a few milliseconds
 # A pass over the matrix pays only for a pool of some width: below that, memory sets its pace.
@@ -47,9 +48,14 @@ class CovarianceStore:
     def grow_toward(self, size: int) -> None:
         """Add at most one strip. Fresh memory is slow to come by, so this is best spread over frames."""
         if self.size < size:
-            width, end = self.size + _STRIP_ROWS, len(self._values)
+            width = self.size + _STRIP_ROWS
+            end, new_end = _entries(self.size), _entries(width)
+            if new_end > len(self._values):
+                capacity = next((states for states in _CAPACITIES if states >= width), width * 5 // 4)
+                old, self._values = self._values, np.empty(_entries(capacity))
+                self._values[:end] = old[:end]
+            self._values[end:new_end] = 0.0
             self._starts = np.append(self._starts, end + width * np.arange(_STRIP_ROWS))
-            self._values.resize(end + width * _STRIP_ROWS, refcheck=False)  # no view outlives a method
             self._pool, self._debt = (np.pad(f, ((0, _STRIP_ROWS), (0, 0))) for f in (self._pool, self._debt))
 
     def entries(self, rows: Array, columns: Array) -> Array:
@@ -70,7 +76,7 @@ class CovarianceStore:
         if self.size <= EXACT_STATES:
             return root
         stride = 3 * (len(states) // (3 * _SAMPLED_STATES)) + 1  # which meets all three axes of the blocks
-        sample = states[::stride]
+        sample = states[::stride].copy()
         variances = self._values[self._starts[sample] + sample].clip(*_YARDSTICK_VARIANCES)
         effects = root @ self.entries(sources, sample) / np.sqrt(variances)
         gains, directions = np.linalg.eigh(stride * effects @ effects.T)
@@ -110,6 +116,10 @@ class CovarianceStore:
             self._paid_rows = end
             if end == self.size:
                 self._debt = np.zeros((end, 0))
+
+
+def _entries(states: int) -> int:
+    return states * (states + _STRIP_ROWS) // 2
 
 
 def square_root(information: Array) -> Array:

@@ -6,20 +6,22 @@ from typing import NamedTuple
 
 import numpy as np
 
+from attention.base.jit import compiled
 from slam.base.datasheets import OdometryDatasheet
 from slam.base.geometry import Array, lift
+from slam.base.matrices import product
 from slam.filter.models.poses import apply_error, turn_about
 
 # A turn smaller than this many sigmas of its own noise says nothing of the turn scale. Taken at face value
 # it would bias that scale, since on a straight the reported turn *is* the noise.
 _REAL_TURN_SIGMAS = 4.0
 # Columns of `step_effects`.
-PLANAR, _SHIFTS, _TURNS = slice(0, 3), np.array([0, 1, 3]), np.array([4, 5, 2])
+PLANAR, _SHIFTS, _TURNS = slice(0, 3), (0, 1, 3), (4, 5, 2)
 
 
 @dataclass(frozen=True, slots=True)
 class Terrain:
-    """What planar odometry leaves out. The defaults are a smooth floor; `SlipMonitor` finds worse."""
+    """What planar odometry leaves out. The defaults are a smooth floor; `Roughness` finds worse."""
 
     tilt_rad_per_sqrt_m: float = 0.001
     levelling_distance_m: float = 20.0  # pitch and roll return to zero over this distance
@@ -66,42 +68,64 @@ def predict_motion(
     cos, sin = math.cos(swing_rad), math.sin(swing_rad)
     motion = lift(np.array([cos * forward_m - sin * left_m, sin * forward_m + cos * left_m, turn_rad]))
     motion[2, 3] = climb * travel_m
-    pose = world_from_body @ motion
 
-    tilt = turn_about(pose[:3, 3])[:, :2]
-    levelling = 1 - math.exp(-abs(travel_m) / terrain.levelling_distance_m)
-    level = tilt @ (levelling * pose[1, 2], -levelling * pose[0, 2])
-    apply_error(pose, level[:3], level[3:])
-
-    # Columns: a push forward, left and up, a turn about the middle of the step, and two tilts.
-    effects = np.zeros((6, 6))
-    effects[:3, :3] = pose[:3, :3]
-    effects[:, 3] = turn_about((pose[:3, 3] + world_from_body[:3, 3]) / 2) @ pose[:3, 2]
-    effects[:, 4:] = tilt
     forward_m2, sideways_m2, turn_rad2 = step_variances(step, odometry, terrain)
-    height_m2 = terrain.height_m_per_sqrt_m**2 * abs(travel_m)
-    tilt_rad2 = terrain.tilt_rad_per_sqrt_m**2 * (abs(travel_m) + 0.2 * abs(turn_rad))
-    noise = np.zeros((12, 12))
-    noise[8, 8] = terrain.climb_per_sqrt_m**2 * abs(travel_m)
-    noise[9, 9] = terrain.crab_rad_per_sqrt_m**2 * abs(travel_m)
-    noise[:6, :6] = (
-        effects * (forward_m2, sideways_m2, height_m2, turn_rad2, tilt_rad2, tilt_rad2) @ effects.T
+    length_m = abs(travel_m)
+    height_m2 = terrain.height_m_per_sqrt_m**2 * length_m
+    tilt_rad2 = terrain.tilt_rad_per_sqrt_m**2 * (length_m + 0.2 * abs(turn_rad))
+    is_real_turn = turn_rad**2 > _REAL_TURN_SIGMAS**2 * turn_rad2
+    pose, jacobian, noise = _advance(
+        world_from_body,
+        motion,
+        1 - math.exp(-length_m / terrain.levelling_distance_m),
+        (forward_m2, sideways_m2, height_m2, turn_rad2, tilt_rad2, tilt_rad2),
+        (-turn_rad * is_real_turn / (1 + turn_scale), -travel_m / (1 + turn_scale), travel_m),
     )
-
-    jacobian = np.eye(12)
-    jacobian[:6, 3:5] -= levelling * tilt
-    if turn_rad**2 > _REAL_TURN_SIGMAS**2 * turn_rad2:
-        jacobian[:6, 6] = effects[:, 3] * (-turn_rad / (1 + turn_scale))
-    jacobian[:6, 7] = effects[:, 3] * (-travel_m / (1 + turn_scale))
-    jacobian[:6, 8] = effects[:, 2] * travel_m
-    jacobian[:3, 9] = world_from_body[:3, :2] @ (-motion[1, 3], motion[0, 3])
+    noise[8, 8] = terrain.climb_per_sqrt_m**2 * length_m
+    noise[9, 9] = terrain.crab_rad_per_sqrt_m**2 * length_m
     return Prediction(pose, jacobian, noise)
 
 
+@compiled
+def _advance(
+    before: Array, motion: Array, levelling: float, variances: tuple[float, ...], by_biases: tuple[float, ...]
+) -> tuple[Array, Array, Array]:
+    """The fields of `Prediction`. `by_biases`: the turn by turn scale and by drift, the rise by climb."""
+    pose = product(before, motion)
+    about, about_before, level = turn_about(pose), turn_about(before), np.zeros(6)
+    for i in range(6):
+        level[i] = levelling * (about[i, 0] * pose[1, 2] - about[i, 1] * pose[0, 2])
+    apply_error(pose, level[:3], level[3:])
+
+    # Columns: a push forward, left and up, a turn about the middle of the step, and two tilts.
+    effects, jacobian, noise = np.zeros((6, 6)), np.zeros((12, 12)), np.zeros((12, 12))
+    for axis in range(3):
+        for i in range(3):
+            effects[i, axis] = pose[i, axis]
+        for i in range(6):
+            effects[i, 3] += (about[i, axis] + about_before[i, axis]) / 2 * pose[axis, 2]
+        jacobian[axis, 9] = before[axis, 1] * motion[0, 3] - before[axis, 0] * motion[1, 3]
+    for i in range(6):
+        jacobian[i, i] = jacobian[6 + i, 6 + i] = 1.0
+        for axis in range(2):
+            effects[i, 4 + axis] = about[i, axis]
+            jacobian[i, 3 + axis] -= levelling * about[i, axis]
+            jacobian[i, 6 + axis] = effects[i, 3] * by_biases[axis]
+        jacobian[i, 8] = effects[i, 2] * by_biases[2]
+    for i in range(6):
+        for j in range(6):
+            for k in range(6):
+                noise[i, j] += effects[i, k] * variances[k] * effects[j, k]
+    return pose, jacobian, noise
+
+
+@compiled
 def step_effects(world_from_body: Array) -> Array:
     """The pose errors (6, 6) of moving forward, left, turning left, rising, rolling and pitching."""
-    axes = world_from_body[:3, :3]
-    effects = np.zeros((6, 6))
-    effects[:3, _SHIFTS] = axes
-    effects[:, _TURNS] = turn_about(world_from_body[:3, 3]) @ axes
+    about, effects = turn_about(world_from_body), np.zeros((6, 6))
+    for axis in range(3):
+        for k in range(3):
+            effects[k, _SHIFTS[axis]] = world_from_body[k, axis]
+            for i in range(6):
+                effects[i, _TURNS[axis]] += about[i, k] * world_from_body[k, axis]
     return effects

@@ -41,10 +41,14 @@ def _rodrigues(
     return u + a * p + b * (y * r - z * q), v + a * q + b * (z * p - x * r), w + a * r + b * (x * q - y * p)
 
 
-def turn_about(point_m: Array) -> Array:
-    """The errors (6, 3) that turn a pose about the world's axes through a point."""
-    x, y, z = point_m.tolist()
-    return np.array([[0, -z, y], [z, 0, -x], [-y, x, 0], [1, 0, 0], [0, 1, 0], [0, 0, 1.0]])
+@compiled
+def turn_about(pose: Array) -> Array:
+    """The errors (6, 3) that turn a pose about the world's axes through its own origin."""
+    errors = np.zeros((6, 3))
+    for axis in range(3):
+        i, j = (axis + 1) % 3, (axis + 2) % 3
+        errors[i, axis], errors[j, axis], errors[3 + axis, axis] = pose[j, 3], -pose[i, 3], 1.0
+    return errors
 
 
 def planar_jacobian(position_m: Array) -> Array:

@@ -6,7 +6,7 @@ import numpy as np
 
 from attention.base.jit import compiled
 from slam.base.geometry import Array
-from slam.base.sweep import sweep
+from slam.base.matrices import sweep
 from slam.tracking.patch.windows import warp_patch
 
 _ITERATIONS = 6
