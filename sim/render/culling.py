@@ -11,15 +11,16 @@ from attention.base.jit import compiled
 from sim.scene.scene import Scene
 from slam.base.geometry import Array
 
+BATCHES = 3
 _BEARINGS = 512
 _PER_RAD = _BEARINGS / math.tau
 _SHELL_DELAY_M = 2.5  # walls and floors are drawn after the things that stand before them
 
 
 class Culler:
-    def __init__(self, scene: Scene, is_early: Array) -> None:
-        """The quads marked in `is_early` are listed before the others."""
-        self._scene, self._is_early = scene, is_early
+    def __init__(self, scene: Scene, batches: Array) -> None:
+        """`batches` gives each quad a number below `BATCHES`. They are listed batch by batch."""
+        self._scene, self._batches = scene, batches
         angles = np.arange(_BEARINGS) / _PER_RAD
         self._compass = np.column_stack([np.cos(angles), np.sin(angles)])
         self._horizon = np.empty((_BEARINGS, 3))
@@ -27,15 +28,15 @@ class Culler:
         self._quads = np.empty(len(scene.corners_m), np.uint32)
         self._indices = np.empty(6 * len(scene.corners_m), np.uint32)
 
-    def visible_indices(self, clip_from_world: Array, eye_m: Array) -> tuple[Array, int]:
-        """Corner numbers, three for each triangle, and how many of them are early."""
+    def visible_indices(self, clip_from_world: Array, eye_m: Array) -> tuple[Array, Array]:
+        """Corner numbers, three for each triangle, and where among them each batch begins and the last ends."""
         scene, horizon, view = self._scene, self._horizon, (clip_from_world, eye_m, self._horizon)
         _trace_horizon(scene.occluders, eye_m, self._compass, horizon)
         keys = self._keys[: _select_clusters(scene.cluster_bounds, scene.cluster_is_shell, *view, self._keys)]
         keys.sort()
         count = _select_quads(scene.corners_m, scene.cluster_starts, keys, *view, self._quads)
-        early_count = _list_corners(self._quads[:count], self._is_early, self._indices)
-        return self._indices[: 6 * count], early_count
+        starts = _list_corners(self._quads[:count], self._batches, self._indices)
+        return self._indices[: 6 * count], starts
 
 
 @compiled
@@ -130,13 +131,13 @@ def _select_quads(
 
 
 @compiled
-def _list_corners(quads: Array, is_early: Array, indices: Array) -> int:
-    count = early_count = 0
-    for early in (True, False):
-        early_count = count
+def _list_corners(quads: Array, batches: Array, indices: Array) -> Array:
+    count, starts = 0, np.zeros(BATCHES + 1, np.int64)
+    for batch in range(BATCHES):
         for quad in quads:
-            if is_early[quad] == early:
+            if batches[quad] == batch:
                 for k in (0, 1, 2, 0, 2, 3):
                     indices[count] = 4 * quad + k
                     count += 1
-    return early_count
+        starts[batch + 1] = count
+    return starts

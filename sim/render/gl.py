@@ -1,6 +1,7 @@
-"""The fast renderer: two draw calls over one texture array, with the light baked into the corners."""
+"""The fast renderer: three draw calls over one texture array, with the light baked into the corners."""
 
 import sys
+from itertools import pairwise
 
 import cv2
 import moderngl
@@ -8,7 +9,7 @@ import numpy as np
 
 from attention.base.errors import InputError
 from sim.render import shaders
-from sim.render.culling import Culler
+from sim.render.culling import BATCHES, Culler
 from sim.render.view import BACKGROUND, TEXTURE_PX, Lens, texels
 from sim.scene.mesh import Colour
 from sim.scene.scene import Scene
@@ -34,7 +35,7 @@ class GlRenderer:
         self._textures, layers, is_faint = self._upload_textures()
         self._unfiltered = context.sampler(filter=(moderngl.NEAREST_MIPMAP_NEAREST, moderngl.NEAREST))
         self._unfiltered.use(1)
-        self._culler = Culler(scene, is_faint[scene.material_ids])
+        self._culler = Culler(scene, np.where(is_faint[scene.material_ids], 1, 2 * scene.is_shell))
         ids = np.column_stack([layers[scene.material_ids], scene.mover_ids])[:, None].repeat(4, axis=1)
         self._positions = context.buffer(scene.corners_m)
         self._surfaces = context.buffer(np.dstack([scene.uv, scene.outline, ids]).astype(np.float32))
@@ -48,13 +49,13 @@ class GlRenderer:
             self._colours.write(corner_colours)
 
     def render(self, lens: Lens, world_from_camera: Array) -> Array:
-        pixels = self._draw((shaders.FAINT, shaders.DETAILED), lens, world_from_camera, BACKGROUND)
+        pixels = self._draw((shaders.DETAILED, shaders.FAINT, shaders.DETAILED), lens, world_from_camera, BACKGROUND)
         image = cv2.cvtColor(pixels, cv2.COLOR_RGBA2RGB)
         shaders.smooth_edges(pixels, image)
         return image
 
     def mover_ids(self, lens: Lens, world_from_camera: Array) -> Array:
-        return self._draw((shaders.MOVERS, shaders.MOVERS), lens, world_from_camera, (0, 0, 0))[..., 0].copy()
+        return self._draw((shaders.MOVERS,) * BATCHES, lens, world_from_camera, (0, 0, 0))[..., 0].copy()
 
     def close(self) -> None:
         with self._context:
@@ -110,15 +111,15 @@ class GlRenderer:
 
     def _draw(
         self,
-        batch_shaders: tuple[str, str],
+        batch_shaders: tuple[str, ...],
         lens: Lens,
         world_from_camera: Array,
         background: Colour,
     ) -> Array:
-        """Faint surfaces with the first shader, then the rest with the second."""
+        """A shader each for detailed things, faint surfaces and the detailed shell: what hides comes first."""
         scene = self._scene
         clip_from_world = lens.clip_from_camera() @ invert(world_from_camera)
-        indices, faint_count = self._culler.visible_indices(clip_from_world, world_from_camera[:3, 3].copy())
+        indices, starts = self._culler.visible_indices(clip_from_world, world_from_camera[:3, 3].copy())
         matrix = clip_from_world.T.astype(np.float32, order="C")
         pixels = np.empty((lens.height, lens.width, 4), np.uint8)
         with self._context:
@@ -131,9 +132,7 @@ class GlRenderer:
                 self._positions.write(moving, fixed.nbytes)
             self._indices.write(indices)
             self._target.clear(color=(*background, 0.0))
-            for shader, first, end in zip(
-                batch_shaders, (0, faint_count), (faint_count, len(indices)), strict=True
-            ):
+            for shader, (first, end) in zip(batch_shaders, pairwise(starts.tolist()), strict=True):
                 drawing = self._drawing(shader)
                 drawing.program["clip_from_world"].write(matrix)  # type: ignore[union-attr]
                 drawing.render(vertices=end - first, first=first)
