@@ -153,6 +153,9 @@ def _add_door_frame(mesh: MeshBuilder, opening: WallFace, trim: Material) -> Non
         mesh.panel(
             (_PROUD_M, side * (half_m + _TRIM_M / 2), _DOOR_HEIGHT_M / 2), _TRIM_M, _DOOR_HEIGHT_M, trim
         )
+        # Without this sliver the wall would flicker through the gap behind the trim.
+        foot = (_PROUD_M * (side < 0), side * half_m, 0)
+        mesh.face(foot, (side * _PROUD_M, 0, 0), (0, 0, _DOOR_HEIGHT_M), trim, outlined=False)
     mesh.panel((_PROUD_M, 0, _DOOR_HEIGHT_M + _TRIM_M / 2), 2 * (half_m + _TRIM_M), _TRIM_M, trim)
-    mesh.face((0, -half_m, _DOOR_HEIGHT_M), (-HALF_THICKNESS_M, 0, 0), (0, 2 * half_m, 0), trim)
+    mesh.face((_PROUD_M, -half_m, _DOOR_HEIGHT_M), (-HALF_THICKNESS_M - _PROUD_M, 0, 0), (0, 2 * half_m, 0), trim)
     mesh.place()

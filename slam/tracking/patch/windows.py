@@ -77,20 +77,29 @@ def warp_patch(
     patch: Array, warp: Array, centre: tuple[float, float], step: tuple[int, int], out: Array
 ) -> None:
     """Fill `out` with the patch as it should now look, its middle at the cell `centre`."""
-    determinant = warp[0, 0] * warp[1, 1] - warp[0, 1] * warp[1, 0]
-    a, b = warp[1, 1] / determinant * step[0], -warp[0, 1] / determinant * step[1]
-    c, d = -warp[1, 0] / determinant * step[0], warp[0, 0] / determinant * step[1]
-    middle, last = (len(patch) - 1) / 2, len(patch) - 1.001
+    determinant, real = warp[0, 0] * warp[1, 1] - warp[0, 1] * warp[1, 0], np.float32
+    a, b = real(warp[1, 1] / determinant * step[0]), real(-warp[0, 1] / determinant * step[1])
+    c, d = real(-warp[1, 0] / determinant * step[0]), real(warp[0, 0] / determinant * step[1])
+    lean_x, lean_y, side = real(warp[2, 0]), real(warp[2, 1]), np.uint32(len(patch))
+    middle, last = real((len(patch) - 1) / 2), real(len(patch) - 1.001)
+    # Three passes over the cells as one long line, in single precision, so that the second vectorises.
+    cells, source, (xs, ys) = out.ravel(), patch.ravel(), np.empty((2, out.size), np.float32)
     for j in range(out.shape[0]):
         for i in range(out.shape[1]):
-            x, y = a * (i - centre[0]) + b * (j - centre[1]), c * (i - centre[0]) + d * (j - centre[1])
-            depth = 1 / max(1 - warp[2, 0] * x - warp[2, 1] * y, 0.2)
-            x, y = min(last, max(0.0, middle + x * depth)), min(last, max(0.0, middle + y * depth))
-            left, top = np.uint64(x), np.uint64(y)
-            right, bottom = left + np.uint64(1), top + np.uint64(1)
-            upper = patch[top, left] + (x - left) * (patch[top, right] - patch[top, left])
-            lower = patch[bottom, left] + (x - left) * (patch[bottom, right] - patch[bottom, left])
-            out[j, i] = upper + (y - top) * (lower - upper)
+            k = np.uint64(j * out.shape[1] + i)
+            xs[k], ys[k] = real(i) - real(centre[0]), real(j) - real(centre[1])
+    for k in range(np.uint64(out.size)):
+        x, y = a * xs[k] + b * ys[k], c * xs[k] + d * ys[k]
+        depth = real(1) / max(real(1) - lean_x * x - lean_y * y, real(0.2))
+        xs[k] = min(last, max(real(0), middle + x * depth))
+        ys[k] = min(last, max(real(0), middle + y * depth))
+    for k in range(np.uint64(out.size)):
+        left, top = np.uint32(xs[k]), np.uint32(ys[k])
+        across, down, above = xs[k] - real(left), ys[k] - real(top), np.uint64(top * side + left)
+        below, one = above + side, np.uint64(1)
+        upper = source[above] + across * (source[above + one] - source[above])
+        lower = source[below] + across * (source[below + one] - source[below])
+        cells[k] = upper + down * (lower - upper)
 
 
 @compiled
