@@ -24,6 +24,7 @@ _SKIRTING_M = 0.09
 _DOOR_HEIGHT_M = 2.08
 _TRIM_M = 0.07
 _PROUD_M = 0.002
+_LIP_M = 0.008  # a trim overlaps its opening, or the wall would flicker through the gap behind it
 _SHADE = 0.55
 _TRIMS = ((0.93, 0.93, 0.9), (0.45, 0.32, 0.22), (0.42, 0.44, 0.47))
 
@@ -149,13 +150,11 @@ def _add_door_frame(mesh: MeshBuilder, opening: WallFace, trim: Material) -> Non
     """On one side of the wall, with half of the lintel's underside."""
     middle, half_m = (opening.start + opening.end) / 2, opening.length_m / 2
     mesh.place(middle[0], middle[1], opening.facing_rad)
+    width_m, inner_m, inner_height_m = _TRIM_M + _LIP_M, half_m - _LIP_M, _DOOR_HEIGHT_M - _LIP_M
     for side in (-1, 1):
         mesh.panel(
-            (_PROUD_M, side * (half_m + _TRIM_M / 2), _DOOR_HEIGHT_M / 2), _TRIM_M, _DOOR_HEIGHT_M, trim
+            (_PROUD_M, side * (inner_m + width_m / 2), inner_height_m / 2), width_m, inner_height_m, trim
         )
-        # Without this sliver the wall would flicker through the gap behind the trim.
-        foot = (_PROUD_M * (side < 0), side * half_m, 0)
-        mesh.face(foot, (side * _PROUD_M, 0, 0), (0, 0, _DOOR_HEIGHT_M), trim, outlined=False)
-    mesh.panel((_PROUD_M, 0, _DOOR_HEIGHT_M + _TRIM_M / 2), 2 * (half_m + _TRIM_M), _TRIM_M, trim)
-    mesh.face((_PROUD_M, -half_m, _DOOR_HEIGHT_M), (-HALF_THICKNESS_M - _PROUD_M, 0, 0), (0, 2 * half_m, 0), trim)
+    mesh.panel((_PROUD_M, 0, inner_height_m + width_m / 2), 2 * (inner_m + width_m), width_m, trim)
+    mesh.face((0, -half_m, _DOOR_HEIGHT_M), (-HALF_THICKNESS_M, 0, 0), (0, 2 * half_m, 0), trim)
     mesh.place()

@@ -49,7 +49,9 @@ class GlRenderer:
             self._colours.write(corner_colours)
 
     def render(self, lens: Lens, world_from_camera: Array) -> Array:
-        pixels = self._draw((shaders.DETAILED, shaders.FAINT, shaders.DETAILED), lens, world_from_camera, BACKGROUND)
+        pixels = self._draw(
+            (shaders.DETAILED, shaders.FAINT, shaders.DETAILED), lens, world_from_camera, BACKGROUND
+        )
         image = cv2.cvtColor(pixels, cv2.COLOR_RGBA2RGB)
         shaders.smooth_edges(pixels, image)
         return image

@@ -19,8 +19,8 @@ _COST_PER_RAD = 1.0  # at the usual head speed
 _USUAL_SPEED_RAD_PER_S = 1.5
 _TURN_POINTS, _TURN_COST = 4, 2.0  # a turn is where odometry needs the landmarks most
 _PEEK_POINTS, _BLIND_PEEK_POINTS = 3, 6  # of the route
-_BEND_RAD, _CORNER_RAD = 0.15, 0.4
-_FEW_MATCHES, _AMPLE_MATCHES = 2, 8  # ample: enough for some to last through a turn
+_BEND_RAD, _CORNER_RAD, _CORNER_END_RAD = 0.15, 1.2, 0.4
+_FEW_MATCHES, _AMPLE_MATCHES = 2, 5  # ample: enough for some to last through a turn
 _TILT_RAD = 0.12  # the near floor leaves the view at once; lamps and the tops of far walls stay
 _END_STOP_POINTS, _END_STOP_COST_PER_RAD = 14, 1.5
 # While landmarks are being tracked the camera turns slowly enough to take new ones on before they are lost.
@@ -89,8 +89,12 @@ class ActiveGaze:
         points = len(view.estimate.matches)
         # With nothing left to lose it starts sooner, so as to see the next leg the moment that it opens.
         reach = _BLIND_PEEK_POINTS if self._is_peeking or points < _FEW_MATCHES else _PEEK_POINTS
-        at_corner = np.abs(turns_rad[:reach]).max() > _BEND_RAD and abs(turns_rad[-1]) > _CORNER_RAD
-        self._is_peeking = at_corner and (self._is_peeking or points < _AMPLE_MATCHES)
+        onward_rad = turns_rad * math.copysign(1, turns_rad[-1])
+        is_near = onward_rad[:reach].max() > _BEND_RAD and onward_rad.min() > -_BEND_RAD
+        if self._is_peeking:
+            self._is_peeking = is_near and onward_rad[-1] > _CORNER_END_RAD
+        else:  # on a gentle or winding way, the next leg is in sight anyhow, or behind a wall for long
+            self._is_peeking = is_near and onward_rad[-1] > _CORNER_RAD and points < _AMPLE_MATCHES
         return self._is_peeking
 
     def _remember(self, view: GazeView, pans_rad: Array) -> None:

@@ -15,6 +15,7 @@ from slam.tracking.projection import Looks, to_bearings
 from slam.tracking.protocol import View
 
 _TRIES_PER_FRAME = 8
+_AMPLE_SIGHTINGS = 20
 _WORTH_A_SWAP_M = 1.5  # a landmark unseen for this long tells more than one being tracked
 # A large residual is corrected along a curve that the filter takes for a line.
 _CURVATURE = 0.03
@@ -40,9 +41,15 @@ class Refinder:
         return allowed & (travel_m - self._database.seen_at_travel_m[rows] < LOOP_TRAVEL_M)
 
     def only_witness(self, rows: Array, travel_m: float) -> Array:
-        """Any landmark may bear witness to a loop, but only one proved to be a true point may close it."""
+        """Any landmark may bear witness to a loop, but only one proved to be a true point may close it.
+
+        A brief acquaintance proves that only for viewpoints as far off as it was followed.
+        """
         database = self._database
-        return (travel_m - database.seen_at_travel_m[rows] >= LOOP_TRAVEL_M) & ~database.is_clean(rows)
+        _, offsets_m = self._observer.novelty(self._ekf.world_from_camera, rows)
+        is_proved = offsets_m**2 <= (database.seen_to_m[rows] ** 2).sum(axis=1)
+        is_proved = database.is_clean(rows) & (is_proved | (database.sightings[rows] >= _AMPLE_SIGHTINGS))
+        return (travel_m - database.seen_at_travel_m[rows] >= LOOP_TRAVEL_M) & ~is_proved
 
     def choose(self, looks: Looks, room: bool, travel_m: float) -> Array:
         """Indices of the untracked landmarks worth a search. `room`: the budget is not full."""
@@ -90,8 +97,8 @@ class Refinder:
             to_pixels @ covariance @ to_pixels.T,
         )
         agreed = np.asarray(self._closer.verify(proposals), bool)
-        is_clean = self._database.is_clean(rows) & (seen.findings.doubts[again] <= 1)
-        return again[agreed & (is_clean | ~proposals.closes_loop)]
+        looks_doubtful = proposals.closes_loop & (seen.findings.doubts[again] > 1)
+        return again[agreed & ~looks_doubtful & ~self.only_witness(rows, travel_m)]
 
     def _given(self, sightings: Sightings, known: int) -> tuple[Array, Array]:
         """The residuals and covariance of the later sightings, conditioned on the first `known`."""
