@@ -93,7 +93,7 @@ def list_images(folder: Path) -> list[Path]:
         paths = [
             path
             for path in folder.iterdir()
-            if path.suffix.lower() in IMAGE_SUFFIXES and not path.name.startswith(".")
+            if path.suffix.lower() in IMAGE_SUFFIXES and not path.name.startswith(".") and not path.is_dir()
         ]
     except OSError as error:
         raise InputError(f"{folder}: {error.strerror}") from None

@@ -129,7 +129,7 @@ class CameraFrontEnd:
         if not database.alive[looks.rows].all():  # the map was pruned
             looks = looks.take(database.alive[looks.rows])
         tracked = database.is_tracked[looks.rows]
-        room = np.count_nonzero(database.is_landmark[looks.rows[tracked]]) < self._budget
+        room = int(database.is_landmark[looks.rows[tracked]].sum()) < self._budget
         again = self._refinder.choose(looks, room, self._travel_m)
         return looks.take(np.concatenate([tracked.nonzero()[0], again]))
 

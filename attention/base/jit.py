@@ -35,7 +35,7 @@ def _stamp_of_helpers(function: Callable[..., Any]) -> str:
     for value in function.__globals__.values():
         if is_jitted(value) and value.__module__ != function.__module__:
             source = Path(value.py_func.__code__.co_filename).read_bytes()
-            checksum = zlib.crc32(source + value.__qualname__.encode(), checksum)
+            checksum = zlib.crc32(source + value.py_func.__qualname__.encode(), checksum)
     return f"_{checksum:08x}" if checksum else ""
 
 

@@ -29,6 +29,11 @@ def luma_chroma(rgb: np.ndarray) -> np.ndarray:
     return cv2.cvtColor(rgb, cv2.COLOR_RGB2YCrCb).astype(np.float32)
 
 
+def magnitude(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """OpenCV's own rounds by where the arrays lie in memory, so a run would not repeat exactly."""
+    return np.sqrt(first * first + second * second)
+
+
 def whiten(colours: np.ndarray) -> np.ndarray:
     """Each colour's distance from the mean in standard deviations, along three uncorrelated axes.
 

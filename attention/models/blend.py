@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 from attention.images import to_grey
-from attention.maps.cues import harris_corners, luma_chroma, structure_tensor, whiten
+from attention.maps.cues import harris_corners, luma_chroma, magnitude, structure_tensor, whiten
 from attention.maps.enclosure import enclosure, flood_from_border
 from attention.maps.pyramid import blur, halve, working_image
 from attention.models.protocol import TunableModel
@@ -67,13 +67,13 @@ def _colour_cues(rgb: np.ndarray) -> dict[str, np.ndarray]:
         "dark_enclosure": enclosed[3],
         "skin_enclosure": skin - floods[6],
         "colour_rarity": _rarity(whitened),
-        "colour_contrast": cv2.magnitude(red, blue),
+        "colour_contrast": magnitude(red, blue),
         "intensity_contrast": np.abs(luma),
     }
 
 
 def _skin(rgb: np.ndarray, luma: np.ndarray) -> np.ndarray:
-    distance = cv2.magnitude(*cv2.split(cv2.transform(cv2.LUT(rgb, _LOG_LEVEL), _SKIN_FROM_LOG_RGB)))
+    distance = magnitude(*cv2.split(cv2.transform(cv2.LUT(rgb, _LOG_LEVEL), _SKIN_FROM_LOG_RGB)))
     lit_share = np.minimum(luma / 70, 1)  # near black, hue is noise
     likeness = np.exp(-0.5 * np.minimum(distance, 6) ** 2) * lit_share
     return cv2.convertScaleAbs(blur(likeness, 0.7), alpha=255)
@@ -99,7 +99,7 @@ def _texture_cues(grey: np.ndarray) -> dict[str, np.ndarray]:
         "coarse_corners": blur(harris_corners(coarse), 1.5),
         "surrounding_corners": blur(corners, 5),
         "edges": halve(np.sqrt(fine[..., 0] + fine[..., 1])),
-        "straightness": cv2.magnitude(xx - yy, 2 * xy) / (xx + yy + 50),
+        "straightness": magnitude(xx - yy, 2 * xy) / (xx + yy + 50),
         "grain": blur(halve(halve(np.abs(cv2.Laplacian(grey, cv2.CV_32F)))), 1),
         "highlights": halve(cv2.morphologyEx(half, cv2.MORPH_TOPHAT, np.ones((5, 5), np.uint8))),
     }

@@ -5,7 +5,7 @@ from functools import lru_cache
 import cv2
 import numpy as np
 
-from attention.maps.cues import luma_chroma, whiten
+from attention.maps.cues import luma_chroma, magnitude, whiten
 from attention.maps.peaks import unit_range
 from attention.maps.pyramid import blur, weighted_sum, working_image
 from attention.models.protocol import TunableModel
@@ -35,7 +35,7 @@ class Statistical(TunableModel):
         ]
         channels = np.array(cv2.split(rgb))
         saturation = (channels.max(axis=0) - channels.min(axis=0)) * np.float32(1 / 255)
-        chroma_distance = cv2.magnitude(_less_median(red), _less_median(blue))
+        chroma_distance = magnitude(_less_median(red), _less_median(blue))
         return np.array([luma / 255, *chroma_places, saturation, np.abs(_less_median(luma)), chroma_distance])
 
     def combine(self, features: np.ndarray) -> np.ndarray:

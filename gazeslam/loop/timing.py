@@ -1,5 +1,6 @@
 """Time per frame and per stage, on one thread and without the cost of compiling."""
 
+import gc
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -57,8 +58,10 @@ class FrameTimes(event.Listener):
         """One thread is fastest for matrices and images this small, and makes results repeat exactly."""
         threads = cv2.getNumThreads()
         cv2.setNumThreads(1)
+        gc.freeze()  # a full collection of what the libraries hold would stall a frame for 70 ms
         try:
             with threadpool_limits(1), event.install_listener("numba:compiler_lock", self):
                 yield
         finally:
+            gc.unfreeze()
             cv2.setNumThreads(threads)

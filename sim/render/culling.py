@@ -29,7 +29,7 @@ class Culler:
         self._indices = np.empty(6 * len(scene.corners_m), np.uint32)
 
     def visible_indices(self, clip_from_world: Array, eye_m: Array) -> tuple[Array, Array]:
-        """Corner numbers, three for each triangle, and where among them each batch begins and the last ends."""
+        """Corner numbers, three for each triangle, and the bounds of the batches among them."""
         scene, horizon, view = self._scene, self._horizon, (clip_from_world, eye_m, self._horizon)
         _trace_horizon(scene.occluders, eye_m, self._compass, horizon)
         keys = self._keys[: _select_clusters(scene.cluster_bounds, scene.cluster_is_shell, *view, self._keys)]

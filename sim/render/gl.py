@@ -118,7 +118,7 @@ class GlRenderer:
         world_from_camera: Array,
         background: Colour,
     ) -> Array:
-        """A shader each for detailed things, faint surfaces and the detailed shell: what hides comes first."""
+        """A shader each for detailed things, faint surfaces and the detailed shell, which they hide."""
         scene = self._scene
         clip_from_world = lens.clip_from_camera() @ invert(world_from_camera)
         indices, starts = self._culler.visible_indices(clip_from_world, world_from_camera[:3, 3].copy())

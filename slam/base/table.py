@@ -33,7 +33,9 @@ class Table:
         """Take and zero a given row."""
         while row >= len(self.alive):
             for name, column in self.columns.items():
-                setattr(self, name, np.concatenate([column, np.zeros_like(column)]))
+                grown = np.zeros((2 * len(column), *column.shape[1:]), column.dtype)
+                grown[: len(column)] = column
+                setattr(self, name, grown)
         for column in self.columns.values():
             column[row] = 0
         self.alive[row] = True

@@ -14,7 +14,7 @@ from slam.filter.sightings import Expectations, Sightings
 from slam.filter.state import BODY, CAMERA, LandmarkTable, PoseTable, apply_corrections, positions_world_m
 
 # The local filter settles once it has grown by this many states: sooner costs settling, later costs updates.
-_LOCAL_GROWTH_STATES, _GROWTH_PER_LANDMARK, _MOST_GROWTH_STATES = 140, 0.15, 300
+_LOCAL_GROWTH_STATES, _GROWTH_PER_LANDMARK, _MOST_GROWTH_STATES = 140, 0.15, 200
 _IDENTITY, _ZERO = np.eye(6), np.zeros((6, 6))
 
 

@@ -85,8 +85,9 @@ class SlipMonitor:
             self.is_slipping = bool(self._variances.any())
         elif alarms.any():
             variances = 4 * offsets**2 + 0.003 * JOLT_VARIANCES
-            # No wheel takes the robot sideways. A shove is sudden; what builds up is a landmark that slides.
-            variances[1] *= abs(scores[1]) > _SHOVE_SIGMAS
+            # A shove is sudden; what builds up is a landmark that slides. Wheels only swing the step aside.
+            if abs(scores[1]) < _SHOVE_SIGMAS:
+                variances[1] = variances[2] * (forward_m / 2) ** 2
             self._variances, self.is_slipping = np.maximum(self._variances, variances), True
 
 

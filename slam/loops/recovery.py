@@ -13,7 +13,7 @@ from slam.mapping.database import Database
 from slam.mapping.upkeep import Upkeep
 from slam.tracking.protocol import View
 
-_LOST_PERIOD_FRAMES, _PERIOD_FRAMES = 1, 15
+_LOST_PERIOD_FRAMES, _PERIOD_FRAMES = 1, 30
 _ANCHORED_FOR_M = 1.5
 _NEARBY_M, _SHARP_M = 3.0, 0.04
 _GATE_CHI2 = 16.3  # 99.9% with three degrees of freedom
@@ -108,7 +108,8 @@ class Recovery:
             return False
         offset, spread = discrepancy(self._ekf, place.key_frame, place.pose)
         if offset @ np.linalg.solve(spread + _fix(place), offset) < _GATE_CHI2:
-            bend_to(self._ekf, place.key_frame, place.pose, _fix(place))
+            if (spread.diagonal() > _fix(place).diagonal()).any():  # else the filter knows better
+                bend_to(self._ekf, place.key_frame, place.pose, _fix(place))
             self._be_found()
         elif not self.lost and np.sqrt(place.covariance[:2, :2].trace()) > _SHARP_M:
             return False  # too vague to overrule a filter that has seen nothing amiss

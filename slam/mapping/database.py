@@ -56,7 +56,7 @@ class Database(Table):
         return self.doubt[rows] <= 1
 
     def sift_of(self, rows: Array) -> Array:
-        centre_uv = np.full((1, 2), PATCH_RADIUS_PX)
-        for row in rows[~self.sift[rows].any(axis=1)]:
-            self.sift[row] = describe_points(self.patch[row], centre_uv, SIFT_SIDE_PX)[0]
+        new = rows[~self.sift[rows].any(axis=1)]
+        centres_uv = PATCH_RADIUS_PX + np.outer(np.arange(len(new)), (0, _SIDE_PX))
+        self.sift[new] = describe_points(self.patch[new].reshape(-1, _SIDE_PX), centres_uv, SIFT_SIDE_PX)
         return self.sift[rows]

@@ -4,10 +4,9 @@ import math
 
 import numpy as np
 
-from slam.base.estimates import LOOP_TRAVEL_M
 from slam.base.geometry import Array, wrap_rad
 
-_STEP_M = 0.5
+_STEP_M, _AWAY_M = 0.5, 3.0
 _SAME_WAY_M, _SAME_WAY_RAD = 1.0, 1.0
 _PASSES_TO_KNOW = 2
 
@@ -25,7 +24,7 @@ class Passes:
         here = (np.hypot(x - pose[0], y - pose[1]) < _SAME_WAY_M) & (
             np.abs(wrap_rad(yaw_rad - pose[2])) < _SAME_WAY_RAD
         )
-        earlier_passes = (np.diff(then_m[here], append=travel_m) >= LOOP_TRAVEL_M).sum()
+        earlier_passes = (np.diff(then_m[here], append=travel_m) >= _AWAY_M).sum()
         self.is_well_known = bool(earlier_passes >= _PASSES_TO_KNOW)
         if not self.is_well_known:
             self._trail = np.vstack([self._trail, [*pose, travel_m]])

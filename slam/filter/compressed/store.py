@@ -14,7 +14,7 @@ from slam.base.geometry import Array
 
 EXACT_STATES = 2400  # about 450 landmarks
 # Past that, a direction is dropped unless the shares that it takes from all the variances sum to this.
-_NEGLIGIBLE_GAIN = 2.0
+_NEGLIGIBLE_GAIN = 6.0
 # A key frame's own sigma grows with the map, but it stays within about a millimetre of its neighbours.
 _YARDSTICK_VARIANCES = (1e-4**2, 1e-3**2)
 _SAMPLED_STATES = 1000
@@ -56,7 +56,10 @@ class CovarianceStore:
                 self._values[:end] = old[:end]
             self._values[end:new_end] = 0.0
             self._starts = np.append(self._starts, end + width * np.arange(_STRIP_ROWS))
-            self._pool, self._debt = (np.pad(f, ((0, _STRIP_ROWS), (0, 0))) for f in (self._pool, self._debt))
+        if self.size > len(self._pool):
+            self._pool, self._debt = (
+                np.pad(f, ((0, 8 * _STRIP_ROWS), (0, 0))) for f in (self._pool, self._debt)
+            )
 
     def entries(self, rows: Array, columns: Array) -> Array:
         values = _gather(self._values, self._starts, rows, columns)
@@ -91,7 +94,7 @@ class CovarianceStore:
         """
         while self._pool.shape[1] > _MOST_POOL:
             self.pay()
-        shifts, factor = np.empty(self.size), np.empty((self.size, len(root)))
+        shifts, factor = np.empty(self.size), np.zeros((len(self._pool), len(root)))
         # A slice of L at a time. What one writes is read by later ones only where it no longer matters.
         for first in range(0, self.size, _SLICE_COLUMNS):
             columns = np.arange(first, min(first + _SLICE_COLUMNS, self.size))
@@ -115,7 +118,7 @@ class CovarianceStore:
             products += strip.size * self._debt.shape[1]
             self._paid_rows = end
             if end == self.size:
-                self._debt = np.zeros((end, 0))
+                self._debt = np.zeros((len(self._debt), 0))
 
 
 def _entries(states: int) -> int:

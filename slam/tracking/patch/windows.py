@@ -86,8 +86,8 @@ def warp_patch(
     cells, source, (xs, ys) = out.ravel(), patch.ravel(), np.empty((2, out.size), np.float32)
     for j in range(out.shape[0]):
         for i in range(out.shape[1]):
-            k = np.uint64(j * out.shape[1] + i)
-            xs[k], ys[k] = real(i) - real(centre[0]), real(j) - real(centre[1])
+            cell = np.uint64(j * out.shape[1] + i)
+            xs[cell], ys[cell] = real(i) - real(centre[0]), real(j) - real(centre[1])
     for k in range(np.uint64(out.size)):
         x, y = a * xs[k] + b * ys[k], c * xs[k] + d * ys[k]
         depth = real(1) / max(real(1) - lean_x * x - lean_y * y, real(0.2))

@@ -5,7 +5,7 @@ import pytest
 
 from slam.base.camera import Camera, HeadAngles
 from slam.base.datasheets import HeadDatasheet
-from slam.base.estimates import Estimate, Match
+from slam.base.estimates import Estimate, Hints, Match
 from slam.base.geometry import to_body
 from slam.base.sensors import Frame
 from slam.gaze.policies import GAZE_POLICIES
@@ -22,7 +22,7 @@ def cluster(azimuth_rad, count=10):
     return 6 * np.column_stack([np.cos(azimuths_rad), np.sin(azimuths_rad)])
 
 
-def pans_rad(policy, points_m, *, old=0, turn_rad=0.0, route_m=STRAIGHT_M, frames=50, lost=False):
+def pans_rad(policy, points_m, *, old=0, turn_rad=0.0, route_m=STRAIGHT_M, frames=50, hints=None):
     """The head's path on a robot that stays in place. Whatever is in view is tracked, but the first `old`."""
     gaze, head, path_rad = GAZE_POLICIES[policy](), HeadAngles(), []
     count = len(points_m)
@@ -42,7 +42,7 @@ def pans_rad(policy, points_m, *, old=0, turn_rad=0.0, route_m=STRAIGHT_M, frame
             30.0 * is_old,
         )
         matches = tuple(Match(row, (0, 0), False, np.eye(2)) for row in np.flatnonzero(tracked))
-        estimate = Estimate(pose, np.eye(3), lost, matches)
+        estimate = Estimate(pose, np.eye(3), hints is not None, matches, hints=hints or Hints())
         view = GazeView(
             Frame(index / 10, pose, head=head), estimate, CAMERA, HEAD, route_m, lambda k=known: k
         )
@@ -86,11 +86,20 @@ def test_active_looks_round_a_corner_only_when_short_of_landmarks():
     assert abs(ample) < CAMERA.half_fov_rad
 
 
-def test_a_lost_robot_stops_to_look_ahead_and_to_both_ends():
-    stops_rad, frames = np.unique(
-        pans_rad("active", cluster(0), lost=True, frames=110).round(3), return_counts=True
-    )
-    assert stops_rad[frames >= 8] == pytest.approx([-2.7, 0, 2.7])
+@pytest.mark.parametrize("side", [-1, 1])
+def test_a_lost_robot_sweeps_from_end_to_end_and_first_to_the_side_that_it_mapped(side):
+    path_rad = side * pans_rad("active", cluster(0), hints=Hints(0.4 * side), frames=70)
+    assert path_rad[19] == pytest.approx(HEAD.pan_limit_rad)
+    assert path_rad.min() == pytest.approx(-HEAD.pan_limit_rad)
+
+
+def test_a_lost_robot_looks_where_it_can_test_its_lead():
+    assert pans_rad("active", cluster(0), hints=Hints(1.0, -0.8))[-1] == pytest.approx(-0.8)
+
+
+def test_active_does_not_peek_along_a_winding_way():
+    right_then_left_m = np.array([(0.25, -0.1), (0.5, -0.3), *((0.6, 0.25 * step) for step in range(14))])
+    assert abs(pans_rad("active", cluster(0, 2), route_m=right_then_left_m)[-1]) < CAMERA.half_fov_rad
 
 
 def test_three_behaviours_explore_the_emptier_side_when_they_have_enough():

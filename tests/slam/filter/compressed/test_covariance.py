@@ -79,6 +79,8 @@ class Twin:
 
 @pytest.mark.parametrize("seed", range(5))
 def test_any_sequence_of_operations_matches_filterpy(seed, monkeypatch):
+    monkeypatch.setattr("slam.filter.compressed.store._SLICE_COLUMNS", 7)
+    monkeypatch.setattr("slam.filter.compressed.store._CAPACITIES", ())
     monkeypatch.setattr("slam.filter.compressed.store._STRIP_ROWS", 12)
     monkeypatch.setattr("slam.filter.compressed.store._PRODUCTS_PER_INSTALMENT", 3000)
     twin = Twin(np.random.default_rng(seed))

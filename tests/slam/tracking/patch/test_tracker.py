@@ -42,7 +42,7 @@ def track(second, pixels_uv, slant_known=True, gain=1.0, image=None):
     polar = np.c_[to_bearings(INTRINSICS, pixels_uv)[0], 1 / np.linalg.norm(points_m - first[:3, 3], axis=1)]
     slants, count = first[1, :2] / rays[:, 1:2], len(pixels_uv)
     rows, expected_uv, warps, _ = find_in_view(
-        second, INTRINSICS, 9.0, np.ones(count, bool), first[None], np.zeros(count, np.int64), polar,
+        second, INTRINSICS, 9.0, np.arange(count), first[None], np.zeros(count, np.int64), polar,
         slants * slant_known, np.zeros((count, 3)),
     )  # fmt: skip
     patches = np.array([cv2.getRectSubPix(photograph(first), (33, 33), uv) for uv in pixels_uv[rows]])
