@@ -7,6 +7,7 @@ import importlib.util
 import itertools
 import json
 import os
+import statistics
 import sys
 import tempfile
 import time
@@ -17,7 +18,7 @@ from typing import Any
 from harness import Row, execute, shared_data
 
 SIZES = ((320, 240), (640, 480))
-VIEWS = 24
+VIEWS, ROUNDS = 24, 3
 LANDMARKS, SIGHTINGS = 100, 10
 STACKS = {
     "TinyRenderer + SIFT + filterpy": ("tiny", "sift", "filterpy"),
@@ -60,7 +61,6 @@ def _measure(width: int, height: int, cores: int) -> dict[str, float]:
     import gazeslam
 
     scenario = gazeslam.load_scenario("office", {"camera.width": width, "camera.height": height})
-    ms = {"ours": gazeslam.run(scenario).metrics["loop_ms"]}
     simulator, poses, images = _sample_route(scenario)
     greys = [cv2.cvtColor(image, cv2.COLOR_RGB2GRAY) for image in images]
     sift, orb = cv2.SIFT_create(), cv2.ORB_create(1000)
@@ -69,13 +69,22 @@ def _measure(width: int, height: int, cores: int) -> dict[str, float]:
         "orb": lambda grey: orb.detectAndCompute(grey, None),
         "filterpy": _filterpy_step(),
     }
-    for threads in range(1, cores + 1):
-        cv2.setNumThreads(threads)
-        with threadpool_limits(threads):
-            ms |= {
-                name: min(_mean_ms(call, greys), ms.get(name, float("inf"))) for name, call in parts.items()
-            }
-    ms["tiny"] = _camera_image_ms(simulator, poses, None)
+
+    def at_best_threads_ms(call: Callable[[Any], object]) -> float:
+        times_ms = []
+        for threads in range(1, cores + 1):
+            cv2.setNumThreads(threads)
+            with threadpool_limits(threads):
+                times_ms.append(_mean_ms(call, greys))
+        return min(times_ms)
+
+    # Both sides take turns, so that they meet the same load.
+    rounds = [
+        {"ours": gazeslam.run(scenario).metrics["loop_ms"], "tiny": _camera_image_ms(simulator, poses, None)}
+        | {name: at_best_threads_ms(call) for name, call in parts.items()}
+        for _ in range(ROUNDS)
+    ]
+    ms = {name: statistics.median(each[name] for each in rounds) for name in rounds[0]}
     if plugin := importlib.util.find_spec("eglRenderer"):
         ms["egl"] = _camera_image_ms(simulator, poses, plugin.origin)
     return ms
