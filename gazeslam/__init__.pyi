@@ -28,6 +28,7 @@ from .public import Frame as Frame
 from .public import GazeslamError as GazeslamError
 from .public import HeadAngles as HeadAngles
 from .public import HeadDatasheet as HeadDatasheet
+from .public import Hints as Hints
 from .public import InputError as InputError
 from .public import Landmarks as Landmarks
 from .public import Match as Match

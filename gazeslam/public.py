@@ -7,6 +7,7 @@ from slam.base.camera import HeadAngles as HeadAngles
 from slam.base.datasheets import HeadDatasheet as HeadDatasheet
 from slam.base.datasheets import OdometryDatasheet as OdometryDatasheet
 from slam.base.estimates import Estimate as Estimate
+from slam.base.estimates import Hints as Hints
 from slam.base.estimates import Landmarks as Landmarks
 from slam.base.estimates import Match as Match
 from slam.base.estimates import NewLandmark as NewLandmark

@@ -56,10 +56,8 @@ class CameraFrontEnd:
         choose = centre_of if is_plain else corner_of
         self._seeder = Seeder(ekf, database, self._observer, attention, choose, self._budget)
         self._trajectories = Trajectories(ekf, database, self._observer, self._budget)
-        self._upkeep, self._nearby = (
-            Upkeep(ekf, database, settings.max_landmarks),
-            Nearby(database, self._observer),
-        )
+        self._upkeep = Upkeep(ekf, database, settings.max_landmarks)
+        self._nearby = Nearby(database, self._observer)
         recogniser = PlaceRecogniser(camera, ekf, database, self._observer, attention)
         self.recovery = Recovery(ekf, database, recogniser, self._upkeep, settings.loop_closure)
         closer = loop_closer or JointVerifier()
@@ -125,7 +123,7 @@ class CameraFrontEnd:
     def _choose_searches(self) -> Looks:
         database, world_from_camera = self._database, self._ekf.world_from_camera
         looks = self._observer.in_view(world_from_camera, self._nearby.rows(world_from_camera))
-        self._upkeep.begin_frame(looks.rows, self._travel_m, self.recovery.is_anchored)
+        self._upkeep.begin_frame(looks.rows, self._travel_m, self.recovery.is_anchored, self.recovery.lost)
         if not database.alive[looks.rows].all():  # the map was pruned
             looks = looks.take(database.alive[looks.rows])
         tracked = database.is_tracked[looks.rows]
@@ -139,10 +137,8 @@ class CameraFrontEnd:
         if steady.sum() < MIN_JOLT_WITNESSES or seen.found[steady].sum() >= 0.6 * steady.sum():
             return seen
         last_pixels_uv = self._database.last_pixel_uv[looks.rows]
-        return (
-            search_after_jolt(self._observer, view, self._loss.last_grey, looks, steady, last_pixels_uv)
-            or seen
-        )
+        last_grey = self._loss.last_grey
+        return search_after_jolt(self._observer, view, last_grey, looks, steady, last_pixels_uv) or seen
 
     def _steady(self, rows: Array) -> Array:
         database = self._database
@@ -154,11 +150,9 @@ class CameraFrontEnd:
         is_tracked = database.is_tracked[seen.rows]
         tracked = (seen.found & is_tracked & database.is_landmark[seen.rows]).nonzero()[0]
         rows = seen.rows[tracked]
-        seasoned = int(
-            ((database.sightings[rows] >= _SEASONED_SIGHTINGS) & ~database.is_junction[rows]).sum()
-        )
+        is_seasoned = (database.sightings[rows] >= _SEASONED_SIGHTINGS) & ~database.is_junction[rows]
         agree, surprises, _, misfits = self._slip.check(
-            seen.sightings.take(tracked), distrust(database.creep[rows]), seasoned
+            seen.sightings.take(tracked), distrust(database.creep[rows]), int(is_seasoned.sum())
         )
         self._observer.calibrate(surprises)
         database.creep[rows] = creep = follow_creep(database.creep[rows], misfits)

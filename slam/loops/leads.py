@@ -33,7 +33,7 @@ class _Lead:
     place: Place
     witnesses: set[int] = field(default_factory=set)
     absences: Counter[int] = field(default_factory=Counter)
-    looks: Counter[int] = field(default_factory=Counter)  # in which each familiar landmark was faced
+    looks: Counter[int] = field(default_factory=Counter)  # at each familiar landmark
     credit: float = 0.0
 
     def take(self, place: Place) -> None:

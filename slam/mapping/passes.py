@@ -17,7 +17,11 @@ class Passes:
         self._last_travel_m = -math.inf
         self.is_well_known = False
 
-    def note(self, pose: Array, travel_m: float) -> None:
+    def note(self, pose: Array | None, travel_m: float) -> None:
+        """A lost robot has no pose, and knows no way."""
+        if pose is None:
+            self.is_well_known = False
+            return
         if travel_m - self._last_travel_m < _STEP_M:
             return
         self._last_travel_m, (x, y, yaw_rad, then_m) = travel_m, self._trail.T

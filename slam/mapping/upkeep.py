@@ -28,11 +28,11 @@ class Upkeep:
         self._travel_m = 0.0
         self._largest_map = 0
 
-    def begin_frame(self, in_view: Array, travel_m: float, is_anchored: bool) -> None:
+    def begin_frame(self, in_view: Array, travel_m: float, is_anchored: bool, lost: bool) -> None:
         """Let go of what has left the view. `is_anchored`: the robot knows where it is in its older map."""
         database, self._travel_m = self._database, travel_m
         database.resting_frames -= 1
-        self._passes.note(self._ekf.pose, travel_m)
+        self._passes.note(None if lost else self._ekf.pose, travel_m)
         gone = database.is_tracked.copy()
         gone[in_view] = False
         self._anchors_in_view = in_view if is_anchored else in_view[:0]

@@ -15,6 +15,10 @@ def test_a_way_is_well_known_from_the_third_pass_in_one_direction():
         known.append(passes.is_well_known)
     middles = np.array_split(known, 4)
     assert [lap[20:-20].mean() for lap in middles] == [0, 0, 1, 0]
+    passes.note(np.array([3, 0, np.pi / 2]), 100.0)
+    assert passes.is_well_known
+    passes.note(None, 100.1)
+    assert not passes.is_well_known
 
 
 def test_the_map_stops_growing_on_later_laps():
