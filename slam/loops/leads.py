@@ -16,6 +16,8 @@ from slam.tracking.protocol import View
 _PROOF_WITNESSES = 15
 _PIECE_RADIUS_M, _FULL_PER_PIECE, _DISCOUNT = 1.0, 8, 0.75
 _RIVAL_SHARE, _RIVAL_WITNESSES = 0.35, 14  # with either, a rival holds up the best lead
+_NOTABLE_WITNESSES, _TELLING_LANDMARKS = 7, 6  # so does a weaker one that the camera has yet to test
+_GLARE_GREY, _GLARE_SHARE, _LONGEST_GLARE_LOOKS = 250, 0.15, 12
 _MAX_LEADS = 5
 # Credit counts witnesses less absentees. It is capped, or a twin would live on its past after the ways part.
 _ABSENCE_COST, _LOOKS_TO_BE_ABSENT = 1.5, 2
@@ -34,6 +36,7 @@ class _Lead:
     witnesses: set[int] = field(default_factory=set)
     absences: Counter[int] = field(default_factory=Counter)
     looks: Counter[int] = field(default_factory=Counter)  # at each familiar landmark
+    untested_rad: list[float] = field(default_factory=list)  # the pans of those that were hardly faced yet
     credit: float = 0.0
 
     def take(self, place: Place) -> None:
@@ -47,10 +50,14 @@ class _Lead:
             self.credit -= _ABSENCE_COST * (self.absences[row] == _LOOKS_TO_BE_ABSENT)
         self.credit = min(self.credit, _MOST_CREDIT)
 
-    def support_beside(self, other: "_Lead") -> float:
-        """A lead that rests on the other's landmarks is only a poor fit of the same place."""
+    def holds_up(self, best: "_Lead") -> bool:
+        """A lead that rests on the best one's landmarks is only a poor fit of the same place."""
+        own = len(self.witnesses - best.witnesses)
+        if own >= _NOTABLE_WITNESSES and len(self.untested_rad) >= _TELLING_LANDMARKS:
+            return True
         absent = {row for row, looks in self.absences.items() if looks >= _LOOKS_TO_BE_ABSENT}
-        return len(self.witnesses - other.witnesses) - _ABSENCE_COST * len(absent - self.witnesses)
+        support = own - _ABSENCE_COST * len(absent - self.witnesses)
+        return support >= min(_RIVAL_SHARE * len(best.witnesses), _RIVAL_WITNESSES)
 
 
 class Leads:
@@ -59,28 +66,41 @@ class Leads:
         self._leads: list[_Lead] = []
         self._filter_pose = ekf.pose
         self._pans_rad: list[float] = []
+        self._dazzled_looks = 0
         self.telling_pan_rad: float | None = None
 
     def weigh(self, view: View, head: HeadAngles, rows: Array, proposals: list[Place]) -> Place | None:
         """Check each lead against the view, and take on new ones. Returns the place, once it is sure."""
         self._follow_robot()
-        self._pans_rad.append(head.pan_rad)
-        for lead in self._leads:
-            lead.take(self._recogniser.verify(view, head, rows, lead.place.pose, lead.place.covariance))
+        is_dazzled = self._is_dazzled(view)
+        olds = [lead.place for lead in self._leads]
+        places = [self._recogniser.verify(view, head, rows, old.pose, old.covariance) for old in olds]
         for place in proposals:
-            if place.is_convincing and all(are_apart(place.pose, old.place.pose) for old in self._leads):
+            if place.is_convincing and all(are_apart(place.pose, known.pose) for known in places):
                 self._leads.append(_Lead(place))
-                self._leads[-1].take(place)
-        untested_rad = self._review(head, rows)
+                places.append(place)
+        for lead, place in zip(self._leads, places, strict=True):
+            lead.take(place._replace(absentees=rows[:0]) if is_dazzled else place)
+        if is_dazzled:
+            self.telling_pan_rad = head.pan_rad
+            return None
+        self._pans_rad.append(head.pan_rad)
+        self._review(head, rows)
         self.telling_pan_rad = None
         if not self._has_looked_around() or not self._leads:
             return None
+        untested_rad = np.array([pan_rad for lead in self._leads for pan_rad in lead.untested_rad])
         self.telling_pan_rad = _most_telling(untested_rad, head.pan_rad)
         best, *rivals = self._leads
         if best.credit < _PROOF_CREDIT or not self._is_proof(best.witnesses):
             return None
-        doubt = min(_RIVAL_SHARE * len(best.witnesses), _RIVAL_WITNESSES)
-        return None if any(rival.support_beside(best) >= doubt for rival in rivals) else best.place
+        return None if any(rival.holds_up(best) for rival in rivals) else best.place
+
+    def _is_dazzled(self, view: View) -> bool:
+        """After darkness the picture is overexposed. The head waits, or the true place could pass unseen."""
+        is_glaring = bool((view.grey[::4, ::4] >= _GLARE_GREY).mean() > _GLARE_SHARE)
+        self._dazzled_looks += is_glaring
+        return is_glaring and self._dazzled_looks <= _LONGEST_GLARE_LOOKS
 
     def _follow_robot(self) -> None:
         step, self._filter_pose = between(self._filter_pose, self._ekf.pose), self._ekf.pose
@@ -92,23 +112,22 @@ class Leads:
             covariance = jacobian @ lead.place.covariance @ jacobian.T + drift
             lead.place = lead.place._replace(pose=pose, covariance=covariance)
 
-    def _review(self, head: HeadAngles, rows: Array) -> Array:
-        """Drop the refuted leads. Returns the pans of the landmarks that the others have yet to face."""
+    def _review(self, head: HeadAngles, rows: Array) -> None:
+        """Drop the refuted leads, and note the landmarks that the others have yet to face."""
         credible = [lead for lead in self._leads if lead.credit > _LEAST_CREDIT]
         leads = sorted(credible, key=lambda lead: -len(lead.witnesses))[:_MAX_LEADS]
         surveys = [self._recogniser.survey(lead.place.pose, rows) for lead in leads]
-        self._leads, untested_rad = [], []
+        self._leads = []
         for lead, (off_the_map_m, familiar, pans_rad) in zip(leads, surveys, strict=True):
             # Off the mapped ground nothing would ever refute a rival.
             if off_the_map_m < surveys[0].off_the_map_m + _OFF_THE_MAP_M:
                 self._leads.append(lead)
                 lead.looks.update(familiar[np.abs(wrap_rad(pans_rad - head.pan_rad)) < _FACED_RAD].tolist())
-                untested_rad += [
+                lead.untested_rad = [
                     pan_rad
                     for row, pan_rad in zip(familiar.tolist(), pans_rad.tolist(), strict=True)
                     if row not in lead.witnesses and lead.looks[row] < _LOOKS_TO_BE_TESTED
                 ]
-        return np.array(untested_rad)
 
     def _has_looked_around(self) -> bool:
         lingered = self._pans_rad[:-4] or [0.0]  # a rival needs a few looks to be found

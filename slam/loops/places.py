@@ -23,7 +23,7 @@ _HYPOTHESES = 4
 _SEARCH_SIGMA_PX, _GATE_SIGMAS = 5.0, 2.5
 _MAX_SEARCHES = 24
 _MIN_PATCH_SCORE = 0.88
-_FAMILIAR_NOVELTY, _SAME_VIEWPOINT_M = 0.3, 0.3
+_FAMILIAR_NOVELTY, _SAME_VIEWPOINT_M, _UNHIDDEN_M = 0.3, 0.3, 0.7
 _MIN_WITNESSES, _MIN_FOUND_SHARE = 5, 0.45
 
 
@@ -93,7 +93,7 @@ class PlaceRecogniser:
     def survey(self, pose: Array, rows: Array) -> Survey:
         world_from_camera = self._camera_at(pose, HeadAngles(), rows)
         novelty, offsets_m = self._observer.novelty(world_from_camera, rows)
-        familiar = rows[novelty < _FAMILIAR_NOVELTY]
+        familiar = rows[(novelty < _FAMILIAR_NOVELTY) & (offsets_m < _UNHIDDEN_M)]
         ahead_m, left_m = to_body(compose(pose, self._mount), self._ekf.positions_world_m(familiar)[:, :2]).T
         return Survey(float(offsets_m.min()), familiar, np.arctan2(left_m, ahead_m))
 

@@ -3,6 +3,7 @@ import numpy as np
 from slam.base.camera import HeadAngles
 from slam.loops.leads import Leads
 from slam.loops.places import Place, Survey
+from slam.tracking.protocol import View
 
 NONE = np.zeros(0, int)
 HERE, TWIN = np.zeros(3), np.array([0.0, 5.0, 0.0])
@@ -35,10 +36,13 @@ class Script:
         return Survey(self.at(pose)[2], NONE, np.zeros(0))
 
 
-def look(leads, script, pans_rad, poses=()):
+def look(leads, script, pans_rad, poses=(), grey=128):
     """The place that each look settles on, or None."""
     proposals = [script.verify(None, None, None, pose) for pose in poses]
-    return [leads.weigh(None, HeadAngles(pan_rad), NONE, proposals) for pan_rad in pans_rad]
+    return [
+        leads.weigh(View(None, np.full((8, 8), grey), None), HeadAngles(pan_rad), NONE, proposals)
+        for pan_rad in pans_rad
+    ]
 
 
 SWEEP_RAD = np.arange(0, 3.6, 0.15)
@@ -49,6 +53,14 @@ def test_a_place_is_accepted_only_after_a_look_around():
     places = look(Leads(StandingFilter(0.3), script), script, SWEEP_RAD, [HERE])
     assert places[:17] == [None] * 17
     assert places[-1].pose.tolist() == HERE.tolist()
+
+
+def test_the_head_waits_out_glare_but_not_for_ever():
+    script = Script(here=(np.arange(20), NONE, 0))
+    leads = Leads(StandingFilter(0.3), script)
+    assert look(leads, script, [0.7] * 10, [HERE], grey=255) == [None] * 10
+    assert leads.telling_pan_rad == 0.7
+    assert look(leads, script, [0.7] * 2 + [*SWEEP_RAD], [HERE], grey=255)[-1] is not None
 
 
 def test_one_piece_of_furniture_proves_nothing():
