@@ -2,7 +2,8 @@
 
 A landmark is the surface point on the ray through its first pixel. A match is wrong if its own ray misses
 that point by more than `WRONG_RAD`, as seen from the farther of the two views: the coarser view limits how
-well anybody could tell two points apart.
+well anybody could tell two points apart. A loop closure is wrong too if something hides that point, however well
+the ray is aimed.
 """
 
 from collections.abc import Callable
@@ -21,6 +22,7 @@ WRONG_RAD = 0.013  # 3 px in the default camera
 # around it offer their depths too. The point stays on the central ray, so they never widen the tolerance.
 _AROUND_RAD = np.arange(8) * np.pi / 4
 _OFFSETS_UV = np.vstack([(0, 0), 1.5 * np.column_stack([np.cos(_AROUND_RAD), np.sin(_AROUND_RAD)])])
+_HIDDEN_WITHIN = 0.8  # of the way to the point
 _CHUNK_ROWS = 50_000
 
 # From a frame's number and pixels (n, 2) to the world points (n, 3) that they show, and whether each moves.
@@ -67,12 +69,17 @@ def label_sightings(
     errors_rad = np.full(len(points_m), np.nan)
     offsets_m = points_m[rows] - origins_m[rows]
     errors_rad[rows] = _misses_rad(offsets_m[:, None], directions[rows], ranges_m[best][:, None])[:, 0]
+    is_wrong = errors_rad > WRONG_RAD
+    closing = rows[sightings.closes_loop[rows]]
+    seen_m, _ = _candidate_ranges_m(sightings, closing, origins_m, surface_points)
+    point_ranges_m = np.linalg.norm(points_m[closing] - origins_m[closing], axis=1)
+    is_wrong[closing] |= seen_m.max(axis=1) < _HIDDEN_WITHIN * point_ranges_m
     return replace(
         sightings,
         true_points_m=points_m,
         on_mover=on_mover,
         errors_px=errors_rad * camera.intrinsics[0],
-        is_wrong=errors_rad > WRONG_RAD,
+        is_wrong=is_wrong,
     )
 
 
@@ -84,19 +91,19 @@ def _world_rays(sightings: Sightings, camera: Camera, world_from_cameras: Array)
 
 
 def _candidate_ranges_m(
-    sightings: Sightings, firsts: Array, origins_m: Array, surface_points: SurfacePoints
+    sightings: Sightings, rows: Array, origins_m: Array, surface_points: SurfacePoints
 ) -> tuple[Array, Array]:
-    """For each first view and offset, the distance to the surface and whether that surface moves."""
-    shape = (len(firsts), len(_OFFSETS_UV))
+    """For each of the views `rows` and offset, the distance to the surface and whether that surface moves."""
+    shape = (len(rows), len(_OFFSETS_UV))
     points_m, moves = np.empty((*shape, 3)), np.empty(shape, bool)
-    frames = sightings.frames[firsts]
+    frames = sightings.frames[rows]
     for frame in np.unique(frames):
         group = np.flatnonzero(frames == frame)
-        pixels_uv = sightings.pixels_uv[firsts[group], None] + _OFFSETS_UV
+        pixels_uv = sightings.pixels_uv[rows[group], None] + _OFFSETS_UV
         found_m, found_moves = surface_points(int(frame), pixels_uv.reshape(-1, 2))
         points_m[group] = found_m.reshape(len(group), -1, 3)
         moves[group] = found_moves.reshape(len(group), -1)
-    return np.linalg.norm(points_m - origins_m[firsts, None], axis=2), moves
+    return np.linalg.norm(points_m - origins_m[rows, None], axis=2), moves
 
 
 def _misses_rad(offsets_m: Array, directions: Array, first_ranges_m: Array) -> Array:

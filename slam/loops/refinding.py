@@ -16,6 +16,7 @@ from slam.tracking.protocol import View
 
 _TRIES_PER_FRAME = 8
 _AMPLE_SIGHTINGS = 20
+_LEAST_COMPANY, _FAR_OFF_M = 3, 3.0
 _WORTH_A_SWAP_M = 1.5  # a landmark unseen for this long tells more than one being tracked
 # A large residual is corrected along a curve that the filter takes for a line.
 _CURVATURE = 0.03
@@ -98,6 +99,9 @@ class Refinder:
         )
         agreed = np.asarray(self._closer.verify(proposals), bool)
         looks_doubtful = proposals.closes_loop & (seen.findings.doubts[again] > 1)
+        if agreed.sum() < _LEAST_COMPANY:  # from far off its old viewpoints, a wall may be in the way
+            _, offsets_m = self._observer.novelty(self._ekf.world_from_camera, rows)
+            looks_doubtful |= proposals.closes_loop & (offsets_m > _FAR_OFF_M)
         return again[agreed & ~looks_doubtful & ~self.only_witness(rows, travel_m)]
 
     def _given(self, sightings: Sightings, known: int) -> tuple[Array, Array]:
