@@ -38,6 +38,19 @@ def test_the_threshold_is_three_pixels(offset_px, is_wrong):
     np.testing.assert_allclose(sightings.true_points_m[0], (1, 0, 6), atol=0.01)
 
 
+def test_a_closure_to_a_hidden_point_is_false_however_well_it_is_aimed():
+    sightings = label((-0.8, 0, 3))
+    assert not sightings.is_wrong.any()
+
+    def with_a_screen_at_the_end(frame, pixels_uv):
+        points_m, moves = surface_points(frame, pixels_uv)
+        return (points_m + POSES[frame, :3, 3]) / 2 if frame == 4 else points_m, moves
+
+    hidden = label_sightings(sightings, CAMERA, POSES, with_a_screen_at_the_end)
+    assert hidden.is_wrong.tolist() == [False] * 4 + [True]
+    assert hidden.errors_px[-1] < 0.1
+
+
 def test_a_corner_on_an_outline_belongs_to_the_surface_that_its_matches_follow():
     sightings = label((0, 0, 3), first_offset_px=0.5)  # the first ray just misses the board
     assert not sightings.is_wrong.any()
