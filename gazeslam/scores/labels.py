@@ -2,8 +2,8 @@
 
 A landmark is the surface point on the ray through its first pixel. A match is wrong if its own ray misses
 that point by more than `WRONG_RAD`, as seen from the farther of the two views: the coarser view limits how
-well anybody could tell two points apart. A loop closure is wrong too if something hides that point, however well
-the ray is aimed.
+well anybody could tell two points apart. A loop closure is wrong too if something hides that point,
+however well the ray is aimed.
 """
 
 from collections.abc import Callable
