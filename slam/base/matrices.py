@@ -23,6 +23,12 @@ def sweep(matrix: Array, k: int) -> float:
 
 
 @compiled
+def whiten(a: float, b: float, c: float, u: float, v: float) -> tuple[float, float]:
+    """(u, v) in independent sigmas, given its covariance [[a, b], [b, c]]."""
+    return u / np.sqrt(a), (v - b / a * u) / np.sqrt(c - b * b / a)
+
+
+@compiled
 def product(left: Array, right: Array) -> Array:
     out = np.zeros((len(left), right.shape[1]))
     for i in range(len(left)):

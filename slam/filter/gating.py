@@ -6,7 +6,7 @@ import numpy as np
 
 from attention.base.jit import compiled
 from slam.base.geometry import Array
-from slam.base.matrices import sweep
+from slam.base.matrices import sweep, whiten
 
 GATE_CHI2 = 13.8  # 99.9% of a chi-square with two degrees of freedom
 
@@ -48,7 +48,7 @@ def _leave_one_out(
                         u -= swept[i, k] * flat[k]
                         v -= swept[j, k] * flat[k]
                 a, b, c = -swept[i, i], -swept[i, j], -swept[j, j]
-                misfits[m, 0], misfits[m, 1] = u / np.sqrt(a), (v - b / a * u) / np.sqrt(c - b * b / a)
+                misfits[m, 0], misfits[m, 1] = whiten(a, b, c, u, v)
                 surprises[m] = misfits[m, 0] ** 2 + misfits[m, 1] ** 2
                 total += u * flat[i] + v * flat[j] + 2 * np.log(2 * np.pi)
                 if not surprises[m] <= gate_chi2 and (worst < 0 or surprises[m] > surprises[worst]):

@@ -24,7 +24,7 @@ class Upkeep:
     def __init__(self, ekf: Ekf, database: Database, max_landmarks: int) -> None:
         self._ekf, self._database, self._max_landmarks = ekf, database, max_landmarks
         self._passes = Passes()
-        self._anchors_in_view = np.zeros(0, int)
+        self._placed_in_view = np.zeros(0, int)
         self._travel_m = 0.0
         self._largest_map = 0
 
@@ -35,7 +35,7 @@ class Upkeep:
         self._passes.note(None if lost else self._ekf.pose, travel_m)
         gone = database.is_tracked.copy()
         gone[in_view] = False
-        self._anchors_in_view = in_view if is_anchored else in_view[:0]
+        self._placed_in_view = in_view if is_anchored else in_view[:0]
         self.stop_tracking(gone.nonzero()[0])
 
     def forget(self, rows: Array) -> None:
@@ -79,7 +79,7 @@ class Upkeep:
 
     def _is_needed(self, new: Array) -> Array:
         """On mapped ground only one that can close a loop is worth adding, and only where those are few."""
-        database, rows = self._database, self._anchors_in_view
+        database, rows = self._database, self._placed_in_view
         is_old = database.alive[rows] & (self._travel_m - database.born_at_travel_m[rows] >= LOOP_TRAVEL_M)
         mapped = int((is_old & database.is_clean(rows) & (database.misses[rows] == 0)).sum())
         return (database.is_clean(new) | (mapped == 0)) & (mapped < _WELL_MAPPED)

@@ -10,6 +10,7 @@ import numpy as np
 from attention.base.jit import compiled
 from slam.base.estimates import NewLandmark
 from slam.base.geometry import Array
+from slam.base.matrices import whiten
 from slam.filter.ekf import Ekf
 from slam.mapping.database import Database
 from slam.tracking.observer import Observations, Observer
@@ -65,8 +66,9 @@ def _fit_inverse_distances(
     """Changes the `rows` of `polar` and of `variances`."""
     surprises, parallax_rad = np.zeros(len(rows)), np.zeros(len(rows))
     for m, row in enumerate(rows):
-        u, v = _whiten(covariances[m], residuals[m, 0], residuals[m, 1])
-        slope_u, slope_v = _whiten(covariances[m], slopes[m, 0], slopes[m, 1])
+        a, b, c = covariances[m, 0, 0], covariances[m, 0, 1], covariances[m, 1, 1]
+        u, v = whiten(a, b, c, residuals[m, 0], residuals[m, 1])
+        slope_u, slope_v = whiten(a, b, c, slopes[m, 0], slopes[m, 1])
         # Earlier frames only set the starting point: their errors come back in this one.
         variance = 1 / (slope_u**2 + slope_v**2 + 0.25 / variances[row])
         change = variance * (slope_u * u + slope_v * v)
@@ -76,9 +78,3 @@ def _fit_inverse_distances(
         variances[row] = min(variance, variances[row])
         parallax_rad[m] = math.hypot(slopes[m, 0], slopes[m, 1]) * polar[row, 2]
     return surprises, parallax_rad
-
-
-@compiled
-def _whiten(covariance: Array, u: float, v: float) -> tuple[float, float]:
-    a, b, c = covariance[0, 0], covariance[0, 1], covariance[1, 1]
-    return u / math.sqrt(a), (v - b / a * u) / math.sqrt(c - b * b / a)
