@@ -5,13 +5,13 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from attention.base.errors import InputError
-from attention.images import check_image, to_rgb
-from attention.maps.pyramid import resize, size_of
-from attention.models.protocol import DescribedMap, SaliencyModel, values_of
-from attention.models.registry import make_model
-from attention.regions import pick_regions
-from attention.settings import AttentionSettings
+from gazeslam.attention.images import check_image, to_rgb
+from gazeslam.attention.maps.pyramid import resize, size_of
+from gazeslam.attention.models.protocol import DescribedMap, SaliencyModel, values_of
+from gazeslam.attention.models.registry import make_model
+from gazeslam.attention.regions import pick_regions
+from gazeslam.attention.settings import AttentionSettings
+from gazeslam.base.errors import InputError
 
 __all__ = ["Attention", "Region", "SaliencyModel"]
 

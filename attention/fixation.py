@@ -5,9 +5,9 @@ from math import sqrt
 
 import numpy as np
 
-from attention.maps.peaks import unit_range
-from attention.maps.pyramid import blur
-from attention.settings import FixationSettings
+from gazeslam.attention.maps.peaks import unit_range
+from gazeslam.attention.maps.pyramid import blur
+from gazeslam.attention.settings import FixationSettings
 
 
 def fixation_map(values: np.ndarray, settings: FixationSettings) -> np.ndarray:

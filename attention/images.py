@@ -9,8 +9,8 @@ import cv2
 import numpy as np
 from PIL import Image, ImageOps, UnidentifiedImageError
 
-from attention.base.errors import GazeslamError, InputError
-from attention.base.files import atomic_path
+from gazeslam.base.errors import GazeslamError, InputError
+from gazeslam.base.files import atomic_path
 
 IMAGE_SUFFIXES = frozenset(
     {".bmp", ".gif", ".jpeg", ".jpg", ".pbm", ".pgm", ".png", ".pnm", ".ppm", ".tif", ".tiff", ".webp"}

@@ -4,8 +4,8 @@ from math import sqrt
 
 import numpy as np
 
-from attention.base.jit import compiled
-from attention.maps.peaks import local_maxima
+from gazeslam.attention.maps.peaks import local_maxima
+from gazeslam.base.jit import compiled
 
 # Half a box's side, as shares of the image's mean side: boxes of 16 to 40 px at 320x240.
 _HALF_SIDE_RANGE = (0.029, 0.072)

@@ -4,7 +4,7 @@ from typing import Annotated
 
 from pydantic import Field
 
-from attention.base.settings import Settings
+from gazeslam.base.settings import Settings
 
 MODEL_NAMES = ("four-cue", "vocus", "statistical", "spectral", "blend", "corners", "random")
 

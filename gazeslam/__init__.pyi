@@ -5,7 +5,6 @@ from .environment import GazeEnv as GazeEnv
 from .experiments.result import SweepResult as SweepResult
 from .experiments.sweeping import sweep as sweep
 from .experiments.testing import assert_budget as assert_budget
-from .formats.score import score as score
 from .motion.clips import MotionDetector as MotionDetector
 from .motion.clips import MotionSettings as MotionSettings
 from .motion.clips import detect_motion as detect_motion
@@ -48,5 +47,6 @@ from .saliency.fixations.tuning import tune as tune
 from .saliency.maps import saliency_map as saliency_map
 from .saliency.maps import salient_regions as salient_regions
 from .saliency.maps import write_saliency_maps as write_saliency_maps
+from .scores.trajectories import score as score
 
 __version__: str

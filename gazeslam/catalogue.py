@@ -3,13 +3,13 @@
 from pathlib import Path
 from typing import Any, get_args
 
-from attention.base.errors import InputError
-from attention.base.files import read_text, write_text
-from attention.settings import MODEL_NAMES
-from scenarios.loader import builtin_descriptions, scenario_path
-from scenarios.mission import mission_kinds
-from scenarios.template import scenario_template
-from slam.settings import GazeSettings, SlamSettings
+from gazeslam.attention.settings import MODEL_NAMES
+from gazeslam.base.errors import InputError
+from gazeslam.base.files import read_text, write_text
+from gazeslam.scenarios.loader import builtin_descriptions, scenario_path
+from gazeslam.scenarios.mission import mission_kinds
+from gazeslam.scenarios.template import scenario_template
+from gazeslam.slam.settings import GazeSettings, SlamSettings
 
 
 def choices() -> dict[str, Any]:

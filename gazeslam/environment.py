@@ -8,18 +8,18 @@ import gymnasium
 import numpy as np
 from gymnasium import spaces
 
-from attention.base.errors import InputError
-from attention.images import to_rgb
+from gazeslam.attention.images import to_rgb
+from gazeslam.base.errors import InputError
 from gazeslam.drawing.dashboard import Dashboard
 from gazeslam.drawing.screens import FRAMES_PER_S
 from gazeslam.results.folder import run_title
 from gazeslam.running.setup import ScenarioLike, prepare
 from gazeslam.running.simulation import open_session
-from slam.base.camera import HeadAngles
-from slam.base.estimates import LOOP_TRAVEL_M
-from slam.base.geometry import Array
-from slam.base.sensors import Frame
-from slam.gaze.view import GazeView
+from gazeslam.slam.base.camera import HeadAngles
+from gazeslam.slam.base.estimates import LOOP_TRAVEL_M
+from gazeslam.slam.base.geometry import Array
+from gazeslam.slam.base.sensors import Frame
+from gazeslam.slam.gaze.view import GazeView
 
 Observation = dict[str, Array]
 SECTORS = 24

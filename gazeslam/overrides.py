@@ -4,10 +4,10 @@ from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-from attention.base.errors import InputError
+from gazeslam.base.errors import InputError
+from gazeslam.base.text import to_json
 from gazeslam.plugins import names_plugin
-from gazeslam.text import to_json
-from scenarios.validation import parse_assignments, parse_value, read_toml
+from gazeslam.scenarios.validation import parse_assignments, parse_value, read_toml
 
 
 def read_settings(path: Path | str) -> dict[str, Any]:

@@ -14,8 +14,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from attention.base.errors import InputError, suggest
-from attention.base.files import read_text
+from gazeslam.base.errors import InputError, suggest
+from gazeslam.base.files import read_text
 
 
 class Role(NamedTuple):

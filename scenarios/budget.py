@@ -4,7 +4,7 @@ from typing import Annotated, Any
 
 from pydantic import BeforeValidator
 
-from attention.base.settings import Settings
+from gazeslam.base.settings import Settings
 
 
 class Limits(Settings):

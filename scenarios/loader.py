@@ -7,9 +7,9 @@ from typing import Any
 import tomli_w
 from pydantic import BaseModel
 
-from attention.base.errors import InputError, suggest
-from scenarios.schema import Scenario
-from scenarios.validation import read_toml, validate
+from gazeslam.base.errors import InputError, suggest
+from gazeslam.scenarios.schema import Scenario
+from gazeslam.scenarios.validation import read_toml, validate
 
 BUILTIN_FOLDER = Path(__file__).parent / "builtin"
 

@@ -6,10 +6,10 @@ from typing import Annotated, Any, ClassVar
 
 from pydantic import BeforeValidator, SerializeAsAny
 
-from attention.base.errors import suggest
-from attention.base.settings import Settings
-from scenarios import missions
-from sim.fields import Point
+from gazeslam.base.errors import suggest
+from gazeslam.base.settings import Settings
+from gazeslam.scenarios import missions
+from gazeslam.sim.fields import Point
 
 
 class MissionSettings(Settings):

@@ -4,15 +4,15 @@ from typing import Self
 
 from pydantic import Field, model_validator
 
-from attention.settings import MODEL_NAMES, AttentionSettings
-from scenarios.budget import Budget
-from scenarios.mission import AnyMission, MissionSettings
-from scenarios.validation import wrong_name
-from sim.building.layout import lay_out
-from sim.fields import Point
-from sim.settings import SimulationSettings
-from slam.base.datasheets import RangeRingDatasheet
-from slam.settings import GazeSettings, SlamSettings
+from gazeslam.attention.settings import MODEL_NAMES, AttentionSettings
+from gazeslam.scenarios.budget import Budget
+from gazeslam.scenarios.mission import AnyMission, MissionSettings
+from gazeslam.scenarios.validation import wrong_name
+from gazeslam.sim.building.layout import lay_out
+from gazeslam.sim.fields import Point
+from gazeslam.sim.settings import SimulationSettings
+from gazeslam.slam.base.datasheets import RangeRingDatasheet
+from gazeslam.slam.settings import GazeSettings, SlamSettings
 
 FORMAT_VERSION = 1
 

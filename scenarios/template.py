@@ -9,8 +9,8 @@ from typing import Any, Literal
 from pydantic import BaseModel
 from pydantic.fields import FieldInfo
 
-from scenarios.schema import Scenario
-from scenarios.validation import is_table, tables_in
+from gazeslam.scenarios.schema import Scenario
+from gazeslam.scenarios.validation import is_table, tables_in
 
 _HEADER = """\
 # A gazeslam scenario. Units are metres, seconds and radians; z is up.

@@ -11,9 +11,9 @@ from typing import Any, TypeVar
 from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
-from attention.base.errors import InputError, suggest
-from attention.base.files import read_text
-from scenarios.mission import MissionSettings, mission_settings_class
+from gazeslam.base.errors import InputError, suggest
+from gazeslam.base.files import read_text
+from gazeslam.scenarios.mission import MissionSettings, mission_settings_class
 
 Model = TypeVar("Model", bound=BaseModel)
 Location = Sequence[int | str]

@@ -8,13 +8,13 @@ import cv2
 import numpy as np
 
 import gazeslam
-from attention.attend import Attention
-from attention.images import list_images, read_image
-from attention.maps.pyramid import blur, size_of
-from attention.search.recognition import UNIT_SQUARE, transform
-from attention.search.target import Target
-from attention.search.top_down import Example
-from attention.settings import MODEL_NAMES, AttentionSettings
+from gazeslam.attention.attend import Attention
+from gazeslam.attention.images import list_images, read_image
+from gazeslam.attention.maps.pyramid import blur, size_of
+from gazeslam.attention.search.recognition import UNIT_SQUARE, transform
+from gazeslam.attention.search.target import Target
+from gazeslam.attention.search.top_down import Example
+from gazeslam.attention.settings import MODEL_NAMES, AttentionSettings
 from gazeslam.saliency.fixations.scoring import SCORES
 
 POINTS, SPACING_PX = 10, 40

@@ -4,8 +4,8 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from attention.base.settings import Settings
-from sim.fields import Point, Pose, Seconds
+from gazeslam.base.settings import Settings
+from gazeslam.sim.fields import Point, Pose, Seconds
 
 Share = Annotated[float, Field(ge=0, le=1)]
 Side = Annotated[float, Field(gt=0, le=20)]

@@ -4,14 +4,14 @@ import math
 
 from pydantic import Field
 
-from attention.base.settings import Settings
-from sim.building.settings import WorldSettings
-from sim.events import Carry, Event
-from sim.fields import Point
-from sim.movers.settings import MoversSettings
-from sim.robot.settings import RouteSettings
-from sim.sensors.settings import SimulatedCamera
-from slam.base.datasheets import DriveDatasheet, HeadDatasheet, OdometryDatasheet, RangeRingDatasheet
+from gazeslam.base.settings import Settings
+from gazeslam.sim.building.settings import WorldSettings
+from gazeslam.sim.events import Carry, Event
+from gazeslam.sim.fields import Point
+from gazeslam.sim.movers.settings import MoversSettings
+from gazeslam.sim.robot.settings import RouteSettings
+from gazeslam.sim.sensors.settings import SimulatedCamera
+from gazeslam.slam.base.datasheets import DriveDatasheet, HeadDatasheet, OdometryDatasheet, RangeRingDatasheet
 
 
 class SimulationSettings(Settings):

@@ -7,24 +7,24 @@ from typing import Self
 
 import numpy as np
 
-from attention.base.errors import GazeslamError
-from sim.events import Event
-from sim.interior.packages import Package, list_packages
-from sim.render.view import Renderer
-from sim.robot.physics import Physics
-from sim.robot.steering import RouteFollower, limit_wheels, move_head
-from sim.scene.rays import cast_rays
-from sim.sensors.camera import CameraRig
-from sim.sensors.odometry import Odometer
-from sim.sensors.ranges import measure_ranges
-from sim.sensors.sightings import IdealSightings
-from sim.settings import SimulationSettings
-from sim.streams import stream
-from sim.timeline import Timeline
-from sim.world import World
-from slam.base.camera import HeadAngles
-from slam.base.geometry import Array, flatten
-from slam.base.sensors import CloseUp, Command, Frame, Wheels
+from gazeslam.base.errors import GazeslamError
+from gazeslam.sim.events import Event
+from gazeslam.sim.interior.packages import Package, list_packages
+from gazeslam.sim.render.view import Renderer
+from gazeslam.sim.robot.physics import Physics
+from gazeslam.sim.robot.steering import RouteFollower, limit_wheels, move_head
+from gazeslam.sim.scene.rays import cast_rays
+from gazeslam.sim.sensors.camera import CameraRig
+from gazeslam.sim.sensors.odometry import Odometer
+from gazeslam.sim.sensors.ranges import measure_ranges
+from gazeslam.sim.sensors.sightings import IdealSightings
+from gazeslam.sim.settings import SimulationSettings
+from gazeslam.sim.streams import stream
+from gazeslam.sim.timeline import Timeline
+from gazeslam.sim.world import World
+from gazeslam.slam.base.camera import HeadAngles
+from gazeslam.slam.base.geometry import Array, flatten
+from gazeslam.slam.base.sensors import CloseUp, Command, Frame, Wheels
 
 _SAME_CONTACT_S = 0.5  # touches closer together than this are one collision
 

@@ -4,12 +4,12 @@ import math
 
 import numpy as np
 
-from sim.events import Blindness, Bump, Carry, Event, LightChange, Obstacle, Slip
-from sim.robot.physics import Physics
-from sim.robot.steering import RouteFollower
-from sim.settings import SimulationSettings
-from sim.world import World, obstacle_solid
-from slam.base.geometry import compose, flatten
+from gazeslam.sim.events import Blindness, Bump, Carry, Event, LightChange, Obstacle, Slip
+from gazeslam.sim.robot.physics import Physics
+from gazeslam.sim.robot.steering import RouteFollower
+from gazeslam.sim.settings import SimulationSettings
+from gazeslam.sim.world import World, obstacle_solid
+from gazeslam.slam.base.geometry import compose, flatten
 
 _SLACK_S = 1e-6
 _OBSTACLE_GAP_M = 0.1  # that the robot must leave before one appears

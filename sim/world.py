@@ -4,20 +4,20 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from sim.building.plan import plan_building
-from sim.building.solids import Solid
-from sim.decor.palette import Palette
-from sim.events import LightChange, Obstacle
-from sim.interior.meshes import furniture_mesh, obstacle_mesh, shell_mesh
-from sim.render.choice import open_renderer
-from sim.scene.lighting import shade_corners
-from sim.scene.scene import Part, Scene
-from sim.settings import SimulationSettings
-from sim.streams import stream
-from slam.base.geometry import Array, lift
+from gazeslam.sim.building.plan import plan_building
+from gazeslam.sim.building.solids import Solid
+from gazeslam.sim.decor.palette import Palette
+from gazeslam.sim.events import LightChange, Obstacle
+from gazeslam.sim.interior.meshes import furniture_mesh, obstacle_mesh, shell_mesh
+from gazeslam.sim.render.choice import open_renderer
+from gazeslam.sim.scene.lighting import shade_corners
+from gazeslam.sim.scene.scene import Part, Scene
+from gazeslam.sim.settings import SimulationSettings
+from gazeslam.sim.streams import stream
+from gazeslam.slam.base.geometry import Array, lift
 
 if TYPE_CHECKING:
-    from sim.movers.crowd import Crowd
+    from gazeslam.sim.movers.crowd import Crowd
 
 _OUT_OF_SIGHT_M = -1000.0  # where an obstacle waits
 
@@ -70,7 +70,7 @@ class World:
             self.renderer.close()
 
     def _gather_crowd(self, settings: SimulationSettings) -> "Crowd":
-        from sim.movers.crowd import Crowd  # slow to import, and seldom needed
+        from gazeslam.sim.movers.crowd import Crowd  # slow to import, and seldom needed
 
         random = stream(settings.seed, "movers")
         return Crowd(settings.movers, self.plan.route, self.solids, settings.drive.radius_m, random)

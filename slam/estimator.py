@@ -5,24 +5,25 @@ from collections.abc import Callable
 
 import numpy as np
 
-from attention.attend import Attention
-from attention.base.errors import InputError
-from attention.images import to_grey
-from slam.base.camera import Camera
-from slam.base.datasheets import HeadDatasheet, OdometryDatasheet
-from slam.base.estimates import Estimate, Landmarks, Match, NewLandmark
-from slam.base.geometry import Array, between, flatten
-from slam.base.sensors import Frame
-from slam.base.stopwatch import Stopwatch
-from slam.filter.ekf import Ekf
-from slam.filter.state import BODY, FARTHEST_M
-from slam.front_end import CameraFrontEnd
-from slam.gaze.view import KnownLandmarks
-from slam.loops.verification import LoopCloser
-from slam.mapping.database import Database
-from slam.mapping.saved import SavedMap, export_map, import_map
-from slam.settings import SlamSettings
-from slam.tracking.protocol import Tracker, View
+from gazeslam.attention.attend import Attention
+from gazeslam.attention.images import to_grey
+from gazeslam.base.errors import InputError
+from gazeslam.slam.base.camera import Camera
+from gazeslam.slam.base.datasheets import HeadDatasheet, OdometryDatasheet
+from gazeslam.slam.base.estimates import Estimate, Finding, Landmarks, Match, NewLandmark
+from gazeslam.slam.base.geometry import Array, between, flatten
+from gazeslam.slam.base.sensors import Frame
+from gazeslam.slam.base.stopwatch import Stopwatch
+from gazeslam.slam.filter.ekf import Ekf
+from gazeslam.slam.filter.marginals import joint_covariance
+from gazeslam.slam.filter.state import BODY, FARTHEST_M
+from gazeslam.slam.front_end import CameraFrontEnd
+from gazeslam.slam.gaze.view import KnownLandmarks
+from gazeslam.slam.loops.verification import LoopCloser
+from gazeslam.slam.mapping.database import Database
+from gazeslam.slam.mapping.saved import SavedMap, export_map, import_map
+from gazeslam.slam.settings import SlamSettings
+from gazeslam.slam.tracking.protocol import Tracker, View
 
 MoverFinder = Callable[[Frame, Array], Array | None]
 
@@ -84,7 +85,10 @@ class Estimator:
         trajectories_uv = database.last_pixel_uv[database.is_tracked & ~database.is_landmark]
         self._stopwatch.lap("filter")
         hints = self._front_end.recovery.hints
-        return Estimate(self._ekf.pose, covariance, lost, matches, new_landmarks, trajectories_uv, hints)
+        candidates = self._front_end.take_candidates()
+        return Estimate(
+            self._ekf.pose, covariance, lost, matches, new_landmarks, trajectories_uv, hints, candidates
+        )
 
     @property
     def stage_s(self) -> dict[str, float]:
@@ -104,6 +108,13 @@ class Estimator:
     def known_landmarks(self) -> KnownLandmarks:
         """Those that the camera could recognise from here, were it turned their way."""
         return self._front_end.known_landmarks()
+
+    def joint_covariance(self, ids: Array) -> Array:
+        """Of the pose (x, y, yaw) and the world positions of landmarks: (3 + 3n, 3 + 3n)."""
+        return joint_covariance(self._ekf, self._database.rows_of(ids))
+
+    def findings(self) -> list[Finding]:
+        return []
 
     def export_map(self) -> SavedMap:
         rows = self._landmark_rows()

@@ -4,34 +4,34 @@ from collections.abc import Callable
 
 import numpy as np
 
-from attention.attend import Attention
-from slam.base.camera import Camera
-from slam.base.estimates import LOOP_TRAVEL_M, Match, NewLandmark
-from slam.base.geometry import Array
-from slam.base.sensors import Frame
-from slam.base.stopwatch import Stopwatch
-from slam.filter.ekf import Ekf
-from slam.filter.slip import JOLT_VARIANCES, MIN_JOLT_WITNESSES, SlipMonitor
-from slam.gaze.view import KnownLandmarks
-from slam.loops.loss import LossMonitor
-from slam.loops.places import PlaceRecogniser
-from slam.loops.recovery import Recovery
-from slam.loops.refinding import Refinder
-from slam.loops.verification import JointVerifier, LoopCloser
-from slam.mapping.database import Database
-from slam.mapping.nearby import Nearby
-from slam.mapping.upkeep import Upkeep
-from slam.settings import SlamSettings
-from slam.tracking.creep import distrust, follow_creep, is_sliding
-from slam.tracking.jolts import search_after_jolt
-from slam.tracking.observer import MAX_NOVELTY, Observations, Observer
-from slam.tracking.patch.corners import corner_of
-from slam.tracking.patch.tracker import PatchTracker
-from slam.tracking.plain import RegionTracker, centre_of
-from slam.tracking.projection import Looks
-from slam.tracking.protocol import Tracker, View
-from slam.tracking.seeding import Seeder
-from slam.tracking.trajectories import Trajectories
+from gazeslam.attention.attend import Attention
+from gazeslam.slam.base.camera import Camera
+from gazeslam.slam.base.estimates import LOOP_TRAVEL_M, Match, NewLandmark
+from gazeslam.slam.base.geometry import Array
+from gazeslam.slam.base.sensors import Frame
+from gazeslam.slam.base.stopwatch import Stopwatch
+from gazeslam.slam.filter.ekf import Ekf
+from gazeslam.slam.filter.slip import JOLT_VARIANCES, MIN_JOLT_WITNESSES, SlipMonitor
+from gazeslam.slam.gaze.view import KnownLandmarks
+from gazeslam.slam.loops.loss import LossMonitor
+from gazeslam.slam.loops.places import PlaceRecogniser
+from gazeslam.slam.loops.recovery import Recovery
+from gazeslam.slam.loops.refinding import Refinder
+from gazeslam.slam.loops.verification import JointVerifier, LoopCloser
+from gazeslam.slam.mapping.database import Database
+from gazeslam.slam.mapping.nearby import Nearby
+from gazeslam.slam.mapping.upkeep import Upkeep
+from gazeslam.slam.settings import SlamSettings
+from gazeslam.slam.tracking.creep import distrust, follow_creep, is_sliding
+from gazeslam.slam.tracking.jolts import search_after_jolt
+from gazeslam.slam.tracking.observer import MAX_NOVELTY, Observations, Observer
+from gazeslam.slam.tracking.patch.corners import corner_of
+from gazeslam.slam.tracking.patch.tracker import PatchTracker
+from gazeslam.slam.tracking.plain import RegionTracker, centre_of
+from gazeslam.slam.tracking.projection import Looks
+from gazeslam.slam.tracking.protocol import Tracker, View
+from gazeslam.slam.tracking.seeding import Seeder
+from gazeslam.slam.tracking.trajectories import Trajectories
 
 _SEASONED_SIGHTINGS = 10
 
@@ -102,6 +102,10 @@ class CameraFrontEnd:
     def lost(self) -> bool:
         return self.recovery.lost or (self._loss.may_be_carried and bool(self._database.alive.any()))
 
+    def take_candidates(self) -> tuple[NewLandmark, ...]:
+        taken, self._seeder.candidates = tuple(self._seeder.candidates), []
+        return taken
+
     def known_landmarks(self) -> KnownLandmarks:
         database, ekf = self._database, self._ekf
         rows = self._nearby.rows(ekf.world_from_camera)
@@ -118,6 +122,7 @@ class CameraFrontEnd:
             database.misses[rows],
             novelty[usable],
             self._travel_m - database.born_at_travel_m[rows],
+            database.id[rows],
         )
 
     def _choose_searches(self) -> Looks:

@@ -4,8 +4,8 @@ from typing import Literal
 
 from pydantic import Field
 
-from attention.base.settings import Settings
-from slam.base.camera import Camera
+from gazeslam.base.settings import Settings
+from gazeslam.slam.base.camera import Camera
 
 
 class SlamSettings(Settings):

@@ -10,13 +10,13 @@ import numpy as np
 import pytest
 
 import gazeslam
-from attention.base.errors import GazeslamError
-from attention.base.files import write_text
-from slam.base.camera import Camera, HeadAngles
+from gazeslam.base.errors import GazeslamError
+from gazeslam.base.files import write_text
+from gazeslam.slam.base.camera import Camera, HeadAngles
 
 ROOT = Path(__file__).parents[1]
 KERNEL = """
-from attention.base.jit import compiled
+from gazeslam.base.jit import compiled
 @compiled
 def double(x):
     return 2 * x
@@ -107,7 +107,7 @@ def test_a_kill_in_the_middle_of_a_write_leaves_the_earlier_file(tmp_path):
     path = tmp_path / "result.txt"
     write_text(path, "earlier")
     code = (
-        "import os, pathlib, signal, sys; from attention.base.files import atomic_path\n"
+        "import os, pathlib, signal, sys; from gazeslam.base.files import atomic_path\n"
         "with atomic_path(pathlib.Path(sys.argv[1])) as scratch:\n"
         "    scratch.write_text('half'); os.kill(os.getpid(), signal.SIGKILL)"
     )

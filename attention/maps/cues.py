@@ -3,8 +3,8 @@
 import cv2
 import numpy as np
 
-from attention.base.jit import compiled
-from attention.maps.pyramid import positive
+from gazeslam.attention.maps.pyramid import positive
+from gazeslam.base.jit import compiled
 
 _OPPONENTS_FROM_RGB = np.array([[1 / 3, 1 / 3, 1 / 3], [1, -1, 0], [0.5, 0.5, -1]], np.float32)
 _POLES_FROM_OPPONENTS = np.array(  # the last column is an offset

@@ -7,7 +7,7 @@ small ones counting more. One grey-level reconstruction from the border gives ev
 import cv2
 import numpy as np
 
-from attention.base.jit import compiled
+from gazeslam.base.jit import compiled
 
 _LEAST_AREA_SHARE = 1 / 2000  # keeps a lone cell from outweighing everything
 

@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from attention.maps.pyramid import blur, halve, positive, resize, size_of
+from gazeslam.attention.maps.pyramid import blur, halve, positive, resize, size_of
 
 _INHIBITION = 1.5
 _NEIGHBOURS = np.ones((3, 3), np.uint8)

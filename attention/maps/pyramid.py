@@ -8,7 +8,7 @@ from math import sqrt
 import cv2
 import numpy as np
 
-from attention.images import to_rgb
+from gazeslam.attention.images import to_rgb
 
 _SCALES, _SURROUND_OCTAVES = 3, 2
 _ROUNDING_ERROR = 1e-3  # grey levels

@@ -3,12 +3,12 @@
 import cv2
 import numpy as np
 
-from attention.images import to_grey
-from attention.maps.cues import harris_corners, luma_chroma, magnitude, structure_tensor, whiten
-from attention.maps.enclosure import enclosure, flood_from_border
-from attention.maps.pyramid import blur, halve, working_image
-from attention.models.protocol import TunableModel
-from attention.settings import BlendSettings
+from gazeslam.attention.images import to_grey
+from gazeslam.attention.maps.cues import harris_corners, luma_chroma, magnitude, structure_tensor, whiten
+from gazeslam.attention.maps.enclosure import enclosure, flood_from_border
+from gazeslam.attention.maps.pyramid import blur, halve, working_image
+from gazeslam.attention.models.protocol import TunableModel
+from gazeslam.attention.settings import BlendSettings
 
 # Each cue, with the level below which it is noise.
 _CUE_FLOORS = {

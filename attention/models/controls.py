@@ -5,8 +5,8 @@ import zlib
 import cv2
 import numpy as np
 
-from attention.images import to_grey
-from attention.maps.pyramid import size_of, working_image
+from gazeslam.attention.images import to_grey
+from gazeslam.attention.maps.pyramid import size_of, working_image
 
 _MAX_CORNER_PIXELS = 1280 * 720
 _NOISE_EIGENVALUE = 1e-4  # in OpenCV's units; several times what image noise reaches

@@ -3,12 +3,12 @@
 import cv2
 import numpy as np
 
-from attention.images import to_grey
-from attention.maps.cues import colour_features, harris_corners, structure_tensor
-from attention.maps.peaks import inhibit_repeats, promotion_weight
-from attention.maps.pyramid import blur, centre_surround, halve, weighted_sum, working_image
-from attention.models.protocol import DescribedMap, TunableModel
-from attention.settings import FourCueSettings
+from gazeslam.attention.images import to_grey
+from gazeslam.attention.maps.cues import colour_features, harris_corners, structure_tensor
+from gazeslam.attention.maps.peaks import inhibit_repeats, promotion_weight
+from gazeslam.attention.maps.pyramid import blur, centre_surround, halve, weighted_sum, working_image
+from gazeslam.attention.models.protocol import DescribedMap, TunableModel
+from gazeslam.attention.settings import FourCueSettings
 
 # Which cue each feature map belongs to: bright, dark, red, green, yellow, blue and corners.
 _CUE_FROM_FEATURE = np.eye(4, dtype=np.float32)[[0, 0, 1, 1, 2, 2, 3]]

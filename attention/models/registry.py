@@ -2,15 +2,15 @@
 
 from collections.abc import Callable
 
-from attention.base.errors import InputError, suggest
-from attention.models.blend import Blend
-from attention.models.controls import Corners, RandomPlaces
-from attention.models.four_cue import FourCue
-from attention.models.protocol import SaliencyModel
-from attention.models.spectral import Spectral
-from attention.models.statistical import Statistical
-from attention.models.vocus import Vocus
-from attention.settings import AttentionSettings
+from gazeslam.attention.models.blend import Blend
+from gazeslam.attention.models.controls import Corners, RandomPlaces
+from gazeslam.attention.models.four_cue import FourCue
+from gazeslam.attention.models.protocol import SaliencyModel
+from gazeslam.attention.models.spectral import Spectral
+from gazeslam.attention.models.statistical import Statistical
+from gazeslam.attention.models.vocus import Vocus
+from gazeslam.attention.settings import AttentionSettings
+from gazeslam.base.errors import InputError, suggest
 
 SALIENCY_MODELS: dict[str, Callable[[AttentionSettings], SaliencyModel]] = {
     "four-cue": lambda settings: FourCue(settings.four_cue),

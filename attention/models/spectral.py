@@ -7,10 +7,10 @@ import cv2
 import numpy as np
 import scipy  # loads scipy.fft on first use
 
-from attention.maps.cues import colour_features
-from attention.maps.pyramid import blur, positive, working_image
-from attention.models.protocol import TunableModel
-from attention.settings import SpectralSettings
+from gazeslam.attention.maps.cues import colour_features
+from gazeslam.attention.maps.pyramid import blur, positive, working_image
+from gazeslam.attention.models.protocol import TunableModel
+from gazeslam.attention.settings import SpectralSettings
 
 _MARGIN_CELLS = 8
 _ROUNDING_ENERGY = 1e-7

@@ -5,11 +5,11 @@ from functools import lru_cache
 import cv2
 import numpy as np
 
-from attention.maps.cues import luma_chroma, magnitude, whiten
-from attention.maps.peaks import unit_range
-from attention.maps.pyramid import blur, weighted_sum, working_image
-from attention.models.protocol import TunableModel
-from attention.settings import StatisticalSettings
+from gazeslam.attention.maps.cues import luma_chroma, magnitude, whiten
+from gazeslam.attention.maps.peaks import unit_range
+from gazeslam.attention.maps.pyramid import blur, weighted_sum, working_image
+from gazeslam.attention.models.protocol import TunableModel
+from gazeslam.attention.settings import StatisticalSettings
 
 _BINS = 12
 _BIN_DISTANCES = np.abs(np.linspace(0, _BINS - 1, 256)[:, None] - np.arange(_BINS))

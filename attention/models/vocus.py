@@ -3,12 +3,12 @@
 import cv2
 import numpy as np
 
-from attention.images import to_grey
-from attention.maps.cues import colour_features, structure_tensor
-from attention.maps.peaks import uniqueness_weight
-from attention.maps.pyramid import centre_surround, halve, positive, weighted_sum, working_image
-from attention.models.protocol import DescribedMap, TunableModel
-from attention.settings import VocusSettings
+from gazeslam.attention.images import to_grey
+from gazeslam.attention.maps.cues import colour_features, structure_tensor
+from gazeslam.attention.maps.peaks import uniqueness_weight
+from gazeslam.attention.maps.pyramid import centre_surround, halve, positive, weighted_sum, working_image
+from gazeslam.attention.models.protocol import DescribedMap, TunableModel
+from gazeslam.attention.settings import VocusSettings
 
 # On-off and off-on intensity; red, green, yellow and blue; edges at 90, 0, 45 and 135 degrees.
 _FAMILIES = (slice(0, 2), slice(2, 6), slice(6, 10))

@@ -5,14 +5,14 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from attention.base.errors import InputError
-from attention.images import check_image
-from attention.maps.pyramid import working_image
-from attention.motion.paper.model import PaperModel
-from attention.motion.residual import ResidualModel
-from attention.motion.settings import MotionSettings
-from attention.motion.target.target import choose_target
-from attention.motion.tracks import Tracker, TrackNoise
+from gazeslam.attention.images import check_image
+from gazeslam.attention.maps.pyramid import working_image
+from gazeslam.attention.motion.paper.model import PaperModel
+from gazeslam.attention.motion.residual import ResidualModel
+from gazeslam.attention.motion.settings import MotionSettings
+from gazeslam.attention.motion.target.target import choose_target
+from gazeslam.attention.motion.tracks import MoverTracker, TrackNoise
+from gazeslam.base.errors import InputError
 
 _WORKING_AREA_PX = 160 * 90
 _SMALLEST_OBJECT_PX = 20
@@ -40,7 +40,7 @@ class MotionDetector:
         self._target = choose_target(self._settings)
         self._model: ResidualModel | PaperModel | None = None
         self._size = (0, 0)
-        self._tracker = Tracker(_TRACK_NOISE)
+        self._tracker = MoverTracker(_TRACK_NOISE)
         self._rng = np.random.default_rng(0)
 
     def step(self, image: np.ndarray) -> Motion:

@@ -3,9 +3,9 @@
 import cv2
 import numpy as np
 
-from attention.base.jit import compiled
-from attention.images import to_grey
-from attention.motion.warping import colour_difference, is_inside, lengths, pixel_grid, sample
+from gazeslam.attention.images import to_grey
+from gazeslam.attention.motion.warping import colour_difference, is_inside, lengths, pixel_grid, sample
+from gazeslam.base.jit import compiled
 
 _FIT_SAMPLES = np.s_[4::9, 4::9]
 _SURROUND_PX = 45

@@ -4,8 +4,8 @@ from typing import Annotated, Literal
 
 from pydantic import AfterValidator, Field
 
-from attention.base.errors import suggest
-from attention.base.settings import Settings
+from gazeslam.base.errors import suggest
+from gazeslam.base.settings import Settings
 
 
 def colour_rgb(colour: str) -> tuple[int, ...]:

@@ -19,7 +19,7 @@ class TrackNoise(NamedTuple):
 
 
 @dataclass
-class Track:
+class MoverTrack:
     id: int
     filter: KalmanFilter
     unseen_time: float = 0.0
@@ -33,11 +33,11 @@ class Track:
         return self.filter.x[2:, 0]
 
 
-class Tracker:
+class MoverTracker:
     """Follows points in a plane, such as boxes' centres in an image or people on a floor."""
 
     def __init__(self, noise: TrackNoise) -> None:
-        self.tracks: list[Track] = []
+        self.tracks: list[MoverTrack] = []
         self._noise = noise
         self._next_id = 1
 
@@ -49,7 +49,7 @@ class Tracker:
             track.filter.predict(F=transition, Q=push @ push.T)
             track.unseen_time += step_time
 
-    def update(self, points: np.ndarray, covariances: np.ndarray) -> list[Track]:
+    def update(self, points: np.ndarray, covariances: np.ndarray) -> list[MoverTrack]:
         """The track of each point (n, 2), with covariances (n, 2, 2). A point that fits none starts one."""
         matched = self._assign(points, covariances) if self.tracks and len(points) else {}
         for row, (point, covariance) in enumerate(zip(points, covariances, strict=True)):
@@ -61,7 +61,7 @@ class Tracker:
                 matched[row] = self._start(point, covariance)
         return [matched[row] for row in range(len(points))]
 
-    def _assign(self, points: np.ndarray, covariances: np.ndarray) -> dict[int, Track]:
+    def _assign(self, points: np.ndarray, covariances: np.ndarray) -> dict[int, MoverTrack]:
         misses = points[:, None] - [track.position for track in self.tracks]
         spreads = covariances[:, None] + [track.filter.P[:2, :2] for track in self.tracks]
         distances = np.einsum("...i,...ij,...j", misses, np.linalg.inv(spreads), misses)
@@ -70,12 +70,12 @@ class Tracker:
         pairs = zip(*linear_sum_assignment(costs), strict=True)
         return {int(row): self.tracks[column] for row, column in pairs if distances[row, column] < _GATE}
 
-    def _start(self, point: np.ndarray, covariance: np.ndarray) -> Track:
+    def _start(self, point: np.ndarray, covariance: np.ndarray) -> MoverTrack:
         kalman = KalmanFilter(dim_x=4, dim_z=2)
         kalman.H = np.eye(2, 4)
         kalman.x[:2, 0] = point
         kalman.P = np.eye(4) * self._noise.first_speed**2
         kalman.P[:2, :2] = covariance
-        self.tracks.append(Track(self._next_id, kalman))
+        self.tracks.append(MoverTrack(self._next_id, kalman))
         self._next_id += 1
         return self.tracks[-1]

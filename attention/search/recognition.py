@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from attention.images import to_grey, to_rgb
-from attention.maps.pyramid import blur, resize, shrink, size_of
-from attention.sift import Features, detect_features
+from gazeslam.attention.images import to_grey, to_rgb
+from gazeslam.attention.maps.pyramid import blur, resize, shrink, size_of
+from gazeslam.attention.sift import Features, detect_features
 
 _REFERENCE_PIXELS = 288 * 288
 _REFERENCE_FEATURES = 400

@@ -6,11 +6,11 @@ from math import sqrt
 
 import numpy as np
 
-from attention.images import to_grey
-from attention.maps.pyramid import shrink, size_of
-from attention.search.recognition import KnownPicture, Recognition
-from attention.search.top_down import Box, Candidate, Example, TopDown, View, crop, square_box
-from attention.sift import Features, detect_features
+from gazeslam.attention.images import to_grey
+from gazeslam.attention.maps.pyramid import shrink, size_of
+from gazeslam.attention.search.recognition import KnownPicture, Recognition
+from gazeslam.attention.search.top_down import Box, Candidate, Example, SearchView, TopDown, crop, square_box
+from gazeslam.attention.sift import Features, detect_features
 
 _CLOSE_UP_SIDE_PX = 168
 _CLOSE_UP_MARGIN = 1.5  # of a candidate's side
@@ -34,7 +34,7 @@ class Target:
 
     def search(self, image: np.ndarray, looks: int = 6) -> Search:
         """Treat a photograph as both cameras. A last, coarse look at all of it finds a large target."""
-        candidates = self.top_down.candidates(View(image), looks)
+        candidates = self.top_down.candidates(SearchView(image), looks)
         seen = []
         for count, candidate in enumerate(candidates, 1):
             box = close_up_box(candidate.box, _CLOSE_UP_SIDE_PX, size_of(image))

@@ -7,10 +7,18 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from attention.images import to_rgb
-from attention.maps.peaks import local_maxima, unit_range
-from attention.maps.pyramid import blur, halve, positive, resize, size_of, weighted_sum, working_image
-from attention.models.vocus import NOISE_CONTRAST, Vocus, means_inside_and_outside
+from gazeslam.attention.images import to_rgb
+from gazeslam.attention.maps.peaks import local_maxima, unit_range
+from gazeslam.attention.maps.pyramid import (
+    blur,
+    halve,
+    positive,
+    resize,
+    size_of,
+    weighted_sum,
+    working_image,
+)
+from gazeslam.attention.models.vocus import NOISE_CONTRAST, Vocus, means_inside_and_outside
 
 Box = tuple[int, int, int, int]
 
@@ -41,7 +49,7 @@ class Candidate(NamedTuple):
     score: float  # about 1 for the target itself
 
 
-class View:
+class SearchView:
     """What the low-resolution camera sees, in the terms that every target is compared in."""
 
     def __init__(self, image: np.ndarray) -> None:
@@ -61,7 +69,7 @@ class TopDown:
         self._palette = _cluster(samples)
         self._mixture = _memberships(samples, self._palette).mean(axis=0)
 
-    def weights(self, view: View) -> np.ndarray:
+    def weights(self, view: SearchView) -> np.ndarray:
         """Each feature's mean on the target over its mean elsewhere; the geometric mean over examples.
 
         Where an example shows the target alone, the view that is searched stands in for its background.
@@ -71,13 +79,13 @@ class TopDown:
         ]
         return np.exp(np.log(ratios).mean(axis=0))
 
-    def vocus_map(self, view: View) -> np.ndarray:
+    def vocus_map(self, view: SearchView) -> np.ndarray:
         """Features with a weight above 1 excite, and those below 1 inhibit."""
         weights = self.weights(view)
         gains = np.where(weights > 1, weights, 0) - np.where(weights < 1, 1 / weights, 0)
         return blur(positive(weighted_sum(view.features, gains.astype(np.float32))), 1.5)
 
-    def candidates(self, view: View, count: int) -> list[Candidate]:
+    def candidates(self, view: SearchView, count: int) -> list[Candidate]:
         """The likeliest places, best first."""
         by_window = self._mixture_maps(view)
         guidance = 1 - _VOCUS_SHARE + _VOCUS_SHARE * unit_range(self.vocus_map(view))
@@ -93,7 +101,7 @@ class TopDown:
 
         return spread(map(candidate, peaks[np.argsort(-values.take(peaks), kind="stable")].tolist()), count)
 
-    def _mixture_maps(self, view: View) -> np.ndarray:
+    def _mixture_maps(self, view: SearchView) -> np.ndarray:
         """Per window size, Bhattacharyya's likeness to the target's mixture; rarer colours count more."""
         members = _memberships(view.looks.reshape(-1, 4), self._palette)
         rarity = (np.full(len(members), 1 / len(members), np.float32) @ members + 0.003) ** -0.5

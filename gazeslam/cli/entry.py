@@ -5,7 +5,7 @@ import sys
 from collections.abc import Sequence
 from typing import NoReturn
 
-from attention.base.errors import GazeslamError, InputError
+from gazeslam.base.errors import GazeslamError, InputError
 
 
 def main(arguments: Sequence[str] | None = None) -> NoReturn:

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager, redirect_stdout
 from typing import TYPE_CHECKING, Any
 
-from attention.base.errors import GazeslamError
-from gazeslam.text import Progress, format_value, to_json
+from gazeslam.base.errors import GazeslamError
+from gazeslam.base.text import Progress, format_value, to_json
 
 if TYPE_CHECKING:
     from gazeslam.results.result import RunResult

@@ -7,15 +7,15 @@ from typing import Any
 import cv2
 import numpy as np
 
-from attention.images import to_rgb
+from gazeslam.attention.images import to_rgb
 from gazeslam.drawing import colours
 from gazeslam.drawing.shapes import Plan, ellipse_outlines, view_limits_m
 from gazeslam.loop.runner import Loop
 from gazeslam.results.paths import Paths
-from slam.base.camera import Camera
-from slam.base.estimates import Estimate
-from slam.base.geometry import Array, to_world
-from slam.base.sensors import Frame
+from gazeslam.slam.base.camera import Camera
+from gazeslam.slam.base.estimates import Estimate
+from gazeslam.slam.base.geometry import Array, to_world
+from gazeslam.slam.base.sensors import Frame
 
 SIZE = (1024, 720)
 _VIEW, _PLAN, _CHART = (480, 360), (544, 510), (544, 210)

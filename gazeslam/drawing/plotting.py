@@ -7,8 +7,8 @@ from pathlib import Path
 
 import numpy as np
 
-from attention.base.errors import InputError
-from attention.base.files import choose_output
+from gazeslam.base.errors import InputError
+from gazeslam.base.files import choose_output
 from gazeslam.drawing import colours
 from gazeslam.drawing.run_figure import RunView, draw_plan, draw_truth, frame_view, save_run_figure
 from gazeslam.drawing.shapes import Plan
@@ -55,8 +55,8 @@ def _read_view(folder: Path, with_plan: bool) -> RunView:
 
 
 def _read_plan(folder: Path) -> Plan:
-    from scenarios.loader import load_scenario
-    from sim.building.plan import plan_building
+    from gazeslam.scenarios.loader import load_scenario
+    from gazeslam.sim.building.plan import plan_building
 
     try:
         return Plan.of(plan_building(load_scenario(folder / "scenario.toml")))

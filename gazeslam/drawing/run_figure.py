@@ -8,13 +8,13 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection, PolyCollection
 
+from gazeslam.base.text import format_value
 from gazeslam.drawing import colours
 from gazeslam.drawing.shapes import Plan, ellipse_outlines, view_limits_m
 from gazeslam.drawing.style import new_figure, save_figure
 from gazeslam.results.paths import Paths
 from gazeslam.results.result import Closures
-from gazeslam.text import format_value
-from slam.base.geometry import Array
+from gazeslam.slam.base.geometry import Array
 
 _ELLIPSES = 40
 _ERROR_AXES = (("x error (m)", 1.0), ("y error (m)", 1.0), ("heading error (deg)", 180 / np.pi))

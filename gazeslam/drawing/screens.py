@@ -10,10 +10,10 @@ from typing import Any
 
 import numpy as np
 
-from attention.base.errors import InputError
-from attention.base.files import atomic_path
+from gazeslam.base.errors import InputError
+from gazeslam.base.files import atomic_path
 from gazeslam.drawing.dashboard import SIZE
-from slam.base.geometry import Array
+from gazeslam.slam.base.geometry import Array
 
 # A video shows every frame, so that of a 10 Hz camera plays at three times life.
 FRAMES_PER_S = 30

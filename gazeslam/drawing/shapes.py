@@ -5,11 +5,11 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from sim.building.solids import wall_solid
-from slam.base.geometry import Array
+from gazeslam.sim.building.solids import wall_solid
+from gazeslam.slam.base.geometry import Array
 
 if TYPE_CHECKING:
-    from sim.building.plan import FloorPlan
+    from gazeslam.sim.building.plan import FloorPlan
 
 _CIRCLE = np.column_stack([f(np.linspace(0, 2 * np.pi, 24, endpoint=False)) for f in (np.cos, np.sin)])
 

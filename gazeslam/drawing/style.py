@@ -9,8 +9,8 @@ from typing import Any
 import matplotlib as mpl
 from matplotlib.figure import Figure
 
-from attention.base.errors import InputError
-from attention.base.files import atomic_path
+from gazeslam.base.errors import InputError
+from gazeslam.base.files import atomic_path
 
 FIGURE_FORMATS = ("png", "pdf", "svg")
 _STYLE: Any = {

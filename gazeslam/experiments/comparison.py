@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from slam.base.geometry import Array
+from gazeslam.slam.base.geometry import Array
 
 RESAMPLES = 10_000
 MIN_SEEDS = 5  # with fewer, a bootstrap interval is far too narrow

@@ -13,11 +13,11 @@ from typing import Any
 
 import cloudpickle
 
-from attention.base.errors import InputError
+from gazeslam.base.errors import InputError
 from gazeslam.plugins import Plugin
-from gazeslam.results.provenance import PACKAGES, versions
+from gazeslam.results.provenance import versions
 from gazeslam.running.setup import Setup
-from scenarios.loader import dump_toml
+from gazeslam.scenarios.loader import dump_toml
 
 
 def fingerprint(setup: Setup) -> str:
@@ -98,7 +98,7 @@ def _is_users(module: ModuleType) -> bool:
     return (
         file.suffix == ".py"
         and file.is_file()
-        and not (is_installed or is_standard or module.__name__.split(".")[0] in PACKAGES)
+        and not (is_installed or is_standard or module.__name__.split(".")[0] == "gazeslam")
     )
 
 

@@ -9,22 +9,22 @@ from typing import Any, NamedTuple
 import cloudpickle
 import numpy as np
 
-from attention.base.errors import GazeslamError, InputError
-from attention.base.files import write_text
+from gazeslam.base.errors import GazeslamError, InputError
+from gazeslam.base.files import write_text
+from gazeslam.base.text import to_json
 from gazeslam.experiments.fingerprint import surroundings
 from gazeslam.results import folder as run_folder
 from gazeslam.results.paths import Paths
 from gazeslam.results.result import Closures
 from gazeslam.running.setup import Setup
-from gazeslam.text import to_json
-from scenarios.loader import dump_toml
-from slam.base.geometry import Array
+from gazeslam.scenarios.loader import dump_toml
+from gazeslam.slam.base.geometry import Array
 
 _TRACE_STRIDE = 5
 _ONE_RUN_AT_A_TIME = threading.Lock()  # for Dask workers that were started with several threads
 
 
-class Outcome(NamedTuple):
+class JobOutcome(NamedTuple):
     metrics: dict[str, Any]
     paths: Paths
     closures: Closures
@@ -44,7 +44,7 @@ class Trace(NamedTuple):
         return cls(*(column[::_TRACE_STRIDE].astype(np.float32) for column in columns))
 
 
-def perform(packed_setup: bytes, seed: int, expected: Mapping[str, str]) -> Outcome:
+def perform(packed_setup: bytes, seed: int, expected: Mapping[str, str]) -> JobOutcome:
     """Runs on a worker, and touches no file but the scenario's own pictures and models."""
     from gazeslam.running.simulation import simulate
 
@@ -54,10 +54,10 @@ def perform(packed_setup: bytes, seed: int, expected: Mapping[str, str]) -> Outc
             raise GazeslamError(f"the worker's {name} is {own}, but this sweep's is {expected.get(name)}")
     with _ONE_RUN_AT_A_TIME:
         result = simulate(setup)
-    return Outcome(result.metrics, result.paths, result.closures)
+    return JobOutcome(result.metrics, result.paths, result.closures)
 
 
-def keep(folder: Path, setup: Setup, outcome: Outcome) -> None:
+def keep(folder: Path, setup: Setup, outcome: JobOutcome) -> None:
     """A run folder without its map and pictures. `metrics.json` comes last, so a torn one is never reused."""
     (folder / "metrics.json").unlink(missing_ok=True)
     shutil.rmtree(folder, ignore_errors=True)

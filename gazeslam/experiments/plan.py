@@ -8,12 +8,12 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from attention.base.errors import InputError
+from gazeslam.base.errors import InputError
 from gazeslam.experiments.fingerprint import fingerprint
 from gazeslam.overrides import format_setting
 from gazeslam.results.folder import slug
 from gazeslam.running.setup import ScenarioLike, Setup, prepare
-from scenarios.validation import parse_value
+from gazeslam.scenarios.validation import parse_value
 
 MAX_RUNS = 20_000
 _SEED_LIMIT = 2**63

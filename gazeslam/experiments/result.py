@@ -7,12 +7,13 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from attention.base.errors import InputError, suggest
+from gazeslam.base.errors import InputError, suggest
+from gazeslam.base.text import format_value
 from gazeslam.experiments.comparison import Comparison, compare_seeds
 from gazeslam.experiments.job import Trace
 from gazeslam.experiments.plan import Variant
-from gazeslam.scores.budget import Miss, run_misses, summary_misses
-from gazeslam.text import format_value
+from gazeslam.results.miss import Miss
+from gazeslam.scores.budget import run_misses, summary_misses
 
 
 @dataclass(frozen=True)

@@ -9,8 +9,9 @@ from contextlib import closing, suppress
 from pathlib import Path
 from typing import Any
 
-from attention.base.errors import InputError
-from attention.base.files import choose_output, read_text, write_text
+from gazeslam.base.errors import InputError
+from gazeslam.base.files import choose_output, read_text, write_text
+from gazeslam.base.text import Progress, describe_error, to_csv, to_json
 from gazeslam.experiments import job
 from gazeslam.experiments.fingerprint import pack, surroundings
 from gazeslam.experiments.plan import Variant, parse_seeds, plan_variants
@@ -19,7 +20,6 @@ from gazeslam.experiments.workers import open_workers
 from gazeslam.results.folder import FORMAT_VERSION, slug
 from gazeslam.running.setup import ScenarioLike
 from gazeslam.scores.measurable import metrics_of, require_metric
-from gazeslam.text import Progress, describe_error, to_csv, to_json
 
 COMPARED_METRICS = ("ate_rmse_m", "final_error_m")
 MAX_JOBS = 512
@@ -149,7 +149,7 @@ def _perform_runs(
 
 
 def _write_summaries(folder: Path, result: SweepResult) -> None:
-    from gazeslam.reports.sweep_report import write_sweep_report
+    from gazeslam.experiments.reporting.report import write_sweep_report
 
     _write_rows(folder / "results.csv", result.rows)
     _write_rows(folder / "comparisons.csv", [comparison.as_row() for comparison in result.comparisons])

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from attention.base.errors import InputError
+from gazeslam.base.errors import InputError
 from gazeslam.experiments.result import SweepResult
 from gazeslam.experiments.sweeping import sweep
 from gazeslam.running.setup import ScenarioLike, prepare

@@ -13,7 +13,7 @@ from typing import Any
 
 import loky
 
-from attention.base.errors import GazeslamError, InputError
+from gazeslam.base.errors import GazeslamError, InputError
 
 _ONE_THREAD = {
     "OMP_NUM_THREADS": "1",

@@ -1,1 +1,1 @@
-"""Text tables, trajectory files, and the comparison of two trajectories."""
+"""File formats that know nothing of runs: text tables, trajectories, archives, occupancy grids."""

@@ -8,8 +8,8 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from attention.base.errors import InputError
-from attention.base.files import atomic_path
+from gazeslam.base.errors import InputError
+from gazeslam.base.files import atomic_path
 
 Record = TypeVar("Record")
 

@@ -5,7 +5,7 @@ from itertools import product
 from pathlib import Path
 from typing import NamedTuple
 
-from attention.base.errors import InputError
+from gazeslam.base.errors import InputError
 from gazeslam.formats import cells
 
 SEARCH_LINES = 50
@@ -20,13 +20,13 @@ class Column(NamedTuple):
     optional: bool = False  # may be absent; its empty cells read as NaN or ""
 
 
-class Place(NamedTuple):
+class ColumnPlace(NamedTuple):
     column: Column
     position: int
     unit: str | None = None
 
 
-def _locate(titles: list[str], layout: Sequence[Column]) -> list[Place]:
+def _locate(titles: list[str], layout: Sequence[Column]) -> list[ColumnPlace]:
     found = [cells.name_and_unit(title) for title in titles]
     names = [name for name, _ in found]
     places = []
@@ -34,7 +34,7 @@ def _locate(titles: list[str], layout: Sequence[Column]) -> list[Place]:
         for wanted in (column.name, *column.aliases):
             name = cells.name_and_unit(wanted)[0]
             if names.count(name) == 1:
-                places.append(Place(column, names.index(name), found[names.index(name)][1]))
+                places.append(ColumnPlace(column, names.index(name), found[names.index(name)][1]))
                 break
     return places
 
@@ -44,7 +44,9 @@ def missing(titles: list[str], layout: Sequence[Column]) -> list[str]:
     return [column.name for column in layout if column not in present and not column.optional]
 
 
-def find_header(lines: list[str], layouts: Sequence[Sequence[Column]]) -> tuple[int, list[Place], int] | None:
+def find_header(
+    lines: list[str], layouts: Sequence[Sequence[Column]]
+) -> tuple[int, list[ColumnPlace], int] | None:
     """The index of the line that names a layout's columns, their places, and the table's width."""
     data_lines = 0
     for index, line in enumerate(lines[:SEARCH_LINES]):
@@ -70,12 +72,12 @@ def _bare(unit: str) -> str:
     return unit.strip("[]() ").lower().replace("°", "deg")
 
 
-def with_units(places: list[Place], line: str) -> list[Place]:
+def with_units(places: list[ColumnPlace], line: str) -> list[ColumnPlace]:
     units = dict(enumerate(map(_bare, cells.split_header(line))))
     return [place._replace(unit=units.get(place.position, "").strip("-") or place.unit) for place in places]
 
 
-def per_si_unit(path: Path, place: Place) -> float:
+def per_si_unit(path: Path, place: ColumnPlace) -> float:
     own_unit = cells.name_and_unit(place.column.name)[1]
     if own_unit is None or place.unit is None:
         return 1.0

@@ -4,9 +4,9 @@ from pathlib import Path
 
 import numpy as np
 
-from attention.base.files import write_text
-from attention.images import write_image
-from slam.navigation.grid import CELL_M, OccupancyGrid
+from gazeslam.attention.images import write_image
+from gazeslam.base.files import write_text
+from gazeslam.slam.navigation.grid import CELL_M, OccupancyGrid
 
 OCCUPIED, UNKNOWN, FREE = 0, 205, 254
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from slam.base.geometry import Array, wrap_rad
+from gazeslam.slam.base.geometry import Array, wrap_rad
 
 
 class Series:

@@ -7,11 +7,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from attention.base.errors import InputError
-from attention.base.files import read_text
+from gazeslam.base.errors import InputError
+from gazeslam.base.files import read_text
 from gazeslam.formats import cells, headers
-from gazeslam.formats.headers import Column, Place
-from slam.base.geometry import Array
+from gazeslam.formats.headers import Column, ColumnPlace
+from gazeslam.slam.base.geometry import Array
 
 MAX_TABLE_BYTES = 256 * 2**20
 _SPREADSHEET_ERRORS = ("#N/A", "#VALUE!", "#DIV/0!", "#REF!", "#NUM!", "#NAME?")  # cells, not comments
@@ -21,7 +21,7 @@ TIME = Column("timestamp_s", ("time", "t", "stamp", "timestamps"))
 
 
 @dataclass(frozen=True)
-class Table:
+class TextTable:
     """Finite numbers in SI units, or strings, by column name."""
 
     path: Path
@@ -72,7 +72,7 @@ class _Rows(NamedTuple):
     lines: list[int]
 
 
-def read_table(path: Path, *layouts: Sequence[Column]) -> Table:
+def read_table(path: Path, *layouts: Sequence[Column]) -> TextTable:
     """Read the first of `layouts` that fits: by name under a header, else by the number of columns.
 
     Cells are separated by white space, commas, semicolons or tabs. `#` comments, empty rows and
@@ -98,7 +98,7 @@ def read_table(path: Path, *layouts: Sequence[Column]) -> Table:
     else:
         places = _by_position(path, rows, titles, separator, layouts)
         width = len(places)
-    table = Table(path, {}, np.array(rows.lines), header is not None, separator)
+    table = TextTable(path, {}, np.array(rows.lines), header is not None, separator)
     table.columns.update(_read_plain(table, rows, places, width) or _read_cells(table, rows, places, width))
     for place in places:
         if not place.column.text:
@@ -135,7 +135,7 @@ def _take_titles(rows: _Rows, under_header: bool) -> _Rows:
 
 def _by_position(
     path: Path, rows: _Rows, titles: _Rows, separator: str | None, layouts: Sequence[Sequence[Column]]
-) -> list[Place]:
+) -> list[ColumnPlace]:
     width = len(cells.split(rows.texts[0], separator))
     for text, line in zip(reversed(titles.texts), reversed(titles.lines), strict=True):
         names = cells.split_header(text)
@@ -148,14 +148,16 @@ def _by_position(
     for layout in layouts:
         least = sum(not column.optional for column in layout)
         if least <= width <= len(layout) or (width > len(layout) and layout[-1].text and not separator):
-            return [Place(column, position) for position, column in enumerate(layout[:width])]
+            return [ColumnPlace(column, position) for position, column in enumerate(layout[:width])]
     raise InputError(
         f"{path}, line {rows.lines[0]}: found {width} values in {rows.texts[0][:120]!r}; "
         f"expected {_describe(layouts)}"
     )
 
 
-def _read_plain(table: Table, rows: _Rows, places: list[Place], width: int) -> dict[str, Array] | None:
+def _read_plain(
+    table: TextTable, rows: _Rows, places: list[ColumnPlace], width: int
+) -> dict[str, Array] | None:
     """The quick way, for a table of nothing but plain finite numbers."""
     if any(place.column.text for place in places):
         return None
@@ -168,7 +170,7 @@ def _read_plain(table: Table, rows: _Rows, places: list[Place], width: int) -> d
     return {place.column.name: numbers[:, place.position] for place in places}
 
 
-def _read_cells(table: Table, rows: _Rows, places: list[Place], width: int) -> dict[str, Array]:
+def _read_cells(table: TextTable, rows: _Rows, places: list[ColumnPlace], width: int) -> dict[str, Array]:
     grid = [_split_row(table, row, text, places, width) for row, text in enumerate(rows.texts)]
     numeric = [row[place.position] for place in places if not place.column.text for row in grid]
     decimal_comma = cells.uses_decimal_comma(numeric)
@@ -180,7 +182,7 @@ def _read_cells(table: Table, rows: _Rows, places: list[Place], width: int) -> d
     }
 
 
-def _split_row(table: Table, row: int, text: str, places: list[Place], width: int) -> list[str]:
+def _split_row(table: TextTable, row: int, text: str, places: list[ColumnPlace], width: int) -> list[str]:
     found = cells.split(text, table.separator)
     if table.separator is None and len(found) != width:
         if "\t" in text:  # tabs with empty cells, or with spaces in a name
@@ -194,7 +196,7 @@ def _split_row(table: Table, row: int, text: str, places: list[Place], width: in
     return found + [""] * (width - len(found))
 
 
-def _read_column(table: Table, column: Column, texts: list[str], decimal_comma: bool) -> Array:
+def _read_column(table: TextTable, column: Column, texts: list[str], decimal_comma: bool) -> Array:
     if column.text:
         if not column.optional:
             table.require(np.array([bool(text) for text in texts]), f"{column.name} is empty")

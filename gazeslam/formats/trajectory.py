@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from slam.base.geometry import Array
+from gazeslam.slam.base.geometry import Array
 
 
 @dataclass(frozen=True)

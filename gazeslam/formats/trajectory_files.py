@@ -4,10 +4,10 @@ from pathlib import Path
 
 import numpy as np
 
-from attention.base.files import write_text
-from gazeslam.formats.tables import TIME, Column, Table, read_table
+from gazeslam.base.files import write_text
+from gazeslam.formats.tables import TIME, Column, TextTable, read_table
 from gazeslam.formats.trajectory import Trajectory, normalise
-from slam.base.geometry import wrap_rad
+from gazeslam.slam.base.geometry import wrap_rad
 
 TUM_HEADER = "# timestamp tx ty tz qx qy qz qw\n"
 _POSITION = [Column(f"t{axis}_m", (axis, f"p{axis}", f"p_RS_R_{axis}", f"pos_{axis}")) for axis in "xyz"]
@@ -25,7 +25,7 @@ def read_trajectory(path: Path) -> Trajectory:
     return trajectory_from(read_table(path, TUM, _KITTI, PLANAR, *euroc_layouts))
 
 
-def trajectory_from(table: Table) -> Trajectory:
+def trajectory_from(table: TextTable) -> Trajectory:
     if "p11" in table:
         return _from_kitti(table)
     if "yaw_rad" in table:
@@ -39,7 +39,7 @@ def trajectory_from(table: Table) -> Trajectory:
     return Trajectory(table.times_s(), table.stack("tx_m", "ty_m", "tz_m"), quaternions)
 
 
-def _from_planar(table: Table) -> Trajectory:
+def _from_planar(table: TextTable) -> Trajectory:
     table.require_header("timestamp,x,y,yaw")  # the fourth value could as well be a height
     yaw_rad = table["yaw_rad"]
     if np.abs(yaw_rad).max() > 6.3:  # either degrees, or radians that keep count of the turns
@@ -48,7 +48,7 @@ def _from_planar(table: Table) -> Trajectory:
     return Trajectory.from_planar(table.times_s(), table.stack("tx_m", "ty_m", "yaw_rad"))
 
 
-def _from_kitti(table: Table) -> Trajectory:
+def _from_kitti(table: TextTable) -> Trajectory:
     from scipy.spatial.transform import Rotation
 
     poses = table.stack(*(column.name for column in _KITTI)).reshape(-1, 3, 4)

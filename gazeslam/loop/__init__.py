@@ -1,1 +1,1 @@
-"""The one run loop, and what it is made of: a source of frames, a robot, a log and a clock."""
+"""The frame loop, and what it is made of: a source of frames, a robot, a log and a clock."""

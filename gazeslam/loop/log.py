@@ -5,12 +5,12 @@ from array import array
 
 import numpy as np
 
-from attention.base.errors import GazeslamError
+from gazeslam.base.errors import GazeslamError
 from gazeslam.results.paths import Paths
-from gazeslam.results.sightings import Sightings
-from slam.base.estimates import Estimate
-from slam.base.geometry import Array
-from slam.base.sensors import Frame
+from gazeslam.results.sightings import LabelledSightings
+from gazeslam.slam.base.estimates import Estimate
+from gazeslam.slam.base.geometry import Array
+from gazeslam.slam.base.sensors import Frame
 
 _NO_POSE = (np.nan,) * 3
 _NO_PIXEL = (np.nan,) * 2
@@ -51,11 +51,11 @@ class Log:
         """Pan and tilt at each frame, as the encoders reported them."""
         return self._rows()[:, 20:].copy()
 
-    def sightings(self) -> Sightings:
+    def sightings(self) -> LabelledSightings:
         rows = np.array(self._sightings).reshape(-1, _SIGHTING_COLUMNS)
         frames = np.searchsorted(self._rows()[:, 0], rows[:, 0]).clip(max=len(self) - 1)
         order = np.argsort(frames, kind="stable")
-        return Sightings.unlabelled(frames[order], rows[order, 1:])
+        return LabelledSightings.unlabelled(frames[order], rows[order, 1:])
 
     def _rows(self) -> Array:
         """A view, which must not outlive the call that takes it, or the log could not grow."""

@@ -3,19 +3,33 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 
-from attention.attend import Attention
-from attention.base.errors import GazeslamError
-from gazeslam.missions.protocol import Behaviour
-from slam.base.camera import HeadAngles
-from slam.base.estimates import Estimate
-from slam.base.geometry import Array
-from slam.base.sensors import Command, Frame
-from slam.base.stopwatch import Stopwatch
-from slam.gaze.view import GazePolicy, GazeView
+from gazeslam.attention.attend import Attention
+from gazeslam.base.errors import GazeslamError
+from gazeslam.slam.base.camera import HeadAngles
+from gazeslam.slam.base.estimates import Estimate
+from gazeslam.slam.base.geometry import Array
+from gazeslam.slam.base.sensors import Command, Frame
+from gazeslam.slam.base.stopwatch import Stopwatch
+from gazeslam.slam.estimator import Estimator
+from gazeslam.slam.gaze.view import GazePolicy, GazeView
+
+
+class Behaviour(Protocol):
+    """The robot's side of a mission. It lives in `slam` and never sees the truth."""
+
+    @property
+    def finished(self) -> bool:
+        """True ends the run after this frame."""
+
+    def route_ahead_body_m(self) -> Array | None:
+        """Points (n, 2) of the path it means to drive, for gaze. None while the scenario's route steers."""
+
+    def act(self, frame: Frame, estimate: Estimate, estimator: Estimator, command: Command) -> Command:
+        """The command to send, given the one that holds the gaze policy's choice."""
 
 
 @dataclass

@@ -3,13 +3,13 @@
 from time import perf_counter
 from typing import Protocol
 
+from gazeslam.base.text import Progress
 from gazeslam.loop.log import Log
 from gazeslam.loop.robot import Robot
 from gazeslam.loop.source import Source
 from gazeslam.loop.timing import FrameTimes
-from gazeslam.text import Progress
-from slam.base.estimates import Estimate
-from slam.base.sensors import Frame
+from gazeslam.slam.base.estimates import Estimate
+from gazeslam.slam.base.sensors import Frame
 
 
 class Watcher(Protocol):

@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 from typing import Protocol
 
-from slam.base.geometry import Array
-from slam.base.sensors import Command, Frame
+from gazeslam.slam.base.geometry import Array
+from gazeslam.slam.base.sensors import Command, Frame
 
 
 class Source(Protocol):

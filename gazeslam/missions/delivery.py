@@ -9,24 +9,24 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from attention.base.files import write_text
+from gazeslam.base.files import write_text
+from gazeslam.base.text import to_csv
 from gazeslam.drawing import colours
 from gazeslam.missions.judging.floor import TrueFloor
 from gazeslam.missions.judging.mapping import REACHED_WITHIN_M, MappingMission
 from gazeslam.missions.judging.staging import TimeLimited
-from gazeslam.text import to_csv
-from scenarios.missions.delivery import DeliverySettings
-from slam.navigation.behaviours.delivery import Delivery
-from slam.navigation.navigator import Status
+from gazeslam.scenarios.missions.delivery import DeliverySettings
+from gazeslam.slam.navigation.behaviours.delivery import Delivery
+from gazeslam.slam.navigation.navigator import Status
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-    from scenarios.schema import Scenario
-    from sim.simulator import Simulator
-    from slam.base.estimates import Estimate
-    from slam.base.sensors import Frame
-    from slam.estimator import Estimator
+    from gazeslam.scenarios.schema import Scenario
+    from gazeslam.sim.simulator import Simulator
+    from gazeslam.slam.base.estimates import Estimate
+    from gazeslam.slam.base.sensors import Frame
+    from gazeslam.slam.estimator import Estimator
 
 
 class Leg(NamedTuple):

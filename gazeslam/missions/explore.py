@@ -11,16 +11,16 @@ from gazeslam.drawing import colours
 from gazeslam.missions.judging.floor import TrueFloor
 from gazeslam.missions.judging.mapping import REACHED_WITHIN_M, MappingMission
 from gazeslam.missions.judging.staging import TimeLimited
-from scenarios.missions.explore import ExploreSettings
-from slam.navigation.behaviours.exploration import Exploration
-from slam.navigation.grid import UNSEEN
-from slam.navigation.navigator import Status
+from gazeslam.scenarios.missions.explore import ExploreSettings
+from gazeslam.slam.navigation.behaviours.exploration import Exploration
+from gazeslam.slam.navigation.grid import UNSEEN
+from gazeslam.slam.navigation.navigator import Status
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-    from scenarios.schema import Scenario
-    from sim.simulator import Simulator
+    from gazeslam.scenarios.schema import Scenario
+    from gazeslam.sim.simulator import Simulator
 
 # Range noise smears an obstacle over the floor this near it, which therefore only has to be seen.
 SMEAR_M = 0.1

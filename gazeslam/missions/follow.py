@@ -7,21 +7,21 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from attention.base.errors import InputError
+from gazeslam.base.errors import InputError
 from gazeslam.drawing import colours
-from gazeslam.motion.judge import LEAST_IOU, MoverJudge
-from scenarios.missions.follow import FollowSettings
-from slam.movers.following import Following
-from slam.movers.grouping import box_ious
+from gazeslam.missions.judging.detections import LEAST_IOU, MoverJudge
+from gazeslam.scenarios.missions.follow import FollowSettings
+from gazeslam.slam.movers.following import Following
+from gazeslam.slam.movers.grouping import box_ious
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-    from scenarios.schema import Scenario
-    from sim.simulator import Simulator
-    from slam.base.estimates import Estimate
-    from slam.base.sensors import Frame
-    from slam.estimator import Estimator
+    from gazeslam.scenarios.schema import Scenario
+    from gazeslam.sim.simulator import Simulator
+    from gazeslam.slam.base.estimates import Estimate
+    from gazeslam.slam.base.sensors import Frame
+    from gazeslam.slam.estimator import Estimator
 
 _LEADER_ID = 1
 _LEAST_VISIBLE = 0.5

@@ -8,22 +8,22 @@ from typing import TYPE_CHECKING
 import numpy as np
 from scipy.spatial import KDTree
 
-from attention.base.errors import InputError
+from gazeslam.base.errors import InputError
 from gazeslam.drawing import colours
 from gazeslam.missions.judging.staging import TimeLimited, pose_beside
 from gazeslam.missions.relocalisation import FOUND_WITHIN_S, RelocalisationJudge
-from scenarios.missions.kidnap import KidnapSettings
-from sim.events import Carry
-from sim.streams import stream
+from gazeslam.scenarios.missions.kidnap import KidnapSettings
+from gazeslam.sim.events import Carry
+from gazeslam.sim.streams import stream
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-    from scenarios.schema import Scenario
-    from sim.simulator import Simulator
-    from slam.base.estimates import Estimate
-    from slam.base.sensors import Frame
-    from slam.estimator import Estimator
+    from gazeslam.scenarios.schema import Scenario
+    from gazeslam.sim.simulator import Simulator
+    from gazeslam.slam.base.estimates import Estimate
+    from gazeslam.slam.base.sensors import Frame
+    from gazeslam.slam.estimator import Estimator
 
 LEAST_CARRY_M = 2.0
 

@@ -5,31 +5,18 @@ from __future__ import annotations
 import importlib
 from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-    from scenarios.schema import Scenario
-    from sim.simulator import Simulator
-    from slam.base.estimates import Estimate
-    from slam.base.geometry import Array
-    from slam.base.sensors import Command, Frame
-    from slam.estimator import Estimator
-
-
-class Behaviour(Protocol):
-    """The robot's side of a mission. It lives in `slam` and never sees the truth."""
-
-    @property
-    def finished(self) -> bool:
-        """True ends the run after this frame."""
-
-    def route_ahead_body_m(self) -> Array | None:
-        """Points (n, 2) of the path it means to drive, for gaze. None while the scenario's route steers."""
-
-    def act(self, frame: Frame, estimate: Estimate, estimator: Estimator, command: Command) -> Command:
-        """The command to send, given the one that holds the gaze policy's choice."""
+    from gazeslam.loop.robot import Behaviour
+    from gazeslam.scenarios.schema import Scenario
+    from gazeslam.sim.simulator import Simulator
+    from gazeslam.slam.base.estimates import Estimate
+    from gazeslam.slam.base.geometry import Array
+    from gazeslam.slam.base.sensors import Frame
+    from gazeslam.slam.estimator import Estimator
 
 
 class Mission:

@@ -9,16 +9,16 @@ import numpy as np
 
 from gazeslam.drawing import colours
 from gazeslam.missions.protocol import Mission
-from slam.base.geometry import Array, wrap_rad
+from gazeslam.slam.base.geometry import Array, wrap_rad
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-    from scenarios.schema import Scenario
-    from sim.simulator import Simulator
-    from slam.base.estimates import Estimate
-    from slam.base.sensors import Frame
-    from slam.estimator import Estimator
+    from gazeslam.scenarios.schema import Scenario
+    from gazeslam.sim.simulator import Simulator
+    from gazeslam.slam.base.estimates import Estimate
+    from gazeslam.slam.base.sensors import Frame
+    from gazeslam.slam.estimator import Estimator
 
 FOUND_WITHIN_M, FOUND_WITHIN_S = 0.15, 5.0
 WRONG_M, WRONG_RAD = 0.5, 0.3

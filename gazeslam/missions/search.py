@@ -8,26 +8,26 @@ from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 
-from attention.base.errors import InputError
-from attention.base.files import write_text
-from attention.search.target import Target
-from attention.search.top_down import Example
+from gazeslam.attention.search.target import Target
+from gazeslam.attention.search.top_down import Example
+from gazeslam.base.errors import InputError
+from gazeslam.base.files import write_text
+from gazeslam.base.text import to_csv
 from gazeslam.drawing import colours
 from gazeslam.missions.protocol import Mission
-from gazeslam.text import to_csv
-from scenarios.missions.search import SearchMissionSettings
-from slam.search.behaviour import ObjectSearch
-from slam.search.objects import KnownObject
+from gazeslam.scenarios.missions.search import SearchMissionSettings
+from gazeslam.slam.search.behaviour import ObjectSearch
+from gazeslam.slam.search.objects import KnownObject
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-    from scenarios.schema import Scenario
-    from sim.simulator import Simulator
-    from slam.base.estimates import Estimate
-    from slam.base.geometry import Array
-    from slam.base.sensors import Frame
-    from slam.estimator import Estimator
+    from gazeslam.scenarios.schema import Scenario
+    from gazeslam.sim.simulator import Simulator
+    from gazeslam.slam.base.estimates import Estimate
+    from gazeslam.slam.base.geometry import Array
+    from gazeslam.slam.base.sensors import Frame
+    from gazeslam.slam.estimator import Estimator
 
 
 class SearchMission(Mission):

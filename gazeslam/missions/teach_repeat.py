@@ -9,26 +9,26 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from scipy.spatial import KDTree
 
-from attention.base.errors import InputError
+from gazeslam.base.errors import InputError
 from gazeslam.drawing import colours
-from gazeslam.formats.comparison import rmse
 from gazeslam.missions.judging.mapping import REACHED_WITHIN_M
 from gazeslam.missions.judging.staging import TimeLimited, pose_beside
 from gazeslam.missions.relocalisation import RelocalisationJudge
-from scenarios.missions.teach_repeat import TeachRepeatSettings
-from sim.events import Carry
-from sim.streams import stream
-from slam.base.sensors import Command, Frame, Wheels
-from slam.navigation.behaviours.repetition import TeachRepeat
+from gazeslam.scenarios.missions.teach_repeat import TeachRepeatSettings
+from gazeslam.scores.alignment import rmse
+from gazeslam.sim.events import Carry
+from gazeslam.sim.streams import stream
+from gazeslam.slam.base.sensors import Command, Frame, Wheels
+from gazeslam.slam.navigation.behaviours.repetition import TeachRepeat
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-    from scenarios.schema import Scenario
-    from sim.simulator import Simulator
-    from slam.base.estimates import Estimate
-    from slam.base.geometry import Array
-    from slam.estimator import Estimator
+    from gazeslam.scenarios.schema import Scenario
+    from gazeslam.sim.simulator import Simulator
+    from gazeslam.slam.base.estimates import Estimate
+    from gazeslam.slam.base.geometry import Array
+    from gazeslam.slam.estimator import Estimator
 
 SHORTEST_ROUTE_M = 1.0
 SAMPLE_M = 0.005

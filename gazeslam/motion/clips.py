@@ -10,15 +10,15 @@ from typing import Any
 
 import numpy as np
 
-from attention.base.errors import InputError
-from attention.base.files import choose_output, write_text
-from attention.images import iter_frames, list_images, write_image
-from attention.motion.detector import Motion, MotionDetector
-from attention.motion.settings import MotionSettings
+from gazeslam.attention.images import iter_frames, list_images, write_image
+from gazeslam.attention.motion.detector import Motion, MotionDetector
+from gazeslam.attention.motion.settings import MotionSettings
+from gazeslam.base.errors import InputError
+from gazeslam.base.files import choose_output, write_text
+from gazeslam.base.text import Progress, to_csv
 from gazeslam.motion.masks import mask_iou, read_mask
 from gazeslam.motion.overlay import overlay_video
-from gazeslam.text import Progress, to_csv
-from scenarios.validation import validate
+from gazeslam.scenarios.validation import validate
 
 _TRACK_COLUMNS = (
     *("frame", "index", "track", "left_px", "top_px", "right_px", "bottom_px"),

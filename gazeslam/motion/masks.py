@@ -5,10 +5,10 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from attention.base.errors import InputError
-from attention.base.files import choose_output
-from attention.images import read_image
-from attention.motion.target.target import write_target
+from gazeslam.attention.images import read_image
+from gazeslam.attention.motion.target.target import write_target
+from gazeslam.base.errors import InputError
+from gazeslam.base.files import choose_output
 
 _SMALLEST_TARGET_PX = 8
 

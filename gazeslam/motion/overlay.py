@@ -7,7 +7,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from attention.motion.detector import Motion
+from gazeslam.attention.motion.detector import Motion
 
 _MASK_RGB = np.array([255, 40, 160], np.uint8)
 _BOX_RGB = (255, 230, 0)

@@ -3,12 +3,12 @@
 import cv2
 import numpy as np
 
-from attention.base.errors import InputError
+from gazeslam.base.errors import InputError
 from gazeslam.recordings.settings import RecordedCamera
-from slam.base.geometry import Array
+from gazeslam.slam.base.geometry import Array
 
 
-class Lens:
+class Undistorter:
     def __init__(self, camera: RecordedCamera) -> None:
         self._size = (camera.width, camera.height)
         self._maps = None

@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from attention.base.errors import InputError
-from attention.images import VIDEO_SUFFIXES
+from gazeslam.attention.images import VIDEO_SUFFIXES
+from gazeslam.base.errors import InputError
 from gazeslam.recordings.folders.layout import ODOMETRY_FILES, TRUTH_FILES, find_file
 from gazeslam.recordings.folders.mrclam import open_mrclam, robots_in
 from gazeslam.recordings.folders.reading import open_folder

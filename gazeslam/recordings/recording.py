@@ -8,13 +8,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from attention.base.errors import InputError
+from gazeslam.base.errors import InputError
 from gazeslam.formats.series import Series
 from gazeslam.formats.trajectory import Trajectory
 from gazeslam.recordings.settings import RecordingSettings
-from slam.base.camera import HeadAngles
-from slam.base.geometry import Array, between, compose, to_world
-from slam.base.sensors import Bearing, Command, Frame
+from gazeslam.slam.base.camera import HeadAngles
+from gazeslam.slam.base.geometry import Array, between, compose, to_world
+from gazeslam.slam.base.sensors import Bearing, Command, Frame
 
 MAX_DURATION_S = 24 * 3600.0
 _EDGE_S = 1e-3

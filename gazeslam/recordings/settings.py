@@ -6,14 +6,14 @@ from typing import Any, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
-from attention.base.settings import Settings
-from attention.settings import AttentionSettings
-from scenarios.budget import Budget
-from scenarios.validation import read_toml, validate
-from slam.base.camera import Camera
-from slam.base.datasheets import HeadDatasheet, OdometryDatasheet
-from slam.bearings.settings import BearingSettings
-from slam.settings import SlamSettings
+from gazeslam.attention.settings import AttentionSettings
+from gazeslam.base.settings import Settings
+from gazeslam.scenarios.budget import Budget
+from gazeslam.scenarios.validation import read_toml, validate
+from gazeslam.slam.base.camera import Camera
+from gazeslam.slam.base.datasheets import HeadDatasheet, OdometryDatasheet
+from gazeslam.slam.bearings.settings import BearingSettings
+from gazeslam.slam.settings import SlamSettings
 
 SETTINGS_FILE = "recording.toml"
 FORMAT_VERSION = 1

@@ -7,8 +7,8 @@ from typing import Any
 
 import jinja2
 
-from attention.base.files import write_text
-from gazeslam.text import format_value
+from gazeslam.base.files import write_text
+from gazeslam.base.text import format_value
 
 
 def write_page(path: Path, template: str, **values: Any) -> None:

@@ -10,8 +10,8 @@ from gazeslam.reports.page import write_page
 from gazeslam.reports.thumbnails import Thumbnails
 from gazeslam.results.folder import run_title
 from gazeslam.results.result import RunResult
+from gazeslam.scenarios.loader import dump_toml
 from gazeslam.scores.glossary import explained
-from scenarios.loader import dump_toml
 
 MAX_LANDMARKS = 1000
 MAX_CLOSURES = 2000

@@ -4,9 +4,9 @@ from collections import deque
 
 import cv2
 
-from slam.base.estimates import Estimate
-from slam.base.geometry import Array
-from slam.base.sensors import Frame
+from gazeslam.slam.base.estimates import Estimate
+from gazeslam.slam.base.geometry import Array
+from gazeslam.slam.base.sensors import Frame
 
 SIDE_PX = 64
 _RECENT_FRAMES = 100  # a trajectory becomes a landmark well within this

@@ -9,15 +9,15 @@ from typing import Any
 
 import numpy as np
 
-from attention.base.errors import GazeslamError, InputError
-from attention.base.files import read_text, write_text
+from gazeslam.base.errors import GazeslamError, InputError
+from gazeslam.base.files import read_text, write_text
+from gazeslam.base.text import to_csv
 from gazeslam.formats.tables import TIME, Column, read_table
 from gazeslam.formats.trajectory import Trajectory
 from gazeslam.formats.trajectory_files import TUM_HEADER, format_rows, format_tum, read_trajectory
 from gazeslam.results.paths import Paths
 from gazeslam.results.result import Closures, RunResult
-from gazeslam.text import to_csv
-from slam.base.geometry import Array
+from gazeslam.slam.base.geometry import Array
 
 FORMAT_VERSION = 1
 _COVARIANCE_COLUMNS = ("xx", "xy", "xt", "yy", "yt", "tt")

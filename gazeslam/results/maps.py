@@ -8,13 +8,13 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from attention.base.errors import InputError
+from gazeslam.base.errors import InputError
 from gazeslam.formats.archive import read_archive, write_archive
-from slam.base.estimates import Landmarks
-from slam.base.geometry import Array
+from gazeslam.slam.base.estimates import Landmarks
+from gazeslam.slam.base.geometry import Array
 
 if TYPE_CHECKING:
-    from slam.mapping.saved import SavedMap
+    from gazeslam.slam.mapping.saved import SavedMap
 
 MAP_VERSION = 1
 
@@ -43,7 +43,7 @@ def read_positions_m(path: Path) -> Array:
 
 def read_map(path: Path) -> SavedMap:
     """From the file, or from the run folder that holds it."""
-    from slam.mapping.saved import SavedMap
+    from gazeslam.slam.mapping.saved import SavedMap
 
     path = path / "map.npz" if path.is_dir() else path
     read_positions_m(path)

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from slam.base.geometry import Array, wrap_rad
+from gazeslam.slam.base.geometry import Array, wrap_rad
 
 # No robot drives this far between two frames, so a longer step of the truth means that it was carried.
 CARRY_SPEED_M_PER_S = 3.5

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import gazeslam
 
-PACKAGES = ("attention", "slam", "sim", "scenarios", "gazeslam")
+_PACKAGES = ("gazeslam", *(f"gazeslam.{name}" for name in ("base", "attention", "slam", "sim", "scenarios")))
 _LIBRARIES = ("numpy", "scipy", "numba", "opencv-python-headless", "pybullet", "moderngl")
 
 
@@ -27,10 +27,13 @@ def versions() -> dict[str, str]:
 
 def _source_digest() -> str:
     digest = hashlib.sha256()
-    for package in PACKAGES:
+    # An editable install keeps the packages side by side, and a wheel nests them; the digest is the same.
+    files: dict[Path, tuple[str, ...]] = {}
+    for package in _PACKAGES:
         folder = Path(importlib.import_module(package).__path__[0])
-        for path in sorted(folder.rglob("*")):
-            # Scenario files count through the settings that they resolve to.
-            if path.is_file() and "__pycache__" not in path.parts and path.suffix != ".toml":
-                digest.update(path.read_bytes())
+        files |= {path: (package, *path.relative_to(folder).parts) for path in folder.rglob("*")}
+    for path in sorted(files, key=files.__getitem__):
+        # Scenario files count through the settings that they resolve to.
+        if path.is_file() and "__pycache__" not in path.parts and path.suffix != ".toml":
+            digest.update(path.read_bytes())
     return digest.hexdigest()[:12]

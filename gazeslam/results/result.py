@@ -9,12 +9,12 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 if TYPE_CHECKING:
+    from gazeslam.results.miss import Miss
     from gazeslam.results.paths import Paths
-    from gazeslam.results.sightings import Sightings
-    from gazeslam.scores.budget import Miss
-    from slam.base.estimates import Landmarks
-    from slam.base.geometry import Array
-    from slam.mapping.saved import SavedMap
+    from gazeslam.results.sightings import LabelledSightings
+    from gazeslam.slam.base.estimates import Landmarks
+    from gazeslam.slam.base.geometry import Array
+    from gazeslam.slam.mapping.saved import SavedMap
 
 
 class Closures(NamedTuple):
@@ -27,7 +27,7 @@ class Closures(NamedTuple):
     is_false: Array
 
     @classmethod
-    def among(cls, sightings: Sightings, paths: Paths, landmarks: Landmarks) -> Closures:
+    def among(cls, sightings: LabelledSightings, paths: Paths, landmarks: Landmarks) -> Closures:
         rows = np.flatnonzero(sightings.closes_loop)
         places_m = dict(zip(landmarks.ids.tolist(), landmarks.positions_world_m[:, :2], strict=True))
         ids = sightings.landmark_ids[rows]
@@ -45,7 +45,7 @@ class RunResult:
     """The resolved scenario, or a recording's settings."""
     landmarks: Landmarks
     closures: Closures
-    sightings: Sightings
+    sightings: LabelledSightings
     saved_map: SavedMap | None
     misses: tuple[Miss, ...]
     """The limits of the `[budget]` that this run missed."""

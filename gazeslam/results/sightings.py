@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from slam.base.geometry import Array
+from gazeslam.slam.base.geometry import Array
 
 
 @dataclass(frozen=True)
-class Sightings:
+class LabelledSightings:
     """A row per view. NaN marks what is unknown: pixels in a bearing log, and labels without a simulator."""
 
     frames: Array
@@ -26,7 +26,7 @@ class Sightings:
         return np.isfinite(self.errors_px) & ~self.is_first
 
     @classmethod
-    def unlabelled(cls, frames: Array, rows: Array) -> "Sightings":
+    def unlabelled(cls, frames: Array, rows: Array) -> "LabelledSightings":
         """From rows of `(landmark_id, u, v, is_first, closes_loop)`."""
         count = len(rows)
         return cls(

@@ -8,19 +8,19 @@ from pathlib import Path
 
 import numpy as np
 
-from attention.attend import Attention
-from attention.base.errors import InputError
-from attention.base.files import choose_output
-from attention.images import iter_frames, list_images
-from attention.maps.pyramid import size_of
-from attention.settings import AttentionSettings
+from gazeslam.attention.attend import Attention
+from gazeslam.attention.images import iter_frames, list_images
+from gazeslam.attention.maps.pyramid import size_of
+from gazeslam.attention.settings import AttentionSettings
+from gazeslam.base.errors import InputError
+from gazeslam.base.files import choose_output
+from gazeslam.base.text import Progress
 from gazeslam.formats.archive import read_archive, write_archive
 from gazeslam.formats.trajectory import Trajectory
 from gazeslam.formats.trajectory_files import read_trajectory
-from gazeslam.text import Progress
-from scenarios.validation import validate
-from slam.base.geometry import Array
-from slam.routes.route import Route
+from gazeslam.scenarios.validation import validate
+from gazeslam.slam.base.geometry import Array
+from gazeslam.slam.routes.route import Route
 
 VERSION = 1
 TRAVEL_M_PER_RAD = 1.0  # turning on the spot passes key frames too

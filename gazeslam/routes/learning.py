@@ -4,18 +4,18 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from attention.attend import Attention
-from attention.base.errors import InputError
-from attention.base.settings import Settings
-from attention.settings import AttentionSettings
+from gazeslam.attention.attend import Attention
+from gazeslam.attention.settings import AttentionSettings
+from gazeslam.base.errors import InputError
+from gazeslam.base.settings import Settings
+from gazeslam.base.text import Progress
 from gazeslam.routes.files import iter_pass, output_path, write_route
-from gazeslam.text import Progress
-from scenarios.validation import validate
-from slam.routes.learner import RouteLearner
-from slam.routes.views import REGION_SPACING
+from gazeslam.scenarios.validation import validate
+from gazeslam.slam.routes.learner import RouteLearner
+from gazeslam.slam.routes.views import REGION_SPACING
 
 
-class RouteSettings(Settings):
+class LearningSettings(Settings):
     attention: AttentionSettings = AttentionSettings()
 
 
@@ -34,7 +34,9 @@ def learn_route(
     Returns the file as `route`, and the counts of `frames`, `key_frames` and `landmarks`.
     """
     path = output_path(out, Path("route.npz"), overwrite)
-    chosen = validate(RouteSettings, {"attention": {"region_spacing": REGION_SPACING}}, "settings", settings)
+    chosen = validate(
+        LearningSettings, {"attention": {"region_spacing": REGION_SPACING}}, "settings", settings
+    )
     learner = RouteLearner(Attention(chosen.attention))
     count = 0
     for name, image, travel_m in iter_pass(Path(frames), odometry, progress):

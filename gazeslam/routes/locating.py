@@ -7,11 +7,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from attention.base.files import choose_output, write_text
+from gazeslam.base.files import choose_output, write_text
+from gazeslam.base.text import Progress, to_csv
 from gazeslam.routes.files import iter_pass, output_path, read_route
-from gazeslam.text import Progress, to_csv
-from slam.base.geometry import Array
-from slam.routes.localiser import RouteLocaliser
+from gazeslam.slam.base.geometry import Array
+from gazeslam.slam.routes.localiser import RouteLocaliser
 
 MAX_BELIEF_ROWS = 400
 DEFAULT_TABLE = Path("locations.csv")

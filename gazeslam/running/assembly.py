@@ -5,17 +5,17 @@ from typing import Any
 
 import numpy as np
 
-from attention.attend import Attention
-from attention.base.errors import GazeslamError, InputError
+from gazeslam.attention.attend import Attention
+from gazeslam.base.errors import GazeslamError, InputError
 from gazeslam.loop.robot import Robot
 from gazeslam.plugins import Plugin
-from slam.base.estimates import Estimate, Landmarks
-from slam.base.sensors import Frame
-from slam.base.stopwatch import Stopwatch
-from slam.estimator import Estimator, MoverFinder
-from slam.gaze.view import KnownLandmarks
-from slam.mapping.saved import SavedMap
-from slam.navigation.trail import FixedPlaces
+from gazeslam.slam.base.estimates import Estimate, Landmarks
+from gazeslam.slam.base.sensors import Frame
+from gazeslam.slam.base.stopwatch import Stopwatch
+from gazeslam.slam.estimator import Estimator, MoverFinder
+from gazeslam.slam.gaze.view import KnownLandmarks
+from gazeslam.slam.mapping.saved import SavedMap
+from gazeslam.slam.navigation.trail import FixedPlaces
 
 _NO_LANDMARKS = Landmarks(np.zeros(0, int), np.zeros((0, 3)), np.zeros(0))
 
@@ -62,13 +62,13 @@ def build_robot(
         own = build_plugin(plugins, "slam.estimator", settings, attention=attention, settings=settings.slam)
         return Robot(settings, PlainEstimator(own), attention)
     if not has_images:
-        from slam.bearings.estimator import BearingEstimator
+        from gazeslam.slam.bearings.estimator import BearingEstimator
 
         sensors = settings.camera, settings.odometry, settings.head
         own = BearingEstimator(*sensors, settings.slam, getattr(settings, "bearings", None))
         return Robot(settings, PlainEstimator(own))
     if settings.slam.detect_movers and find_movers is None:
-        from slam.movers import finder
+        from gazeslam.slam.movers import finder
 
         find_movers = finder.MoverFinder(settings.camera)
     estimator = Estimator(

@@ -8,15 +8,15 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from attention.base.files import choose_output, write_text
+from gazeslam.base.files import choose_output, write_text
+from gazeslam.base.text import to_json
 from gazeslam.reports.thumbnails import Thumbnails
 from gazeslam.results.folder import RunFolder, append_paths, run_title, slug, write_closures, write_sightings
 from gazeslam.results.maps import write_map
 from gazeslam.results.result import RunResult
-from gazeslam.text import to_json
-from scenarios.loader import dump_toml
-from slam.base.estimates import Estimate
-from slam.base.sensors import Frame
+from gazeslam.scenarios.loader import dump_toml
+from gazeslam.slam.base.estimates import Estimate
+from gazeslam.slam.base.sensors import Frame
 
 if TYPE_CHECKING:
     from gazeslam.recordings.bags.writing import BagWriter

@@ -5,7 +5,8 @@ from contextlib import closing
 from pathlib import Path
 from typing import Any
 
-from attention.base.errors import InputError
+from gazeslam.base.errors import InputError
+from gazeslam.base.text import Progress
 from gazeslam.loop.runner import Loop
 from gazeslam.plugins import note_plugins, split_plugins
 from gazeslam.recordings.opening import open_recording
@@ -16,7 +17,6 @@ from gazeslam.running.session import Session
 from gazeslam.running.setup import check_frames
 from gazeslam.scores.glossary import MEANINGS
 from gazeslam.scores.measurable import require_budget
-from gazeslam.text import Progress
 
 
 def replay(

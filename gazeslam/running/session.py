@@ -5,21 +5,21 @@ from contextlib import ExitStack
 from dataclasses import dataclass, field
 from typing import Any
 
-from attention.base.errors import GazeslamError, InputError
+from gazeslam.base.errors import GazeslamError, InputError
+from gazeslam.base.text import Progress, describe_error
 from gazeslam.drawing.shapes import Plan
 from gazeslam.loop.runner import Loop
 from gazeslam.missions.protocol import Mission
 from gazeslam.results.folder import FORMAT_VERSION
 from gazeslam.results.provenance import versions
 from gazeslam.results.result import Closures, RunResult
-from gazeslam.results.sightings import Sightings
+from gazeslam.results.sightings import LabelledSightings
 from gazeslam.running.outputs import Outputs
 from gazeslam.scores.budget import run_misses
 from gazeslam.scores.labels import mark_closures
 from gazeslam.scores.landmarks import landmark_metrics
 from gazeslam.scores.poses import lost_spans, pose_metrics
-from gazeslam.text import Progress, describe_error
-from slam.base.geometry import Array
+from gazeslam.slam.base.geometry import Array
 
 
 @dataclass(frozen=True)
@@ -30,7 +30,7 @@ class Session:
     settings: Any
     identity: Mapping[str, Any]  # the first entries of the metrics
     source_metrics: Callable[[], Mapping[str, Any]] = dict
-    label: Callable[[Sightings], Sightings] = lambda sightings: sightings
+    label: Callable[[LabelledSightings], LabelledSightings] = lambda sightings: sightings
     true_landmarks_m: Callable[[Array], Mapping[int, Array]] = lambda ids: {}
     missions: Sequence[Mission] = ()
     plan: Plan = field(default_factory=Plan)

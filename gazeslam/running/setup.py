@@ -7,13 +7,13 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Self
 
-from attention.base.errors import InputError
+from gazeslam.base.errors import InputError
 from gazeslam.overrides import format_assignment
 from gazeslam.plugins import Plugin, note_plugins, split_plugins
+from gazeslam.scenarios.loader import load_scenario, with_overrides
+from gazeslam.scenarios.schema import Scenario
 from gazeslam.scores.glossary import DETECTION
 from gazeslam.scores.measurable import metrics_of, require_budget
-from scenarios.loader import load_scenario, with_overrides
-from scenarios.schema import Scenario
 
 ScenarioLike = str | Path | Scenario
 

@@ -6,9 +6,9 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from gazeslam.base.text import Progress
 from gazeslam.drawing.shapes import Plan
 from gazeslam.loop.runner import Loop
-from gazeslam.loop.simulated import SimulatedSource
 from gazeslam.missions.protocol import create_mission
 from gazeslam.missions.relocalisation import RelocalisationJudge
 from gazeslam.results.maps import read_map
@@ -17,10 +17,10 @@ from gazeslam.running.assembly import build_plugin, build_robot
 from gazeslam.running.outputs import Outputs
 from gazeslam.running.session import Session
 from gazeslam.running.setup import ScenarioLike, Setup, prepare
+from gazeslam.running.simulated import SimulatedSource
 from gazeslam.scores.measurable import judges_detections
-from gazeslam.text import Progress
-from slam.gaze.policies import GAZE_POLICIES
-from slam.mapping.saved import SavedMap
+from gazeslam.slam.gaze.policies import GAZE_POLICIES
+from gazeslam.slam.mapping.saved import SavedMap
 
 
 def run(
@@ -71,7 +71,7 @@ def open_session(setup: Setup, saved_map: SavedMap | None = None) -> Iterator[Se
             missions.append(RelocalisationJudge(scenario, source.simulator))
         find_movers = mission.find_movers
         if judges_detections(scenario) and find_movers is None:
-            from gazeslam.motion.judge import MoverJudge
+            from gazeslam.missions.judging.detections import MoverJudge
 
             missions.append(mover_judge := MoverJudge(scenario, source.simulator))
             find_movers = mover_judge.find_movers

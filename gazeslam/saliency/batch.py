@@ -6,10 +6,10 @@ from pathlib import Path
 
 import numpy as np
 
-from attention.base.errors import InputError
-from attention.base.files import choose_output
-from attention.images import IMAGE_SUFFIXES, iter_frames, list_images
-from gazeslam.text import Progress
+from gazeslam.attention.images import IMAGE_SUFFIXES, iter_frames, list_images
+from gazeslam.base.errors import InputError
+from gazeslam.base.files import choose_output
+from gazeslam.base.text import Progress
 
 
 class Batch:

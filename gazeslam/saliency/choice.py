@@ -3,12 +3,12 @@
 from collections.abc import Mapping
 from typing import Any
 
-from attention.attend import Attention, SaliencyModel
-from attention.base.errors import InputError
-from attention.base.settings import Settings
-from attention.settings import AttentionSettings
+from gazeslam.attention.attend import Attention, SaliencyModel
+from gazeslam.attention.settings import AttentionSettings
+from gazeslam.base.errors import InputError
+from gazeslam.base.settings import Settings
 from gazeslam.plugins import split_plugins
-from scenarios.validation import validate
+from gazeslam.scenarios.validation import validate
 
 Model = str | SaliencyModel | None
 Overrides = Mapping[str, Any] | None

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 
-from attention.attend import Region
-from attention.search.target import Search
+from gazeslam.attention.attend import Region
+from gazeslam.attention.search.target import Search
 
 _WHITE, _BLACK, _FOUND = (255, 255, 255), (0, 0, 0), (60, 255, 90)
 

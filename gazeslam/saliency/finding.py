@@ -8,14 +8,14 @@ from typing import Any
 
 import numpy as np
 
-from attention.base.errors import InputError
-from attention.base.files import write_text
-from attention.images import iter_frames, write_image
-from attention.search.target import Search, Target
-from attention.search.top_down import Box, Example
+from gazeslam.attention.images import iter_frames, write_image
+from gazeslam.attention.search.target import Search, Target
+from gazeslam.attention.search.top_down import Box, Example
+from gazeslam.base.errors import InputError
+from gazeslam.base.files import write_text
+from gazeslam.base.text import Progress, to_csv
 from gazeslam.saliency.batch import Batch
 from gazeslam.saliency.drawing import draw_search
-from gazeslam.text import Progress, to_csv
 
 MAX_TARGET_PICTURES = 20
 _BOX_COLUMNS = ("left", "top", "right", "bottom")

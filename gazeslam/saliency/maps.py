@@ -6,15 +6,15 @@ from typing import Any
 import cv2
 import numpy as np
 
-from attention.attend import Attention, Region
-from attention.fixation import fixation_map
-from attention.images import read_image, write_image
-from attention.maps.peaks import unit_range
-from attention.maps.pyramid import resize, size_of
+from gazeslam.attention.attend import Attention, Region
+from gazeslam.attention.fixation import fixation_map
+from gazeslam.attention.images import read_image, write_image
+from gazeslam.attention.maps.peaks import unit_range
+from gazeslam.attention.maps.pyramid import resize, size_of
+from gazeslam.base.text import Progress
 from gazeslam.saliency.batch import Batch
 from gazeslam.saliency.choice import Model, Overrides, choose_attention
 from gazeslam.saliency.drawing import draw_saliency
-from gazeslam.text import Progress
 
 _OVERLAY_REGIONS = 5
 

@@ -1,1 +1,1 @@
-"""A run judged by the truth: its poses, its matches, its map and its budget."""
+"""Judgement: of a run by its truth and its budget, and of one trajectory by another."""

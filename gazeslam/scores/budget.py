@@ -2,26 +2,12 @@
 
 import statistics
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
-from gazeslam.text import format_value
-from scenarios.budget import Limits
+from gazeslam.results.miss import Miss
+from gazeslam.scenarios.budget import Limits
 
 _SUMMARIES = {"median": statistics.median, "mean": statistics.fmean}
-
-
-class Miss(NamedTuple):
-    metric: str
-    value: float | None
-    bound: str  # min or max
-    limit: float
-    summary: str = ""  # mean or median over seeds; empty for one run
-
-    def __str__(self) -> str:
-        figure = f"{self.summary} {self.metric}".strip()
-        wanted = f"at {'least' if self.bound == 'min' else 'most'} {format_value(self.limit)}"
-        found = "could not be measured" if self.value is None else f"is {format_value(self.value)}"
-        return f"{figure} {found}; the budget is {wanted}"
 
 
 def run_misses(budget: Mapping[str, Limits], metrics: Mapping[str, Any]) -> list[Miss]:

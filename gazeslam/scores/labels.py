@@ -12,10 +12,10 @@ from dataclasses import replace
 import numpy as np
 
 from gazeslam.results.paths import step_lengths_m
-from gazeslam.results.sightings import Sightings
-from slam.base.camera import Camera
-from slam.base.estimates import LOOP_TRAVEL_M
-from slam.base.geometry import Array
+from gazeslam.results.sightings import LabelledSightings
+from gazeslam.slam.base.camera import Camera
+from gazeslam.slam.base.estimates import LOOP_TRAVEL_M
+from gazeslam.slam.base.geometry import Array
 
 WRONG_RAD = 0.013  # 3 px in the default camera
 # A corner often lies on an outline, where half a pixel decides which surface its ray meets. So the rays
@@ -29,7 +29,7 @@ _CHUNK_ROWS = 50_000
 SurfacePoints = Callable[[int, Array], tuple[Array, Array]]
 
 
-def mark_closures(sightings: Sightings, odometry: Array) -> Sightings:
+def mark_closures(sightings: LabelledSightings, odometry: Array) -> LabelledSightings:
     """A match after a long gap closes a loop whether or not the estimator said so."""
     travel_m = np.cumsum(step_lengths_m(odometry))[sightings.frames]
     order = np.argsort(sightings.landmark_ids, kind="stable")
@@ -40,8 +40,8 @@ def mark_closures(sightings: Sightings, odometry: Array) -> Sightings:
 
 
 def label_sightings(
-    sightings: Sightings, camera: Camera, world_from_cameras: Array, surface_points: SurfacePoints
-) -> Sightings:
+    sightings: LabelledSightings, camera: Camera, world_from_cameras: Array, surface_points: SurfacePoints
+) -> LabelledSightings:
     """`world_from_cameras` holds the true pose of each frame. Landmarks of a loaded map stay unlabelled."""
     firsts = np.flatnonzero(sightings.is_first & np.isfinite(sightings.pixels_uv[:, 0]))
     if not len(firsts):
@@ -83,7 +83,9 @@ def label_sightings(
     )
 
 
-def _world_rays(sightings: Sightings, camera: Camera, world_from_cameras: Array) -> tuple[Array, Array]:
+def _world_rays(
+    sightings: LabelledSightings, camera: Camera, world_from_cameras: Array
+) -> tuple[Array, Array]:
     """Each sighting's true origin and unit direction."""
     poses = world_from_cameras[sightings.frames, :3]
     directions = np.einsum("nij,nj->ni", poses[:, :, :3], camera.rays(sightings.pixels_uv))
@@ -91,7 +93,7 @@ def _world_rays(sightings: Sightings, camera: Camera, world_from_cameras: Array)
 
 
 def _candidate_ranges_m(
-    sightings: Sightings, rows: Array, origins_m: Array, surface_points: SurfacePoints
+    sightings: LabelledSightings, rows: Array, origins_m: Array, surface_points: SurfacePoints
 ) -> tuple[Array, Array]:
     """For each of the views `rows` and offset, the distance to the surface and whether that surface moves."""
     shape = (len(rows), len(_OFFSETS_UV))

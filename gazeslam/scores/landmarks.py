@@ -5,16 +5,16 @@ from collections.abc import Mapping
 import numpy as np
 
 from gazeslam.results.paths import Paths
-from gazeslam.results.sightings import Sightings
-from slam.base.estimates import LOOP_TRAVEL_M, Landmarks
-from slam.base.geometry import Array
+from gazeslam.results.sightings import LabelledSightings
+from gazeslam.slam.base.estimates import LOOP_TRAVEL_M, Landmarks
+from gazeslam.slam.base.geometry import Array
 
 REVISIT_RADIUS_M = 1.0
 STRETCH_M = 2.0
 
 
 def landmark_metrics(
-    paths: Paths, sightings: Sightings, landmarks: Landmarks, true_landmarks_m: Mapping[int, Array]
+    paths: Paths, sightings: LabelledSightings, landmarks: Landmarks, true_landmarks_m: Mapping[int, Array]
 ) -> dict[str, float | None]:
     """`true_landmarks_m` holds surveyed positions, planar or not; labelled sightings add their own."""
     labelled, closures = sightings.is_labelled_match, sightings.closes_loop
@@ -37,7 +37,7 @@ def landmark_metrics(
     }
 
 
-def _count_wrong(sightings: Sightings, among: Array) -> int | None:
+def _count_wrong(sightings: LabelledSightings, among: Array) -> int | None:
     """None if there are matches to judge and none of them has a label."""
     if among.any() and not sightings.is_labelled_match[among].any():
         return None
@@ -53,7 +53,7 @@ def _median_map_error_m(landmarks: Landmarks, truth_m: Mapping[int, Array]) -> f
     return float(np.median(errors_m)) if errors_m else None
 
 
-def loop_recall(paths: Paths, sightings: Sightings) -> float | None:
+def loop_recall(paths: Paths, sightings: LabelledSightings) -> float | None:
     """The share of revisited stretches in which the robot matched a landmark that had closed a loop.
 
     Wrong matches do not count. None if the true path revisits nothing.

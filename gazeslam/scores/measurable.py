@@ -2,10 +2,10 @@
 
 from collections.abc import Collection, Mapping
 
-from attention.base.errors import InputError, suggest
+from gazeslam.base.errors import InputError, suggest
+from gazeslam.scenarios.budget import Limits
+from gazeslam.scenarios.schema import Scenario
 from gazeslam.scores.glossary import ALL_MEANINGS, BY_MISSION, DETECTION, MEANINGS, RELOCALISATION
-from scenarios.budget import Limits
-from scenarios.schema import Scenario
 
 
 def judges_detections(scenario: Scenario) -> bool:

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from gazeslam.formats.comparison import rmse
 from gazeslam.results.paths import Paths
-from slam.base.geometry import Array, wrap_rad
+from gazeslam.scores.alignment import rmse
+from gazeslam.slam.base.geometry import Array, wrap_rad
 
 RPE_TRAVEL_M = 1.0
 

@@ -4,8 +4,8 @@ from typing import ClassVar, Literal
 
 from pydantic import Field
 
-from scenarios.mission import MissionSettings
-from sim.fields import Point
+from gazeslam.scenarios.mission import MissionSettings
+from gazeslam.sim.fields import Point
 
 
 class DeliverySettings(MissionSettings):

@@ -4,7 +4,7 @@ from typing import ClassVar
 
 from pydantic import Field
 
-from scenarios.mission import MissionSettings
+from gazeslam.scenarios.mission import MissionSettings
 
 
 class ExploreSettings(MissionSettings):

@@ -4,8 +4,8 @@ from typing import ClassVar
 
 from pydantic import Field
 
-from attention.motion.settings import ColourName
-from scenarios.mission import MissionSettings
+from gazeslam.attention.motion.settings import ColourName
+from gazeslam.scenarios.mission import MissionSettings
 
 
 class FollowSettings(MissionSettings):

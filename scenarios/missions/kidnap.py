@@ -2,7 +2,7 @@
 
 from pydantic import Field
 
-from scenarios.mission import MissionSettings
+from gazeslam.scenarios.mission import MissionSettings
 
 
 class KidnapSettings(MissionSettings):

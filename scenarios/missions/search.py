@@ -2,8 +2,8 @@
 
 from pydantic import Field
 
-from scenarios.mission import MissionSettings
-from slam.search.settings import SearchSettings
+from gazeslam.scenarios.mission import MissionSettings
+from gazeslam.slam.search.settings import SearchSettings
 
 
 class SearchMissionSettings(MissionSettings, SearchSettings):

@@ -4,8 +4,8 @@ from typing import ClassVar
 
 from pydantic import Field
 
-from scenarios.mission import MissionSettings
-from sim.events import LightChange
+from gazeslam.scenarios.mission import MissionSettings
+from gazeslam.sim.events import LightChange
 
 
 class TeachRepeatSettings(MissionSettings):

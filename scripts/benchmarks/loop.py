@@ -92,8 +92,8 @@ def _measure(width: int, height: int, cores: int) -> dict[str, float]:
 
 def _sample_route(scenario: Any) -> tuple[Any, list[Any], list[Any]]:
     """The closed simulator, and the camera's poses and images at even steps along the first lap."""
-    from sim.simulator import Simulator
-    from slam.base.sensors import Command
+    from gazeslam.sim.simulator import Simulator
+    from gazeslam.slam.base.sensors import Command
 
     poses, images = [], []
     with Simulator(scenario) as simulator:
@@ -107,8 +107,8 @@ def _sample_route(scenario: Any) -> tuple[Any, list[Any], list[Any]]:
 
 def _camera_image_ms(simulator: Any, poses: list[Any], plugin: str | None) -> float:
     """Bare calls of `getCameraImage` on the same scene, with no segmentation mask."""
-    from sim.bullet import connect, silenced
-    from sim.render.tiny import TinyRenderer
+    from gazeslam.sim.bullet import connect, silenced
+    from gazeslam.sim.render.tiny import TinyRenderer
 
     bullet, calls = connect(), []
     with silenced(), tempfile.TemporaryDirectory() as folder:

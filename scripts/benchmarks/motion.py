@@ -12,8 +12,8 @@ import numpy as np
 from harness import Row, gazeslam, median_ms, shared_data
 from threadpoolctl import threadpool_limits
 
-from attention.images import list_images, read_image, to_grey
 from gazeslam import MotionDetector, MotionSettings, run
+from gazeslam.attention.images import list_images, read_image, to_grey
 from gazeslam.motion.masks import mask_iou, read_mask
 
 CLIPS = ("camel", "car-shadow", "parkour")

@@ -9,13 +9,13 @@ import cv2
 import numpy as np
 from harness import Row, gazeslam, median_ms, shared_data
 
-from attention.attend import Attention
-from attention.images import list_images, read_image, to_grey, write_image
-from attention.settings import AttentionSettings
 from gazeslam import run
-from slam.routes.learner import RouteLearner
-from slam.routes.localiser import RouteLocaliser
-from slam.routes.views import REGION_SPACING
+from gazeslam.attention.attend import Attention
+from gazeslam.attention.images import list_images, read_image, to_grey, write_image
+from gazeslam.attention.settings import AttentionSettings
+from gazeslam.slam.routes.learner import RouteLearner
+from gazeslam.slam.routes.localiser import RouteLocaliser
+from gazeslam.slam.routes.views import REGION_SPACING
 
 LAP = 40
 LONG_ROUTE_LAPS = 25

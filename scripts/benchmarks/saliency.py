@@ -10,12 +10,12 @@ import cv2
 import numpy as np
 from harness import Row, gazeslam, in_peer_environment, median_ms, shared_data
 
-from attention.attend import Attention
-from attention.images import read_image, to_grey, write_image
-from attention.search.target import Target
-from attention.search.top_down import Example
-from attention.settings import AttentionSettings
-from attention.sift import describe_points
+from gazeslam.attention.attend import Attention
+from gazeslam.attention.images import read_image, to_grey, write_image
+from gazeslam.attention.search.target import Target
+from gazeslam.attention.search.top_down import Example
+from gazeslam.attention.settings import AttentionSettings
+from gazeslam.attention.sift import describe_points
 
 FINE_GRAINED, RESIDUAL, BOOLEAN_MAPS = (
     "OpenCV fine-grained",

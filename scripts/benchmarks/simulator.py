@@ -6,13 +6,13 @@ from itertools import cycle
 
 from harness import Row, median_ms
 
-from scenarios.loader import load_scenario
-from sim.render.choice import open_renderer
-from sim.render.view import Renderer
-from sim.simulator import Simulator
-from slam.base.camera import HeadAngles
-from slam.base.geometry import lift
-from slam.base.sensors import Command
+from gazeslam.scenarios.loader import load_scenario
+from gazeslam.sim.render.choice import open_renderer
+from gazeslam.sim.render.view import Renderer
+from gazeslam.sim.simulator import Simulator
+from gazeslam.slam.base.camera import HeadAngles
+from gazeslam.slam.base.geometry import lift
+from gazeslam.slam.base.sensors import Command
 
 CASES = (("office", 320, 240), ("office", 640, 480), ("warehouse", 320, 240))
 

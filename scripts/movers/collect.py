@@ -10,12 +10,12 @@ from typing import Any
 import cv2
 import numpy as np
 
-from scenarios.loader import load_scenario
-from sim.simulator import Simulator
-from slam.base.camera import HeadAngles
-from slam.base.geometry import invert, lift
-from slam.base.sensors import Command
-from slam.movers.evidence import Shot, motion_evidence
+from gazeslam.scenarios.loader import load_scenario
+from gazeslam.sim.simulator import Simulator
+from gazeslam.slam.base.camera import HeadAngles
+from gazeslam.slam.base.geometry import invert, lift
+from gazeslam.slam.base.sensors import Command
+from gazeslam.slam.movers.evidence import Shot, motion_evidence
 
 FIRST_SEED = 50_000
 FRAMES = 150

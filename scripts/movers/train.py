@@ -12,8 +12,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from slam.movers import network
-from slam.movers.network import BOX_UNIT_PX, CELL_PX, SCALE_UNIT_PX_PER_M, Layer
+from gazeslam.slam.movers import network
+from gazeslam.slam.movers.network import BOX_UNIT_PX, CELL_PX, SCALE_UNIT_PX_PER_M, Layer
 
 BATCH = 24
 

@@ -8,8 +8,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.random import Generator
 
-from sim.fields import Point
-from slam.base.geometry import Array
+from gazeslam.sim.fields import Point
+from gazeslam.slam.base.geometry import Array
 
 _SIZES_M = ((10.0, 7.5), (14.0, 10.5))  # least and most
 _LEAST_SIDE_M = 2.8

@@ -5,8 +5,8 @@ from collections.abc import Iterable
 import cv2
 import numpy as np
 
-from sim.building.solids import Solid
-from slam.base.geometry import Array
+from gazeslam.sim.building.solids import Solid
+from gazeslam.slam.base.geometry import Array
 
 CELL_M = 0.05
 _SHIFT = 4  # OpenCV's fixed-point bits

@@ -6,14 +6,20 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sim.building.apartment import draw_apartment
-from sim.building.settings import WorldSettings
-from sim.building.walls import HALF_THICKNESS_M, crossings, cut_doorways, join_walls, nearest_on_segments
-from sim.fields import Point
-from sim.robot.settings import RouteSettings
-from sim.settings import SimulationSettings
-from sim.streams import stream
-from slam.base.geometry import Array
+from gazeslam.sim.building.apartment import draw_apartment
+from gazeslam.sim.building.settings import WorldSettings
+from gazeslam.sim.building.walls import (
+    HALF_THICKNESS_M,
+    crossings,
+    cut_doorways,
+    join_walls,
+    nearest_on_segments,
+)
+from gazeslam.sim.fields import Point
+from gazeslam.sim.robot.settings import RouteSettings
+from gazeslam.sim.settings import SimulationSettings
+from gazeslam.sim.streams import stream
+from gazeslam.slam.base.geometry import Array
 
 MAX_FLOOR_M2 = 10_000
 MAX_WALL_SEGMENTS = 1000

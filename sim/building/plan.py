@@ -7,25 +7,25 @@ from functools import cached_property
 import cv2
 import numpy as np
 
-from attention.base.errors import InputError
-from sim.building.grid import CELL_M
-from sim.building.layout import Layout, lay_out
-from sim.building.rooms import Rooms
-from sim.building.settings import UserObject
-from sim.building.solids import Solid, wall_solid
-from sim.interior.furnishing import Furnisher, Piece, chosen_piece
-from sim.robot.route import Route, plan_route
-from sim.scene.mesh import Mesh
-from sim.settings import SimulationSettings
-from sim.streams import stream
-from slam.base.geometry import Array
+from gazeslam.base.errors import InputError
+from gazeslam.sim.building.grid import CELL_M
+from gazeslam.sim.building.layout import Layout, lay_out
+from gazeslam.sim.building.rooms import Rooms
+from gazeslam.sim.building.settings import UserObject
+from gazeslam.sim.building.solids import Solid, wall_solid
+from gazeslam.sim.interior.furnishing import Furnisher, Piece, chosen_piece
+from gazeslam.sim.robot.route import PlannedRoute, plan_route
+from gazeslam.sim.scene.mesh import Mesh
+from gazeslam.sim.settings import SimulationSettings
+from gazeslam.sim.streams import stream
+from gazeslam.slam.base.geometry import Array
 
 
 @dataclass(frozen=True)
 class FloorPlan:
     layout: Layout
     rooms: Rooms
-    route: Route
+    route: PlannedRoute
     start_pose: Array
     pieces: list[Piece]
     objects: list[Mesh]  # the user's
@@ -81,7 +81,7 @@ def plan_building(settings: SimulationSettings) -> FloorPlan:
 
 
 def _load_objects(wanted: tuple[UserObject, ...]) -> tuple[list[Mesh], dict[str, Solid]]:
-    from sim.interior.objects import footprint, load_object  # slow to import, and seldom needed
+    from gazeslam.sim.interior.objects import footprint, load_object  # slow to import, and seldom needed
 
     meshes = [load_object(one) for one in wanted]
     solids = [footprint(mesh, one.yaw_rad) for mesh, one in zip(meshes, wanted, strict=True)]

@@ -3,11 +3,11 @@
 import cv2
 import numpy as np
 
-from sim.building.grid import CELL_M, Grid
-from sim.building.layout import Layout
-from sim.building.solids import wall_solid
-from sim.building.walls import WallFace, wall_faces
-from slam.base.geometry import Array
+from gazeslam.sim.building.grid import CELL_M, Grid
+from gazeslam.sim.building.layout import Layout
+from gazeslam.sim.building.solids import wall_solid
+from gazeslam.sim.building.walls import WallFace, wall_faces
+from gazeslam.slam.base.geometry import Array
 
 _MARGIN_M = 2.5  # of floor outside the walls, for a building that is not closed
 

@@ -4,8 +4,8 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field, field_validator
 
-from attention.base.settings import Settings
-from sim.fields import Coordinate, Point, UserPath
+from gazeslam.base.settings import Settings
+from gazeslam.sim.fields import Coordinate, Point, UserPath
 
 StyleName = Literal["office", "home", "bare", "clutter", "warehouse"]
 FurnitureKind = Literal[

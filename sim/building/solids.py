@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sim.building.walls import HALF_THICKNESS_M
-from slam.base.geometry import Array, to_body, to_world
+from gazeslam.sim.building.walls import HALF_THICKNESS_M
+from gazeslam.slam.base.geometry import Array, to_body, to_world
 
 _SQUARE = np.array([[-0.5, -0.5], [0.5, -0.5], [0.5, 0.5], [-0.5, 0.5]])
 

@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sim.fields import Point
-from slam.base.geometry import Array
+from gazeslam.sim.fields import Point
+from gazeslam.slam.base.geometry import Array
 
 HALF_THICKNESS_M = 0.06
 _JAMB_M = 0.12  # the least wall that stays beside a doorway

@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-from sim.decor import furniture
-from sim.decor.workshop import Workshop
+from gazeslam.sim.decor import furniture
+from gazeslam.sim.decor.workshop import Workshop
 
 Builder = Callable[[Workshop], None]
 

@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.random import Generator
 
-from sim.decor import paint, pictures
-from sim.decor.paint import (
+from gazeslam.sim.decor import paint, pictures
+from gazeslam.sim.decor.paint import (
     INK,
     PAPER,
     SIDE_PX,
@@ -21,7 +21,7 @@ from sim.decor.paint import (
     pick,
     stroke,
 )
-from slam.base.geometry import Array
+from gazeslam.slam.base.geometry import Array
 
 _STEEL = (175, 178, 182)
 

@@ -2,9 +2,9 @@
 
 import math
 
-from sim.decor.paint import pick
-from sim.decor.workshop import DARK, STEEL, Workshop
-from sim.scene.mesh import Material, Vector
+from gazeslam.sim.decor.paint import pick
+from gazeslam.sim.decor.workshop import DARK, STEEL, Workshop
+from gazeslam.sim.scene.mesh import Material, Vector
 
 PACKAGE_SIZE_M = (0.3, 0.4)
 _STAND_HEIGHTS_M = (0.75, 0.4, 1.0, 0.0, 0.6)

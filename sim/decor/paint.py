@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
-from slam.base.geometry import Array
+from gazeslam.slam.base.geometry import Array
 
 Choice = TypeVar("Choice")
 Rgb = tuple[float, float, float]  # 0 to 255

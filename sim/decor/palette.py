@@ -7,15 +7,15 @@ from pathlib import Path
 import cv2
 from numpy.random import Generator
 
-from attention.images import list_images, read_image
-from sim.building.settings import WorldSettings
-from sim.decor.fronts import FRONTS
-from sim.decor.paint import SIDE_PX
-from sim.decor.pictures import any_picture, framed, package_print
-from sim.decor.surfaces import SURFACES
-from sim.scene.mesh import Colour, Material
-from sim.streams import stream
-from slam.base.geometry import Array
+from gazeslam.attention.images import list_images, read_image
+from gazeslam.sim.building.settings import WorldSettings
+from gazeslam.sim.decor.fronts import FRONTS
+from gazeslam.sim.decor.paint import SIDE_PX
+from gazeslam.sim.decor.pictures import any_picture, framed, package_print
+from gazeslam.sim.decor.surfaces import SURFACES
+from gazeslam.sim.scene.mesh import Colour, Material
+from gazeslam.sim.streams import stream
+from gazeslam.slam.base.geometry import Array
 
 WHITE: Colour = (1.0, 1.0, 1.0)
 MAX_PICTURES = 80  # a larger building shows some twice

@@ -4,9 +4,21 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
-from sim.decor import paint
-from sim.decor.paint import INK, PAPER, SIDE_PX, any_colour, block, canvas, disc, hsv, pick, polygon, stroke
-from slam.base.geometry import Array
+from gazeslam.sim.decor import paint
+from gazeslam.sim.decor.paint import (
+    INK,
+    PAPER,
+    SIDE_PX,
+    any_colour,
+    block,
+    canvas,
+    disc,
+    hsv,
+    pick,
+    polygon,
+    stroke,
+)
+from gazeslam.slam.base.geometry import Array
 
 _SHAPES_PX = ((256, 192), (256, 176), (184, 256), (224, 224))
 

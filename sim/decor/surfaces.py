@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.random import Generator
 
-from sim.decor.paint import SIDE_PX, any_colour, block, canvas, clouds, disc, hsv, mottle, polygon
-from slam.base.geometry import Array
+from gazeslam.sim.decor.paint import SIDE_PX, any_colour, block, canvas, clouds, disc, hsv, mottle, polygon
+from gazeslam.slam.base.geometry import Array
 
 _PALE = (240, 240, 240)
 

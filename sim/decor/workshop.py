@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 from numpy.random import Generator
 
-from sim.decor.paint import pick
-from sim.decor.palette import WHITE, Palette
-from sim.scene.mesh import Colour, Material, MeshBuilder
+from gazeslam.sim.decor.paint import pick
+from gazeslam.sim.decor.palette import WHITE, Palette
+from gazeslam.sim.scene.mesh import Colour, Material, MeshBuilder
 
 DARK: Colour = (0.13, 0.13, 0.15)
 STEEL: Colour = (0.8, 0.81, 0.82)

@@ -9,16 +9,16 @@ from typing import NamedTuple
 import numpy as np
 from numpy.random import Generator
 
-from attention.base.errors import InputError
-from sim.building.grid import CELL_M
-from sim.building.layout import Layout
-from sim.building.rooms import Rooms
-from sim.building.settings import Furniture, Twin
-from sim.building.solids import Solid, wall_solid
-from sim.building.walls import WallFace
-from sim.decor.catalogue import KINDS
-from sim.interior.styles import STYLES
-from slam.base.geometry import Array
+from gazeslam.base.errors import InputError
+from gazeslam.sim.building.grid import CELL_M
+from gazeslam.sim.building.layout import Layout
+from gazeslam.sim.building.rooms import Rooms
+from gazeslam.sim.building.settings import Furniture, Twin
+from gazeslam.sim.building.solids import Solid, wall_solid
+from gazeslam.sim.building.walls import WallFace
+from gazeslam.sim.decor.catalogue import KINDS
+from gazeslam.sim.interior.styles import STYLES
+from gazeslam.slam.base.geometry import Array
 
 _LANE_MARGIN_M = 0.33  # beside the robot's base
 _PASSAGE_M = 0.6  # more than the base's width

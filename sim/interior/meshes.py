@@ -6,18 +6,18 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sim.building.plan import FloorPlan
-from sim.building.solids import wall_solid
-from sim.building.walls import HALF_THICKNESS_M, WallFace
-from sim.decor.catalogue import KINDS
-from sim.decor.paint import pick
-from sim.decor.palette import Palette
-from sim.decor.workshop import Workshop
-from sim.events import Obstacle
-from sim.interior.styles import STYLES
-from sim.scene.mesh import Material, Mesh, MeshBuilder, join_meshes
-from sim.streams import stream
-from slam.base.geometry import Array
+from gazeslam.sim.building.plan import FloorPlan
+from gazeslam.sim.building.solids import wall_solid
+from gazeslam.sim.building.walls import HALF_THICKNESS_M, WallFace
+from gazeslam.sim.decor.catalogue import KINDS
+from gazeslam.sim.decor.paint import pick
+from gazeslam.sim.decor.palette import Palette
+from gazeslam.sim.decor.workshop import Workshop
+from gazeslam.sim.events import Obstacle
+from gazeslam.sim.interior.styles import STYLES
+from gazeslam.sim.scene.mesh import Material, Mesh, MeshBuilder, join_meshes
+from gazeslam.sim.streams import stream
+from gazeslam.slam.base.geometry import Array
 
 _CELL_M = 1.3  # light is baked at about this spacing
 _SKIRTING_M = 0.09

@@ -8,12 +8,12 @@ import numpy as np
 import trimesh
 from scipy.spatial.transform import Rotation
 
-from attention.base.errors import InputError
-from sim.building.settings import UserObject
-from sim.building.solids import Solid
-from sim.bullet import connect, silenced
-from sim.scene.mesh import Material, Mesh, join_meshes
-from slam.base.geometry import Array, rigid, rotation_from_rpy, to_body, to_world
+from gazeslam.base.errors import InputError
+from gazeslam.sim.building.settings import UserObject
+from gazeslam.sim.building.solids import Solid
+from gazeslam.sim.bullet import connect, silenced
+from gazeslam.sim.scene.mesh import Material, Mesh, join_meshes
+from gazeslam.slam.base.geometry import Array, rigid, rotation_from_rpy, to_body, to_world
 
 MAX_FILE_BYTES = 20_000_000
 MAX_TRIANGLES = 100_000

@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sim.decor.furniture import PACKAGE_SIZE_M, package_centre_m
-from sim.decor.palette import Palette
-from sim.interior.furnishing import Piece
-from slam.base.geometry import Array
+from gazeslam.sim.decor.furniture import PACKAGE_SIZE_M, package_centre_m
+from gazeslam.sim.decor.palette import Palette
+from gazeslam.sim.interior.furnishing import Piece
+from gazeslam.slam.base.geometry import Array
 
 ABSENT_PACKAGES = 3  # asked for, but not there
 

@@ -2,8 +2,8 @@
 
 from typing import NamedTuple
 
-from sim.building.settings import StyleName
-from sim.scene.mesh import Colour
+from gazeslam.sim.building.settings import StyleName
+from gazeslam.sim.scene.mesh import Colour
 
 Finish = tuple[str, Colour]  # a surface and its tint
 

@@ -4,9 +4,9 @@ import math
 
 import numpy as np
 
-from attention.base.jit import compiled
-from sim.movers.floor import CELL_M
-from slam.base.geometry import Array
+from gazeslam.base.jit import compiled
+from gazeslam.sim.movers.floor import CELL_M
+from gazeslam.slam.base.geometry import Array
 
 _HEADINGS = 16
 _PACES = (0.45, 1.0)

@@ -4,9 +4,9 @@ import math
 
 import numpy as np
 
-from sim.movers.clothes import Outfit
-from sim.scene.mesh import Material, Mesh, MeshBuilder
-from slam.base.geometry import Array
+from gazeslam.sim.movers.clothes import Outfit
+from gazeslam.sim.scene.mesh import Material, Mesh, MeshBuilder
+from gazeslam.slam.base.geometry import Array
 
 # Of a person 1.75 m tall. Parts are built at that size, and scaled by the person's stature.
 _HIP_M, _THIGH_M, _SHIN_M = 0.93, 0.44, 0.49

@@ -6,8 +6,8 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from sim.scene.mesh import Material
-from slam.base.geometry import Array
+from gazeslam.sim.scene.mesh import Material
+from gazeslam.slam.base.geometry import Array
 
 _SIDE_PX = 64
 _SKINS = ((236, 192, 164), (214, 160, 122), (168, 114, 78), (104, 68, 48))

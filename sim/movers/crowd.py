@@ -6,18 +6,18 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.spatial import KDTree
 
-from attention.base.errors import InputError
-from attention.motion.settings import colour_rgb
-from sim.building.solids import Solid
-from sim.movers.avoidance import choose_velocities
-from sim.movers.bodies import body_from_limbs, cart_mesh, person_meshes
-from sim.movers.clothes import draw_outfit, draw_top_colour
-from sim.movers.floor import Floor
-from sim.movers.leader import Leader
-from sim.movers.settings import MoversSettings
-from sim.robot.route import Route
-from sim.scene.scene import Part
-from slam.base.geometry import Array, wrap_rad
+from gazeslam.attention.motion.settings import colour_rgb
+from gazeslam.base.errors import InputError
+from gazeslam.sim.building.solids import Solid
+from gazeslam.sim.movers.avoidance import choose_velocities
+from gazeslam.sim.movers.bodies import body_from_limbs, cart_mesh, person_meshes
+from gazeslam.sim.movers.clothes import draw_outfit, draw_top_colour
+from gazeslam.sim.movers.floor import Floor
+from gazeslam.sim.movers.leader import Leader
+from gazeslam.sim.movers.settings import MoversSettings
+from gazeslam.sim.robot.route import PlannedRoute
+from gazeslam.sim.scene.scene import Part
+from gazeslam.slam.base.geometry import Array, wrap_rad
 
 _PERSON_RADIUS_M, _CART_RADIUS_M = 0.27, 0.36
 _PERSON_SPEEDS, _CART_SPEEDS, _LEADER_SPEEDS = (0.8, 1.4), (0.6, 0.9), (0.65, 0.8)  # m/s
@@ -35,7 +35,7 @@ class Crowd:
     def __init__(
         self,
         settings: MoversSettings,
-        route: Route,
+        route: PlannedRoute,
         solids: Sequence[Solid],
         robot_radius_m: float,
         rng: np.random.Generator,

@@ -7,8 +7,8 @@ import numpy as np
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import dijkstra
 
-from sim.building.solids import Solid
-from slam.base.geometry import Array
+from gazeslam.sim.building.solids import Solid
+from gazeslam.slam.base.geometry import Array
 
 CELL_M = 0.1
 _PASSAGE_M = 0.33  # the clearance that a way needs

@@ -4,9 +4,9 @@ import math
 
 import numpy as np
 
-from sim.movers.floor import Floor
-from sim.robot.route import Route
-from slam.base.geometry import Array
+from gazeslam.sim.movers.floor import Floor
+from gazeslam.sim.robot.route import PlannedRoute
+from gazeslam.slam.base.geometry import Array
 
 _LOOKAHEAD_M = 0.6
 _DETOUR_AFTER_S = 1.5
@@ -15,7 +15,7 @@ _DETOUR_AFTER_S = 1.5
 class Leader:
     """Makes straight for a point that runs ahead on the route, and finds a way to it when cut off."""
 
-    def __init__(self, route: Route, floor: Floor, start_m: float) -> None:
+    def __init__(self, route: PlannedRoute, floor: Floor, start_m: float) -> None:
         self._route, self._floor, self._travel_m = route, floor, start_m
         self._detour_costs: Array | None = None
 

@@ -4,8 +4,8 @@ from typing import Literal
 
 from pydantic import Field
 
-from attention.base.settings import Settings
-from attention.motion.settings import ColourName
+from gazeslam.attention.motion.settings import ColourName
+from gazeslam.base.settings import Settings
 
 
 class MoversSettings(Settings):

@@ -3,16 +3,16 @@
 import logging
 from functools import cache
 
-from attention.base.errors import GazeslamError
-from sim.render.view import Renderer
-from sim.scene.scene import Scene
+from gazeslam.base.errors import GazeslamError
+from gazeslam.sim.render.view import Renderer
+from gazeslam.sim.scene.scene import Scene
 
 _GL_PACKAGES = "on Debian or Ubuntu, install libegl1 libegl-mesa0 libgl1 libgl1-mesa-dri"
 
 
 def open_renderer(name: str, scene: Scene) -> Renderer:
     if name != "pybullet":
-        from sim.render import gl
+        from gazeslam.sim.render import gl
 
         try:
             context = gl.create_context()
@@ -24,7 +24,7 @@ def open_renderer(name: str, scene: Scene) -> Renderer:
             _warn_once()
         else:
             return gl.GlRenderer(scene, context)
-    from sim.render.tiny import TinyRenderer
+    from gazeslam.sim.render.tiny import TinyRenderer
 
     return TinyRenderer(scene)
 

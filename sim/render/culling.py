@@ -7,9 +7,9 @@ import math
 
 import numpy as np
 
-from attention.base.jit import compiled
-from sim.scene.scene import Scene
-from slam.base.geometry import Array
+from gazeslam.base.jit import compiled
+from gazeslam.sim.scene.scene import Scene
+from gazeslam.slam.base.geometry import Array
 
 BATCHES = 3
 _BEARINGS = 512

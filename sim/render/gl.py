@@ -7,13 +7,13 @@ import cv2
 import moderngl
 import numpy as np
 
-from attention.base.errors import InputError
-from sim.render import shaders
-from sim.render.culling import BATCHES, Culler
-from sim.render.view import BACKGROUND, TEXTURE_PX, Lens, texels
-from sim.scene.mesh import Colour
-from sim.scene.scene import Scene
-from slam.base.geometry import Array, invert
+from gazeslam.base.errors import InputError
+from gazeslam.sim.render import shaders
+from gazeslam.sim.render.culling import BATCHES, Culler
+from gazeslam.sim.render.view import BACKGROUND, TEXTURE_PX, Lens, texels
+from gazeslam.sim.scene.mesh import Colour
+from gazeslam.sim.scene.scene import Scene
+from gazeslam.slam.base.geometry import Array, invert
 
 # Filtering is most of a CPU's work. Paint and plaster vary by less than the camera's noise and need none.
 _FAINT_SIGMA_GREY = 2.5

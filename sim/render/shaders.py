@@ -6,8 +6,8 @@ or y, and `smooth_edges` mixes the two pixels on either side by the share that e
 
 import numpy as np
 
-from attention.base.jit import compiled
-from slam.base.geometry import Array
+from gazeslam.base.jit import compiled
+from gazeslam.slam.base.geometry import Array
 
 VERTEX = """
 #version 330

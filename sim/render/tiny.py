@@ -7,10 +7,10 @@ from typing import Any
 import cv2
 import numpy as np
 
-from sim.bullet import connect
-from sim.render.view import Lens, texels
-from sim.scene.scene import Scene
-from slam.base.geometry import Array, invert
+from gazeslam.sim.bullet import connect
+from gazeslam.sim.render.view import Lens, texels
+from gazeslam.sim.scene.scene import Scene
+from gazeslam.slam.base.geometry import Array, invert
 
 _GL_FROM_OPTICAL = np.diag([1.0, -1.0, -1.0, 1.0])
 _ROWS_DOWN = np.diag([1.0, -1.0, 1.0, 1.0])

@@ -5,8 +5,8 @@ from typing import NamedTuple, Protocol
 import cv2
 import numpy as np
 
-from sim.scene.mesh import Material
-from slam.base.geometry import Array
+from gazeslam.sim.scene.mesh import Material
+from gazeslam.slam.base.geometry import Array
 
 NEAR_M, FAR_M = 0.08, 300.0
 TEXTURE_PX = 256

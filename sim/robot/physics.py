@@ -5,10 +5,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from sim.building.solids import Solid
-from sim.bullet import connect
-from slam.base.geometry import Array, rigid
-from slam.base.sensors import Wheels
+from gazeslam.sim.building.solids import Solid
+from gazeslam.sim.bullet import connect
+from gazeslam.slam.base.geometry import Array, rigid
+from gazeslam.slam.base.sensors import Wheels
 
 _MAX_SUBSTEP_S = 0.025
 _WHEEL_RADIUS_M = 0.08

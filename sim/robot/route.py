@@ -8,11 +8,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sim.building.walls import HALF_THICKNESS_M, nearest_on_segments
-from sim.fields import Point
-from sim.robot.settings import Manoeuvre, RouteSettings
-from slam.base.datasheets import DriveDatasheet
-from slam.base.geometry import Array, wrap_rad
+from gazeslam.sim.building.walls import HALF_THICKNESS_M, nearest_on_segments
+from gazeslam.sim.fields import Point
+from gazeslam.sim.robot.settings import Manoeuvre, RouteSettings
+from gazeslam.slam.base.datasheets import DriveDatasheet
+from gazeslam.slam.base.geometry import Array, wrap_rad
 
 _CORNER_RADII_M = (0.7, 0.5, 0.35, 0.2)
 _SHARPEST_ROUNDED_RAD = 2.1  # beyond this the robot stops and turns on the spot
@@ -30,7 +30,7 @@ class Move(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Route:
+class PlannedRoute:
     poses: Array  # (ticks, 3); the yaw is not wrapped
     travel_m: Array  # (ticks,), the distance driven so far
 
@@ -50,10 +50,10 @@ class Route:
         return self.poses[np.minimum(np.searchsorted(self.travel_m, distances_m), len(self.poses) - 1), :2]
 
 
-def plan_route(route: RouteSettings, walls: Array, drive: DriveDatasheet, rate_hz: float) -> Route:
+def plan_route(route: RouteSettings, walls: Array, drive: DriveDatasheet, rate_hz: float) -> PlannedRoute:
     points = route_points(route)
     if len(points) < 2:
-        return Route(np.array([route.start or (*points[0], 0.0)]), np.zeros(1))
+        return PlannedRoute(np.array([route.start or (*points[0], 0.0)]), np.zeros(1))
     moves = list(_moves(points, {m.at: m for m in route.manoeuvres}, walls, drive.radius_m))
     distances, turns, durations, speeds = _time_moves(moves, drive)
     yaws = math.atan2(points[1][1] - points[0][1], points[1][0] - points[0][0]) + _accumulate(turns)
@@ -63,7 +63,7 @@ def plan_route(route: RouteSettings, walls: Array, drive: DriveDatasheet, rate_h
     places = _places_at_ticks(durations, speeds, rate_hz)
     tracks = (xs, ys, yaws, _accumulate(abs(distances)))
     *pose, travel_m = (np.interp(places, np.arange(len(track)), track) for track in tracks)
-    return Route(np.column_stack(pose), travel_m)
+    return PlannedRoute(np.column_stack(pose), travel_m)
 
 
 def route_points(route: RouteSettings) -> list[Point]:

@@ -2,8 +2,8 @@
 
 from pydantic import Field
 
-from attention.base.settings import Settings
-from sim.fields import Point, Pose
+from gazeslam.base.settings import Settings
+from gazeslam.sim.fields import Point, Pose
 
 
 class Manoeuvre(Settings):

@@ -4,11 +4,11 @@ import math
 
 import numpy as np
 
-from sim.robot.route import Route
-from slam.base.camera import HeadAngles
-from slam.base.datasheets import DriveDatasheet, HeadDatasheet
-from slam.base.geometry import Array, between, to_body
-from slam.base.sensors import Wheels
+from gazeslam.sim.robot.route import PlannedRoute
+from gazeslam.slam.base.camera import HeadAngles
+from gazeslam.slam.base.datasheets import DriveDatasheet, HeadDatasheet
+from gazeslam.slam.base.geometry import Array, between, to_body
+from gazeslam.slam.base.sensors import Wheels
 
 _AHEAD_M = np.arange(1, 17) * 0.25
 _ALONG_GAIN_PER_S, _ACROSS_GAIN_PER_M2, _HEADING_GAIN_PER_S = 1.0, 8.0, 3.0
@@ -22,7 +22,7 @@ _PATIENCE_S = 10.0
 class RouteFollower:
     """Tracks the route's timed poses from the true pose, after Kanayama et al."""
 
-    def __init__(self, route: Route, tick_s: float, tick: int) -> None:
+    def __init__(self, route: PlannedRoute, tick_s: float, tick: int) -> None:
         self._route, self._tick_s = route, tick_s
         self._waited_s = 0.0
         self.tick = tick

@@ -3,8 +3,8 @@
 import cv2
 import numpy as np
 
-from sim.scene.scene import Scene
-from slam.base.geometry import Array
+from gazeslam.sim.scene.scene import Scene
+from gazeslam.slam.base.geometry import Array
 
 _CELL_M = 0.25
 _POOL_SIGMA_M = 1.1  # of the pool of light under one lamp

@@ -7,7 +7,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from slam.base.geometry import Array
+from gazeslam.slam.base.geometry import Array
 
 Vector = tuple[float, float, float]
 Colour = tuple[float, float, float]

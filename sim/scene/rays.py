@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from attention.base.jit import compiled
-from sim.scene.scene import Scene
-from slam.base.geometry import Array
+from gazeslam.base.jit import compiled
+from gazeslam.sim.scene.scene import Scene
+from gazeslam.slam.base.geometry import Array
 
 
 def cast_rays(

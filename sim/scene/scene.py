@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from attention.base.jit import compiled
-from sim.scene.mesh import Mesh, join_meshes, quad_normals
-from slam.base.geometry import Array
+from gazeslam.base.jit import compiled
+from gazeslam.sim.scene.mesh import Mesh, join_meshes, quad_normals
+from gazeslam.slam.base.geometry import Array
 
 _CLUSTER_M = 1.5
 

@@ -5,13 +5,13 @@ import math
 import cv2
 import numpy as np
 
-from sim.render.view import Lens, Renderer
-from sim.sensors.imager import Imager
-from sim.sensors.settings import SimulatedCamera
-from sim.streams import stream
-from slam.base.camera import MAX_IMAGE_SIDE_PX, Camera, HeadAngles
-from slam.base.geometry import Array, rigid
-from slam.base.sensors import Box, CloseUp
+from gazeslam.sim.render.view import Lens, Renderer
+from gazeslam.sim.sensors.imager import Imager
+from gazeslam.sim.sensors.settings import SimulatedCamera
+from gazeslam.sim.streams import stream
+from gazeslam.slam.base.camera import MAX_IMAGE_SIDE_PX, Camera, HeadAngles
+from gazeslam.slam.base.geometry import Array, rigid
+from gazeslam.slam.base.sensors import Box, CloseUp
 
 
 class CameraRig:

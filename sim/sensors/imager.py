@@ -4,9 +4,9 @@ import math
 
 import numpy as np
 
-from attention.base.jit import compiled
-from sim.sensors.settings import SimulatedCamera
-from slam.base.geometry import Array
+from gazeslam.base.jit import compiled
+from gazeslam.sim.sensors.settings import SimulatedCamera
+from gazeslam.slam.base.geometry import Array
 
 _ONE = 4096  # fixed-point unit of weights and noise
 _NOISE_POOL = 1 << 16

@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
-from slam.base.datasheets import OdometryDatasheet
-from slam.base.geometry import Array, compose
+from gazeslam.slam.base.datasheets import OdometryDatasheet
+from gazeslam.slam.base.geometry import Array, compose
 
 
 class Odometer:

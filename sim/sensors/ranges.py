@@ -4,9 +4,9 @@ import math
 
 import numpy as np
 
-from sim.robot.physics import Physics
-from slam.base.datasheets import RangeRingDatasheet
-from slam.base.geometry import Array
+from gazeslam.sim.robot.physics import Physics
+from gazeslam.slam.base.datasheets import RangeRingDatasheet
+from gazeslam.slam.base.geometry import Array
 
 
 def measure_ranges(

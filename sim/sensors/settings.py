@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from slam.base.camera import Camera
+from gazeslam.slam.base.camera import Camera
 
 
 class SimulatedCamera(Camera):
@@ -15,17 +15,9 @@ class SimulatedCamera(Camera):
     rate_hz: float = Field(10.0, ge=1, le=120)
     noise_sigma_grey: float = Field(2.0, ge=0, le=50)
     """In each colour channel, of 255."""
-    exposure_s: float = Field(0.01, ge=0, le=0.1)
-    """Sets the blur while the camera turns."""
     auto_exposure: bool = True
     """The gain follows the brightness of the view, with a lag."""
     latency_s: float = Field(0.0, ge=0, le=1)
     """How much older an image is than its time stamp says."""
-    focal_error_sigma: float = Field(0.0, ge=0, le=0.1)
-    """Calibration error, as a share of the focal length. Drawn once per run."""
-    centre_error_sigma_px: float = Field(0.0, ge=0, le=50)
-    """Calibration error of the principal point. Drawn once per run."""
-    mount_error_sigma_rad: float = Field(0.0, ge=0, le=0.2)
-    """Calibration error of the mount's roll, pitch and yaw. Drawn once per run."""
     close_up_zoom: int = Field(4, ge=1, le=16)
     """How many times finer the second camera is, which looks only where it is asked to."""

@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from sim.render.view import Lens
-from sim.scene.rays import cast_rays
-from sim.scene.scene import Scene
-from slam.base.geometry import Array
-from slam.base.sensors import Bearing
+from gazeslam.sim.render.view import Lens
+from gazeslam.sim.scene.rays import cast_rays
+from gazeslam.sim.scene.scene import Scene
+from gazeslam.slam.base.geometry import Array
+from gazeslam.slam.base.sensors import Bearing
 
 SIGMA_RAD = 0.001
 _POINTS_PER_M2 = 3.0

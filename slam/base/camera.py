@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 from pydantic import Field
 
-from attention.base.settings import Settings
-from slam.base.geometry import HEAD_FROM_OPTICAL, Array, rigid, rotation_from_rpy
+from gazeslam.base.settings import Settings
+from gazeslam.slam.base.geometry import HEAD_FROM_OPTICAL, Array, rigid, rotation_from_rpy
 
 MAX_IMAGE_SIDE_PX = 4096
 
@@ -34,6 +34,22 @@ class Camera(Settings):
     """The optical centre in the body frame."""
     mount_rpy_rad: tuple[float, float, float] = (0.0, 0.0, 0.0)
     """The head's base in the body frame. Zero looks straight ahead; a positive pitch looks down."""
+    exposure_s: float = Field(0.01, ge=0, le=0.1)
+    """Sets the blur while the camera moves."""
+    rolling_shutter_s: float = Field(0.0, ge=0, le=0.1)
+    """From the top row's exposure to the bottom row's. A frame's time is that of the middle row."""
+    focal_error_sigma: float = Field(0.0, ge=0, le=0.1)
+    """Calibration error, as a share of the focal length. Like the next ones, it is drawn once per run."""
+    centre_error_sigma_px: float = Field(0.0, ge=0, le=50)
+    """Calibration error of the principal point."""
+    distortion_error_sigma: float = Field(0.0, ge=0, le=0.2)
+    """Calibration error of the first radial coefficient, k1."""
+    mount_error_sigma_rad: float = Field(0.0, ge=0, le=0.2)
+    """Calibration error of the mount's roll, pitch and yaw."""
+    height_error_sigma_m: float = Field(0.0, ge=0, le=10)
+    """Calibration error of the camera's height above the floor."""
+    time_offset_sigma_s: float = Field(0.0, ge=0, le=0.5)
+    """How far the robot allows the camera's clock to be from the odometry's. Nothing is drawn from it."""
 
     @property
     def intrinsics(self) -> tuple[float, float, float, float]:

@@ -1,11 +1,11 @@
 """What an estimator reports: its belief at each frame, and its map."""
 
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 
-from slam.base.geometry import Array
+from gazeslam.slam.base.geometry import Array
 
 # A match to a landmark not seen over this much travel is a loop closure.
 LOOP_TRAVEL_M = 10.0
@@ -35,6 +35,31 @@ class Hints(NamedTuple):
     telling_pan_rad: float | None = None  # where landmarks would prove or refute a place that it suspects
 
 
+CALIBRATION_NAMES = (
+    *("time_offset_s", "mount_roll_rad", "mount_pitch_rad", "mount_yaw_rad"),
+    *("fx", "fy", "cx", "cy", "k1", "height_m", "odometry_scale"),
+)
+
+
+class Calibration(NamedTuple):
+    """What the robot has learned of itself, in the order of `CALIBRATION_NAMES`.
+
+    The time offset is to be added to the frames' times, and k1 is the radial distortion that their images
+    still have. The odometry reports `odometry_scale` metres for each true one.
+    """
+
+    values: Array
+    sigmas: Array
+
+
+class Finding(NamedTuple):
+    """Something that the robot noticed about its own run, with no help from the truth."""
+
+    time_s: float | None  # when it began; None if it concerns the whole run
+    trust: Literal["good", "doubtful", "failed"]  # the best that the run can be called after it
+    text: str  # a sentence that names the likely cause, and the time
+
+
 @dataclass(frozen=True, slots=True)
 class Estimate:
     """What the robot believes at one frame."""
@@ -46,6 +71,8 @@ class Estimate:
     new_landmarks: tuple[NewLandmark, ...] = ()
     trajectory_pixels_uv: Array = field(default_factory=lambda: np.zeros((0, 2)))  # not yet landmarks
     hints: Hints = Hints()
+    candidates: tuple[NewLandmark, ...] = ()  # attended in this frame; one that is promoted keeps its id
+    calibration: Calibration | None = None
 
 
 @dataclass(frozen=True, slots=True)

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from slam.base.camera import Camera, HeadAngles
-from slam.base.geometry import Array
+from gazeslam.slam.base.camera import Camera, HeadAngles
+from gazeslam.slam.base.geometry import Array
 
 
 class Bearing(NamedTuple):
@@ -45,6 +45,8 @@ class Frame:
     bearings: tuple[Bearing, ...] = ()
     ranges_m: Array | None = None  # inf: nothing within range; NaN: no reading
     close_ups: tuple[CloseUp, ...] = ()  # the answers to the last command
+    hidden: Array | None = None  # bool (h, w): pixels that show the robot itself, or lie outside the lens
+    odometry_is_bridged: bool = False  # the odometry was silent, so its pose here is only interpolated
 
 
 class Wheels(NamedTuple):

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import DTypeLike
 
-from slam.base.geometry import Array
+from gazeslam.slam.base.geometry import Array
 
 
 class Table:

@@ -10,9 +10,9 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.linalg import splu
 
-from slam.base.geometry import Array, wrap_rad
-from slam.bearings.history import History
-from slam.filter.models.measurement import linearise_bearings
+from gazeslam.slam.base.geometry import Array, wrap_rad
+from gazeslam.slam.bearings.history import History
+from gazeslam.slam.filter.models.measurement import linearise_bearings
 
 PLANAR_AXES = np.array([0, 1, 5])  # of a pose's six errors
 # Landmarks lie a few metres off, give or take everything from one metre to the horizon.

@@ -5,22 +5,22 @@ import math
 
 import numpy as np
 
-from slam.base.camera import Camera
-from slam.base.datasheets import HeadDatasheet, OdometryDatasheet
-from slam.base.estimates import Estimate, Landmarks, NewLandmark
-from slam.base.geometry import between
-from slam.base.sensors import Frame
-from slam.base.stopwatch import Stopwatch
-from slam.bearings.front_end import NOTHING, BearingFrontEnd
-from slam.bearings.log_noise import LogNoise
-from slam.bearings.relinearising import Relineariser
-from slam.bearings.settings import BearingSettings
-from slam.bearings.tracks import Track
-from slam.filter.ekf import Ekf
-from slam.filter.models.motion import Terrain, step_variances
-from slam.filter.state import FARTHEST_M
-from slam.gaze.view import KnownLandmarks
-from slam.settings import SlamSettings
+from gazeslam.slam.base.camera import Camera
+from gazeslam.slam.base.datasheets import HeadDatasheet, OdometryDatasheet
+from gazeslam.slam.base.estimates import Estimate, Landmarks, NewLandmark
+from gazeslam.slam.base.geometry import between
+from gazeslam.slam.base.sensors import Frame
+from gazeslam.slam.base.stopwatch import Stopwatch
+from gazeslam.slam.bearings.front_end import NOTHING, BearingFrontEnd
+from gazeslam.slam.bearings.log_noise import LogNoise
+from gazeslam.slam.bearings.relinearising import Relineariser
+from gazeslam.slam.bearings.settings import BearingSettings
+from gazeslam.slam.bearings.tracks import Track
+from gazeslam.slam.filter.ekf import Ekf
+from gazeslam.slam.filter.models.motion import Terrain, step_variances
+from gazeslam.slam.filter.state import FARTHEST_M
+from gazeslam.slam.gaze.view import KnownLandmarks
+from gazeslam.slam.settings import SlamSettings
 
 _GAZE_REACH_M = 6.0
 _ABSURD_TURN_SCALE, _ABSURD_REFUSED_SHARE, _ENOUGH_HEARD = 0.5, 0.3, 200

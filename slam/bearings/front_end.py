@@ -4,17 +4,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from slam.base.estimates import Match
-from slam.base.geometry import Array, wrap_rad
-from slam.base.sensors import Bearing, Frame
-from slam.bearings.adjustment import PRIOR_INVERSE_DISTANCE
-from slam.bearings.log_noise import LogNoise
-from slam.bearings.tracks import Seen, Track, Tracks
-from slam.filter.ekf import Ekf
-from slam.filter.gating import find_consensus
-from slam.filter.sightings import Sightings
-from slam.filter.slip import SlipMonitor
-from slam.settings import SlamSettings
+from gazeslam.slam.base.estimates import Match
+from gazeslam.slam.base.geometry import Array, wrap_rad
+from gazeslam.slam.base.sensors import Bearing, Frame
+from gazeslam.slam.bearings.adjustment import PRIOR_INVERSE_DISTANCE
+from gazeslam.slam.bearings.log_noise import LogNoise
+from gazeslam.slam.bearings.tracks import Seen, Track, Tracks
+from gazeslam.slam.filter.ekf import Ekf
+from gazeslam.slam.filter.gating import find_consensus
+from gazeslam.slam.filter.sightings import Sightings
+from gazeslam.slam.filter.slip import SlipMonitor
+from gazeslam.slam.settings import SlamSettings
 
 # A landmark is first used when its inverse distance is known to this share, or this well if it is far off.
 _TRIANGULATED_SHARE, _TRIANGULATED_PER_M = 0.15, 0.03

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from slam.base.geometry import Array, compose
+from gazeslam.slam.base.geometry import Array, compose
 
 # Bearings taken closer together than this share their errors, so one of them stands for all.
 _SPACING_S, _SPACING_M, _SPACING_RAD = 1.0, 0.2, 0.25

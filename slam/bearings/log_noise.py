@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from slam.base.geometry import Array
-from slam.bearings.settings import BearingSettings
+from gazeslam.slam.base.geometry import Array
+from gazeslam.slam.bearings.settings import BearingSettings
 
 _RESPONSE_S = 0.1  # a change of speed counts as spread over this time, whatever the frame rate
 

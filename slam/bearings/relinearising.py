@@ -6,13 +6,13 @@ and it can never take that back. Adjusting the history can. Only past frames are
 
 import numpy as np
 
-from slam.base.datasheets import OdometryDatasheet
-from slam.base.geometry import Array, between, lift
-from slam.bearings.adjustment import PLANAR_AXES, PRIOR_INVERSE_DISTANCE, Adjustment
-from slam.bearings.history import History
-from slam.bearings.tracks import Seen, Track
-from slam.filter.ekf import Ekf
-from slam.filter.state import BODY, CAMERA
+from gazeslam.slam.base.datasheets import OdometryDatasheet
+from gazeslam.slam.base.geometry import Array, between, lift
+from gazeslam.slam.bearings.adjustment import PLANAR_AXES, PRIOR_INVERSE_DISTANCE, Adjustment
+from gazeslam.slam.bearings.history import History
+from gazeslam.slam.bearings.tracks import Seen, Track
+from gazeslam.slam.filter.ekf import Ekf
+from gazeslam.slam.filter.state import BODY, CAMERA
 
 # Past either limit the filter goes on alone.
 MAX_HISTORY_SIZE, MAX_LANDMARKS = 60_000, 100

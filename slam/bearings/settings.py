@@ -2,7 +2,7 @@
 
 from pydantic import Field
 
-from attention.base.settings import Settings
+from gazeslam.base.settings import Settings
 
 
 class BearingSettings(Settings):

@@ -5,13 +5,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from slam.base.estimates import LOOP_TRAVEL_M, Match
-from slam.base.geometry import Array
-from slam.base.sensors import Bearing
-from slam.filter.ekf import Ekf
-from slam.filter.models.measurement import ray_of
-from slam.filter.state import CAMERA
-from slam.settings import SlamSettings
+from gazeslam.slam.base.estimates import LOOP_TRAVEL_M, Match
+from gazeslam.slam.base.geometry import Array
+from gazeslam.slam.base.sensors import Bearing
+from gazeslam.slam.filter.ekf import Ekf
+from gazeslam.slam.filter.models.measurement import ray_of
+from gazeslam.slam.filter.state import CAMERA
+from gazeslam.slam.settings import SlamSettings
 
 _INVERSE_DISTANCE_SIGMA = 2.0  # wide enough to leave the triangulated value in charge
 _NEAREST_M = 0.1

@@ -2,16 +2,23 @@
 
 import numpy as np
 
-from slam.base.camera import Camera, HeadAngles
-from slam.base.datasheets import OdometryDatasheet
-from slam.base.geometry import Array, flatten, lift, wrap_rad
-from slam.base.matrices import add_blocks
-from slam.filter.compressed.covariance import Covariance
-from slam.filter.models.measurement import BASELINE, BEARING, INVERSE_DISTANCE, linearise_bearings
-from slam.filter.models.motion import PLANAR, Terrain, bias_covariance, predict_motion, step_effects
-from slam.filter.models.poses import planar_jacobian, turn_about
-from slam.filter.sightings import Expectations, Sightings
-from slam.filter.state import BODY, CAMERA, LandmarkTable, PoseTable, apply_corrections, positions_world_m
+from gazeslam.slam.base.camera import Camera, HeadAngles
+from gazeslam.slam.base.datasheets import OdometryDatasheet
+from gazeslam.slam.base.geometry import Array, flatten, lift, wrap_rad
+from gazeslam.slam.base.matrices import add_blocks
+from gazeslam.slam.filter.compressed.covariance import Covariance
+from gazeslam.slam.filter.models.measurement import BASELINE, BEARING, INVERSE_DISTANCE, linearise_bearings
+from gazeslam.slam.filter.models.motion import PLANAR, Terrain, bias_covariance, predict_motion, step_effects
+from gazeslam.slam.filter.models.poses import planar_jacobian, turn_about
+from gazeslam.slam.filter.sightings import Expectations, Sightings
+from gazeslam.slam.filter.state import (
+    BODY,
+    CAMERA,
+    LandmarkTable,
+    PoseTable,
+    apply_corrections,
+    positions_world_m,
+)
 
 # The local filter settles once it has grown by this many states: sooner costs settling, later costs updates.
 _LOCAL_GROWTH_STATES, _GROWTH_PER_LANDMARK, _MOST_GROWTH_STATES = 140, 0.15, 200

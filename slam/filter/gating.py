@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from attention.base.jit import compiled
-from slam.base.geometry import Array
-from slam.base.matrices import sweep, whiten
+from gazeslam.base.jit import compiled
+from gazeslam.slam.base.geometry import Array
+from gazeslam.slam.base.matrices import sweep, whiten
 
 GATE_CHI2 = 13.8  # 99.9% of a chi-square with two degrees of freedom
 

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from slam.base.geometry import Array, invert, lift, rotation_from_rpy, wrap_rad
-from slam.filter.ekf import Ekf
-from slam.filter.models.poses import planar_jacobian, turn_about
-from slam.filter.state import BODY, CAMERA
+from gazeslam.slam.base.geometry import Array, invert, lift, rotation_from_rpy, wrap_rad
+from gazeslam.slam.filter.ekf import Ekf
+from gazeslam.slam.filter.models.poses import planar_jacobian, turn_about
+from gazeslam.slam.filter.state import BODY, CAMERA
 
 _HEIGHT_SIGMA_M, _TILT_SIGMA_RAD = 0.02, 0.01
 

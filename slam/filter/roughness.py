@@ -3,8 +3,8 @@
 import math
 from dataclasses import replace
 
-from slam.base.geometry import Array
-from slam.filter.models.motion import Terrain
+from gazeslam.slam.base.geometry import Array
+from gazeslam.slam.filter.models.motion import Terrain
 
 _RATE, _ROUGHEST, _MOST_CHI2 = 0.05, 30.0, 12.0
 _SHOVE_PER_ROCK = 4.0

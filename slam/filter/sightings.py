@@ -2,8 +2,8 @@
 
 from typing import NamedTuple
 
-from attention.base.jit import compiled
-from slam.base.geometry import Array
+from gazeslam.base.jit import compiled
+from gazeslam.slam.base.geometry import Array
 
 
 class Expectations(NamedTuple):

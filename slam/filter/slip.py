@@ -2,14 +2,14 @@
 
 import numpy as np
 
-from attention.base.jit import compiled
-from slam.base.geometry import Array
-from slam.base.matrices import add_blocks, sweep
-from slam.filter.ekf import Ekf
-from slam.filter.gating import Consensus, find_consensus
-from slam.filter.models.motion import PLANAR
-from slam.filter.roughness import Roughness
-from slam.filter.sightings import Sightings
+from gazeslam.base.jit import compiled
+from gazeslam.slam.base.geometry import Array
+from gazeslam.slam.base.matrices import add_blocks, sweep
+from gazeslam.slam.filter.ekf import Ekf
+from gazeslam.slam.filter.gating import Consensus, find_consensus
+from gazeslam.slam.filter.models.motion import PLANAR
+from gazeslam.slam.filter.roughness import Roughness
+from gazeslam.slam.filter.sightings import Sightings
 
 # The worst that one frame may bring: forward (m2), sideways (m2), turn (rad2).
 JOLT_VARIANCES = np.array([0.05, 0.06, 0.08]) ** 2

@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from attention.base.jit import compiled
-from slam.base.geometry import Array
-from slam.base.table import Table
-from slam.filter.models.measurement import ray_of, rotate
-from slam.filter.models.poses import apply_error
+from gazeslam.base.jit import compiled
+from gazeslam.slam.base.geometry import Array
+from gazeslam.slam.base.table import Table
+from gazeslam.slam.filter.models.measurement import ray_of, rotate
+from gazeslam.slam.filter.models.poses import apply_error
 
 # Rows of the pose table. Every later row is a key frame: a past pose of the camera or the body.
 BODY, CAMERA = 0, 1

@@ -5,11 +5,11 @@ from collections import deque
 
 import numpy as np
 
-from slam.base.camera import HeadAngles
-from slam.base.geometry import Array, to_body, wrap_rad
-from slam.gaze.look_around import LookAround
-from slam.gaze.view import GazeView
-from slam.gaze.worth import OPEN_M, USUAL_RICHNESS, worth_of_pans
+from gazeslam.slam.base.camera import HeadAngles
+from gazeslam.slam.base.geometry import Array, to_body, wrap_rad
+from gazeslam.slam.gaze.look_around import LookAround
+from gazeslam.slam.gaze.view import GazeView
+from gazeslam.slam.gaze.worth import OPEN_M, USUAL_RICHNESS, worth_of_pans
 
 _DIRECTIONS_RAD = np.linspace(-math.pi, math.pi, 48, endpoint=False)  # in the odometry's frame
 _REPLAN_FRAMES = 3

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from slam.base.camera import HeadAngles
-from slam.base.estimates import LOOP_TRAVEL_M
-from slam.gaze.view import GazeView
+from gazeslam.slam.base.camera import HeadAngles
+from gazeslam.slam.base.estimates import LOOP_TRAVEL_M
+from gazeslam.slam.gaze.view import GazeView
 
 _ENOUGH_TRACKED = 6
 _EXPLORE_RAD, _EXPLORE_S, _REST_S = 0.7, 2.0, 4.0

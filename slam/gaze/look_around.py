@@ -2,7 +2,7 @@
 
 import math
 
-from slam.gaze.view import GazeView
+from gazeslam.slam.gaze.view import GazeView
 
 _ARRIVED_RAD = 0.05
 _DARK_LEVEL = 15

@@ -3,10 +3,10 @@
 import math
 from collections.abc import Callable
 
-from slam.base.camera import HeadAngles
-from slam.gaze.active import ActiveGaze
-from slam.gaze.behaviours import ThreeBehaviours
-from slam.gaze.view import GazePolicy, GazeView
+from gazeslam.slam.base.camera import HeadAngles
+from gazeslam.slam.gaze.active import ActiveGaze
+from gazeslam.slam.gaze.behaviours import ThreeBehaviours
+from gazeslam.slam.gaze.view import GazePolicy, GazeView
 
 
 class FixedGaze:

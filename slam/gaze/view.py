@@ -7,11 +7,11 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from slam.base.camera import Camera, HeadAngles
-from slam.base.datasheets import HeadDatasheet
-from slam.base.estimates import Estimate
-from slam.base.geometry import Array
-from slam.base.sensors import Frame
+from gazeslam.slam.base.camera import Camera, HeadAngles
+from gazeslam.slam.base.datasheets import HeadDatasheet
+from gazeslam.slam.base.estimates import Estimate
+from gazeslam.slam.base.geometry import Array
+from gazeslam.slam.base.sensors import Frame
 
 
 class KnownLandmarks(NamedTuple):
@@ -24,6 +24,7 @@ class KnownLandmarks(NamedTuple):
     misses: Array = np.zeros(0, int)  # failed searches since the last sighting
     novelty: Array = np.zeros(0)  # 0 from where it was seen before; about the change of viewpoint in radians
     age_m: Array = np.zeros(0)  # of travel, since it was first seen
+    ids: Array = np.zeros(0, int)
 
     @property
     def azimuths_rad(self) -> Array:

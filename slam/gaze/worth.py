@@ -4,10 +4,10 @@ import math
 
 import numpy as np
 
-from attention.base.jit import compiled
-from slam.base.estimates import LOOP_TRAVEL_M
-from slam.base.geometry import Array, wrap_rad
-from slam.gaze.view import GazeView
+from gazeslam.base.jit import compiled
+from gazeslam.slam.base.estimates import LOOP_TRAVEL_M
+from gazeslam.slam.base.geometry import Array, wrap_rad
+from gazeslam.slam.gaze.view import GazeView
 
 # Information grows as the logarithm of the number of sightings, so the first few are worth the most.
 _SLOT_WEIGHTS = 5.0 / np.arange(11, 1, -1)

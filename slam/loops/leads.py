@@ -6,11 +6,11 @@ from dataclasses import dataclass, field
 import numpy as np
 from scipy.spatial.distance import cdist
 
-from slam.base.camera import HeadAngles
-from slam.base.geometry import Array, between, compose, wrap_rad
-from slam.filter.ekf import Ekf
-from slam.loops.places import Place, PlaceRecogniser, are_apart
-from slam.tracking.protocol import View
+from gazeslam.slam.base.camera import HeadAngles
+from gazeslam.slam.base.geometry import Array, between, compose, wrap_rad
+from gazeslam.slam.filter.ekf import Ekf
+from gazeslam.slam.loops.places import Place, PlaceRecogniser, are_apart
+from gazeslam.slam.tracking.protocol import View
 
 # One piece of furniture may stand in many rooms, so the evidence must be wider than any one of them.
 _PROOF_WITNESSES = 15

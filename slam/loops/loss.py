@@ -5,8 +5,8 @@ from itertools import pairwise
 import cv2
 import numpy as np
 
-from slam.base.camera import Camera
-from slam.base.geometry import Array
+from gazeslam.slam.base.camera import Camera
+from gazeslam.slam.base.geometry import Array
 
 _DARK_GREY = 15.0
 _MIN_MISSING = 4

@@ -5,16 +5,16 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from attention.attend import Attention
-from attention.sift import describe_points
-from slam.base.camera import Camera, HeadAngles
-from slam.base.geometry import Array, compose, lift, to_body, wrap_rad
-from slam.filter.ekf import Ekf
-from slam.loops.resection import improve, resect
-from slam.mapping.database import SIFT_SIDE_PX, Database
-from slam.tracking.observer import Observer
-from slam.tracking.patch.corners import to_tips
-from slam.tracking.protocol import View
+from gazeslam.attention.attend import Attention
+from gazeslam.attention.sift import describe_points
+from gazeslam.slam.base.camera import Camera, HeadAngles
+from gazeslam.slam.base.geometry import Array, compose, lift, to_body, wrap_rad
+from gazeslam.slam.filter.ekf import Ekf
+from gazeslam.slam.loops.resection import improve, resect
+from gazeslam.slam.mapping.database import SIFT_SIDE_PX, Database
+from gazeslam.slam.tracking.observer import Observer
+from gazeslam.slam.tracking.patch.corners import to_tips
+from gazeslam.slam.tracking.protocol import View
 
 _REGIONS, _CORNERS = 24, 60
 _SCALES = (0.75, 1.1, 1.6)

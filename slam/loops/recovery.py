@@ -2,16 +2,16 @@
 
 import numpy as np
 
-from slam.base.camera import HeadAngles
-from slam.base.estimates import LOOP_TRAVEL_M, Hints
-from slam.base.geometry import Array
-from slam.filter.ekf import Ekf
-from slam.filter.jumps import bend_to, discrepancy, jump_to
-from slam.loops.leads import Leads
-from slam.loops.places import Place, PlaceRecogniser
-from slam.mapping.database import Database
-from slam.mapping.upkeep import Upkeep
-from slam.tracking.protocol import View
+from gazeslam.slam.base.camera import HeadAngles
+from gazeslam.slam.base.estimates import LOOP_TRAVEL_M, Hints
+from gazeslam.slam.base.geometry import Array
+from gazeslam.slam.filter.ekf import Ekf
+from gazeslam.slam.filter.jumps import bend_to, discrepancy, jump_to
+from gazeslam.slam.loops.leads import Leads
+from gazeslam.slam.loops.places import Place, PlaceRecogniser
+from gazeslam.slam.mapping.database import Database
+from gazeslam.slam.mapping.upkeep import Upkeep
+from gazeslam.slam.tracking.protocol import View
 
 _LOST_PERIOD_FRAMES, _PERIOD_FRAMES = 1, 30
 _ANCHORED_FOR_M = 1.5

@@ -2,17 +2,17 @@
 
 import numpy as np
 
-from slam.base.estimates import LOOP_TRAVEL_M
-from slam.base.geometry import Array
-from slam.base.matrices import add_blocks
-from slam.filter.ekf import Ekf
-from slam.filter.sightings import Sightings
-from slam.loops.recovery import Recovery
-from slam.loops.verification import LoopCloser, Proposals
-from slam.mapping.database import Database
-from slam.tracking.observer import Observations, Observer
-from slam.tracking.projection import Looks, to_bearings
-from slam.tracking.protocol import View
+from gazeslam.slam.base.estimates import LOOP_TRAVEL_M
+from gazeslam.slam.base.geometry import Array
+from gazeslam.slam.base.matrices import add_blocks
+from gazeslam.slam.filter.ekf import Ekf
+from gazeslam.slam.filter.sightings import Sightings
+from gazeslam.slam.loops.recovery import Recovery
+from gazeslam.slam.loops.verification import LoopCloser, Proposals
+from gazeslam.slam.mapping.database import Database
+from gazeslam.slam.tracking.observer import Observations, Observer
+from gazeslam.slam.tracking.projection import Looks, to_bearings
+from gazeslam.slam.tracking.protocol import View
 
 _TRIES_PER_FRAME = 8
 _AMPLE_SIGHTINGS = 20

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from slam.base.geometry import Array, wrap_rad
-from slam.filter.gating import find_consensus
+from gazeslam.slam.base.geometry import Array, wrap_rad
+from gazeslam.slam.filter.gating import find_consensus
 
 _MAX_PAIRS = 600
 _NEIGHBOURS_M = 6.0

@@ -4,9 +4,9 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from slam.base.geometry import Array
-from slam.filter.gating import find_consensus
-from slam.tracking.protocol import View
+from gazeslam.slam.base.geometry import Array
+from gazeslam.slam.filter.gating import find_consensus
+from gazeslam.slam.tracking.protocol import View
 
 
 class Proposals(NamedTuple):

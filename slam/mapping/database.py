@@ -2,10 +2,11 @@
 
 import numpy as np
 
-from attention.sift import describe_points
-from slam.base.geometry import Array
-from slam.base.table import Table
-from slam.tracking.protocol import DESCRIPTOR_SIZE, PATCH_RADIUS_PX
+from gazeslam.attention.sift import describe_points
+from gazeslam.base.errors import GazeslamError
+from gazeslam.slam.base.geometry import Array
+from gazeslam.slam.base.table import Table
+from gazeslam.slam.tracking.protocol import DESCRIPTOR_SIZE, PATCH_RADIUS_PX
 
 SIFT_SIDE_PX = 26
 _SIDE_PX = 2 * PATCH_RADIUS_PX + 1
@@ -50,6 +51,13 @@ class Database(Table):
         self.pixel_rate_uv = self.column(2)  # per frame
         self.seen_at_travel_m = self.column()
         self.resting_frames = self.column(dtype=np.int64)  # until it is searched for again
+
+    def rows_of(self, ids: Array) -> Array:
+        rows = dict(zip(self.id[self.alive].tolist(), self.rows.tolist(), strict=True))
+        try:
+            return np.array([rows[id_] for id_ in np.ravel(ids).tolist()], np.int64)
+        except KeyError as error:
+            raise GazeslamError(f"the map has no landmark with the id {error}") from None
 
     def is_clean(self, rows: Array) -> Array:
         """Which have proved to be true points on flat surfaces. Only those may close a loop."""

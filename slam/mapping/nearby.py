@@ -4,9 +4,9 @@ import math
 
 import numpy as np
 
-from slam.base.geometry import Array
-from slam.mapping.database import Database
-from slam.tracking.observer import MAX_NOVELTY, Observer
+from gazeslam.slam.base.geometry import Array
+from gazeslam.slam.mapping.database import Database
+from gazeslam.slam.tracking.observer import MAX_NOVELTY, Observer
 
 _REFRESH_M = 1.0
 _MARGIN_M = 2.0  # the way until the next refresh, and as much again for corrections of the map

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from slam.base.geometry import Array, wrap_rad
+from gazeslam.slam.base.geometry import Array, wrap_rad
 
 _STEP_M, _AWAY_M = 0.5, 3.0
 _SAME_WAY_M, _SAME_WAY_RAD = 1.0, 1.0

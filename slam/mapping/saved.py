@@ -4,12 +4,12 @@ from dataclasses import dataclass, fields
 
 import numpy as np
 
-from attention.images import to_grey
-from slam.base.geometry import Array
-from slam.filter.ekf import Ekf
-from slam.filter.models.poses import planar_jacobian, turn_about
-from slam.mapping.database import Database
-from slam.tracking.protocol import DESCRIPTOR_SIZE, PATCH_RADIUS_PX
+from gazeslam.attention.images import to_grey
+from gazeslam.slam.base.geometry import Array
+from gazeslam.slam.filter.ekf import Ekf
+from gazeslam.slam.filter.models.poses import planar_jacobian, turn_about
+from gazeslam.slam.mapping.database import Database
+from gazeslam.slam.tracking.protocol import DESCRIPTOR_SIZE, PATCH_RADIUS_PX
 
 # Within a loaded map, neighbouring key frames are taken to agree this well.
 _KEY_FRAME_SIGMAS = np.array([0.003] * 3 + [0.001] * 3)

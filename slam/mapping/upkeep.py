@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from slam.base.estimates import LOOP_TRAVEL_M
-from slam.base.geometry import Array
-from slam.filter.ekf import Ekf
-from slam.mapping.database import Database
-from slam.mapping.passes import Passes
+from gazeslam.slam.base.estimates import LOOP_TRAVEL_M
+from gazeslam.slam.base.geometry import Array
+from gazeslam.slam.filter.ekf import Ekf
+from gazeslam.slam.mapping.database import Database
+from gazeslam.slam.mapping.passes import Passes
 
 _MISSES_TO_LOSE, _MISSES_TO_FORGET = 3, 40
 _MOST_BACK_OFF_FRAMES, _BENCHED_FRAMES = 16, 15

@@ -11,10 +11,10 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from attention.maps.pyramid import working_image
-from attention.motion.warping import colour_difference
-from slam.base.camera import Camera
-from slam.base.geometry import Array, invert
+from gazeslam.attention.maps.pyramid import working_image
+from gazeslam.attention.motion.warping import colour_difference
+from gazeslam.slam.base.camera import Camera
+from gazeslam.slam.base.geometry import Array, invert
 
 _WORKING_AREA_PX = 160 * 120
 _NEAREST_M = 0.45

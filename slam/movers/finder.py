@@ -5,13 +5,13 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from attention.motion.tracks import Tracker, TrackNoise
-from slam.base.camera import Camera
-from slam.base.geometry import Array, invert, lift
-from slam.base.sensors import Box, Frame
-from slam.movers.evidence import Shot, motion_evidence
-from slam.movers.grouping import Candidate, group_cells, mover_mask
-from slam.movers.network import read_cells
+from gazeslam.attention.motion.tracks import MoverTracker, TrackNoise
+from gazeslam.slam.base.camera import Camera
+from gazeslam.slam.base.geometry import Array, invert, lift
+from gazeslam.slam.base.sensors import Box, Frame
+from gazeslam.slam.movers.evidence import Shot, motion_evidence
+from gazeslam.slam.movers.grouping import MoverCandidate, group_cells, mover_mask
+from gazeslam.slam.movers.network import read_cells
 
 _SURE_QUALITY, _TRACKED_QUALITY = 0.7, 0.55  # to report a new mover, and one seen before
 _TRACK_NOISE = TrackNoise(acceleration=2.0, first_speed=1.0, patience=1.0)  # metres and seconds
@@ -33,7 +33,7 @@ class MoverFinder:
     def __init__(self, camera: Camera) -> None:
         self.movers: list[Mover] = []
         self._camera = camera
-        self._tracker = Tracker(_TRACK_NOISE)
+        self._tracker = MoverTracker(_TRACK_NOISE)
         self._reported_ids: set[int] = set()
         self._last: tuple[Shot, Array, float] | None = None
 
@@ -60,7 +60,9 @@ class MoverFinder:
             return None
         return cv2.resize(mask, frame.image.shape[1::-1], interpolation=cv2.INTER_NEAREST).view(bool)
 
-    def _track(self, candidates: list[Candidate], shot: Shot, odometry_from_camera: Array) -> list[Mover]:
+    def _track(
+        self, candidates: list[MoverCandidate], shot: Shot, odometry_from_camera: Array
+    ) -> list[Mover]:
         boxes_px = np.array([candidate.box_px for candidate in candidates])
         centres = np.column_stack([(boxes_px[:, :2] + boxes_px[:, 2:] - 1) / 2, np.ones(len(boxes_px))])
         depths_m = shot.camera_matrix[0, 0] / np.array(

@@ -5,15 +5,15 @@ from collections import deque
 
 import numpy as np
 
-from attention.images import to_rgb
-from attention.motion.target.colours import SalienceDescriptor
-from slam.base.camera import HeadAngles
-from slam.base.datasheets import DriveDatasheet
-from slam.base.estimates import Estimate
-from slam.base.geometry import Array, to_body, wrap_rad
-from slam.base.sensors import Box, Command, Frame, Wheels
-from slam.movers.finder import Mover, MoverFinder
-from slam.navigation.steering import Steering
+from gazeslam.attention.images import to_rgb
+from gazeslam.attention.motion.target.colours import SalienceDescriptor
+from gazeslam.slam.base.camera import HeadAngles
+from gazeslam.slam.base.datasheets import DriveDatasheet
+from gazeslam.slam.base.estimates import Estimate
+from gazeslam.slam.base.geometry import Array, to_body, wrap_rad
+from gazeslam.slam.base.sensors import Box, Command, Frame, Wheels
+from gazeslam.slam.movers.finder import Mover, MoverFinder
+from gazeslam.slam.navigation.steering import Steering
 
 _LEAST_COLOUR_SHARE = 0.25  # of the chest
 _STRIDE_M = 0.25  # between the points of the trail

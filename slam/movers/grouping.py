@@ -5,8 +5,8 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from slam.base.geometry import Array
-from slam.movers.network import CELL_PX, Cells
+from gazeslam.slam.base.geometry import Array
+from gazeslam.slam.movers.network import CELL_PX, Cells
 
 _LEAST_VOTE = 0.15
 _SAME_MOVER_IOU, _RIVAL_IOU = 0.55, 0.35
@@ -15,14 +15,14 @@ _LEAST_COVER = 0.2
 _BLATANT_LEVEL, _BLATANT_SIDE_PX = 185, 21
 
 
-class Candidate(NamedTuple):
+class MoverCandidate(NamedTuple):
     box_px: Array
     quality: float
     is_person: bool
     scale_px_per_m: float
 
 
-def group_cells(cells: Cells, size: tuple[int, ...], least_quality: float) -> list[Candidate]:
+def group_cells(cells: Cells, size: tuple[int, ...], least_quality: float) -> list[MoverCandidate]:
     """Take the best box, average it with those that agree, silence its rivals, and repeat."""
     voters = cells.quality > _LEAST_VOTE
     qualities, boxes = cells.quality[voters], np.clip(cells.boxes_px[voters], 0, size * 2)
@@ -33,7 +33,7 @@ def group_cells(cells: Cells, size: tuple[int, ...], least_quality: float) -> li
         weights = qualities**2 * (box_ious(boxes[first], boxes) > _SAME_MOVER_IOU)
         if weights.any():
             mean = weights @ votes / weights.sum()
-            candidates.append(Candidate(mean[:4], best, bool(mean[4] > 0.5), float(mean[5])))
+            candidates.append(MoverCandidate(mean[:4], best, bool(mean[4] > 0.5), float(mean[5])))
             qualities[box_ious(mean[:4], boxes) > _RIVAL_IOU] = 0
         qualities[first] = 0
     return candidates

@@ -12,8 +12,8 @@ import numpy as np
 from numpy.lib.stride_tricks import as_strided
 from scipy.special import expit
 
-from attention.motion.warping import pixel_grid
-from slam.base.geometry import Array
+from gazeslam.attention.motion.warping import pixel_grid
+from gazeslam.slam.base.geometry import Array
 
 WEIGHTS_PATH = Path(__file__).with_name("weights.npz")
 CELL_PX = 8

@@ -5,10 +5,10 @@ import math
 import cv2
 import numpy as np
 
-from attention.base.jit import compiled
-from slam.base.datasheets import RangeRingDatasheet
-from slam.base.geometry import Array, wrap_rad
-from slam.navigation.trail import Places, Trail
+from gazeslam.base.jit import compiled
+from gazeslam.slam.base.datasheets import RangeRingDatasheet
+from gazeslam.slam.base.geometry import Array, wrap_rad
+from gazeslam.slam.navigation.trail import Places, Trail
 
 CELL_M = 0.05
 # Evidence is counted in whole steps. A hit outweighs a pass, because rays graze the walls that they miss.

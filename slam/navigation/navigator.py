@@ -6,15 +6,15 @@ from enum import StrEnum
 
 import numpy as np
 
-from slam.base.datasheets import DriveDatasheet, RangeRingDatasheet
-from slam.base.estimates import Estimate
-from slam.base.geometry import Array, to_world
-from slam.base.sensors import Frame, Wheels
-from slam.navigation.grid import OccupancyGrid
-from slam.navigation.path import Path
-from slam.navigation.planner import Planner
-from slam.navigation.steering import Steering, scan_points_body_m
-from slam.navigation.trail import Places
+from gazeslam.slam.base.datasheets import DriveDatasheet, RangeRingDatasheet
+from gazeslam.slam.base.estimates import Estimate
+from gazeslam.slam.base.geometry import Array, to_world
+from gazeslam.slam.base.sensors import Frame, Wheels
+from gazeslam.slam.navigation.grid import OccupancyGrid
+from gazeslam.slam.navigation.path import Path
+from gazeslam.slam.navigation.planner import Planner
+from gazeslam.slam.navigation.steering import Steering, scan_points_body_m
+from gazeslam.slam.navigation.trail import Places
 
 ARRIVAL_M = 0.015
 LOOKAHEAD_M = 0.5

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from slam.base.geometry import Array, to_body
+from gazeslam.slam.base.geometry import Array, to_body
 
 SEARCH_WINDOW_M = 1.0  # so that a path which crosses itself is driven in order
 ROUTE_AHEAD_M = np.arange(1, 17) * 0.25

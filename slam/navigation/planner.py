@@ -6,9 +6,9 @@ import math
 import cv2
 import numpy as np
 
-from attention.base.jit import compiled
-from slam.base.geometry import Array
-from slam.navigation.grid import CELL_M, OccupancyGrid
+from gazeslam.base.jit import compiled
+from gazeslam.slam.base.geometry import Array
+from gazeslam.slam.navigation.grid import CELL_M, OccupancyGrid
 
 STRIDE = 2  # the search visits every second cell
 NODE_M = STRIDE * CELL_M

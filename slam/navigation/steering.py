@@ -8,9 +8,9 @@ from collections import deque
 
 import numpy as np
 
-from slam.base.datasheets import DriveDatasheet
-from slam.base.geometry import Array, to_body, to_world
-from slam.base.sensors import Wheels
+from gazeslam.slam.base.datasheets import DriveDatasheet
+from gazeslam.slam.base.geometry import Array, to_body, to_world
+from gazeslam.slam.base.sensors import Wheels
 
 REMEMBERED_SCANS = 6  # fills in dropouts and the gaps between beams
 HORIZON_M = 1.2

@@ -5,7 +5,7 @@ from typing import Protocol
 
 import numpy as np
 
-from slam.base.geometry import Array, between, wrap_rad
+from gazeslam.slam.base.geometry import Array, between, wrap_rad
 
 PLACE_SPACING_M = 0.75
 

@@ -6,12 +6,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from attention.attend import Attention
-from attention.sift import unit_rows
-from slam.base.geometry import Array
-from slam.routes.route import Route
-from slam.routes.trajectories import PlainTracker
-from slam.routes.views import REGIONS, STILL, View, change_between, look_at
+from gazeslam.attention.attend import Attention
+from gazeslam.attention.sift import unit_rows
+from gazeslam.slam.base.geometry import Array
+from gazeslam.slam.routes.route import Route
+from gazeslam.slam.routes.trajectories import PlainTracker
+from gazeslam.slam.routes.views import REGIONS, STILL, RouteView, change_between, look_at
 
 MAX_SHIFT_PX = 12.0
 MAX_PORTION_FRAMES = 50
@@ -20,7 +20,7 @@ MAX_PORTION_FRAMES = 50
 class _Seen(NamedTuple):
     name: str
     travel_m: float
-    view: View
+    view: RouteView
     trajectory_ids: list[int]
 
 

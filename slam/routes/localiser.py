@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from attention.attend import Attention
-from slam.base.geometry import Array
-from slam.routes.route import Route
-from slam.routes.views import REGIONS, STILL, View, change_between, look_at
+from gazeslam.attention.attend import Attention
+from gazeslam.slam.base.geometry import Array
+from gazeslam.slam.routes.route import Route
+from gazeslam.slam.routes.views import REGIONS, STILL, RouteView, change_between, look_at
 
 NEARBY_KEY_FRAMES = 2
 # Without odometry: the chance of moving on by so many key frames, when the view has changed wholly.
@@ -38,7 +38,7 @@ class RouteLocaliser:
         self._attention = attention
         self._belief = np.full(route.key_frames, 0.5 / route.key_frames)
         self._off_route = 0.5
-        self._last_view: View | None = None
+        self._last_view: RouteView | None = None
         self._last_travel_m = math.nan
 
     def locate(self, image: Array, travel_m: float = math.nan) -> Fix:

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from slam.base.geometry import Array
-from slam.routes.views import REGIONS, View, agreement, best_matches, count_votes
+from gazeslam.slam.base.geometry import Array
+from gazeslam.slam.routes.views import REGIONS, RouteView, agreement, best_matches, count_votes
 
 SHORTLIST = 16  # key frames that get the whole comparison, the rest being judged by SIFT alone
 HEIGHT_SLACK = 0.12  # in mean sides: pitch, and the camera's height, differ from pass to pass
@@ -63,7 +63,7 @@ class Route:
     def landmarks(self) -> int:
         return int(self.sift.any(axis=2).sum())
 
-    def votes(self, view: View) -> Array:
+    def votes(self, view: RouteView) -> Array:
         """For each key frame, how many of the view's regions match its landmarks and agree in layout."""
         if not view.regions:
             return np.zeros(self.key_frames)
@@ -80,7 +80,7 @@ class Route:
         votes[listed] = listed_votes
         return votes
 
-    def nearest_frame(self, view: View, key_frame: int) -> int:
+    def nearest_frame(self, view: RouteView, key_frame: int) -> int:
         """Of the learned frames in a key frame's portion, the one whose landmarks lay most as they do now."""
         frames = np.flatnonzero(self.frame_portions == key_frame)
         if len(frames) == 1 or not view.regions:
@@ -90,7 +90,7 @@ class Route:
         closeness = np.nan_to_num(1 / (0.02 + np.hypot(shifts[..., 0], shifts[..., 1])))
         return int(frames[(closeness @ weights / ((closeness > 0) @ weights + 1)).argmax()])
 
-    def _penalties(self, view: View, listed: Array) -> Array:
+    def _penalties(self, view: RouteView, listed: Array) -> Array:
         """(listed, regions, landmarks): for straying further than a landmark did while it was learned."""
         rise = np.abs(view.positions[:, 1, None] - self.mean_height[listed, None])
         penalties = np.maximum(rise - self.height_deviation[listed, None] - HEIGHT_SLACK, 0)

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from attention.attend import Region
-from slam.base.geometry import Array
+from gazeslam.attention.attend import Region
+from gazeslam.slam.base.geometry import Array
 
 _MAX_DESCRIPTOR_CHANGE = 0.5  # a distance, as a share of the length of the trajectory's mean
 _MAX_MISSED_FRAMES = 2

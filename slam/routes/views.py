@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from attention.attend import Attention, Region
-from attention.images import to_grey
-from attention.maps.pyramid import size_of, working_image
-from attention.sift import describe_points
-from slam.base.geometry import Array
+from gazeslam.attention.attend import Attention, Region
+from gazeslam.attention.images import to_grey
+from gazeslam.attention.maps.pyramid import size_of, working_image
+from gazeslam.attention.sift import describe_points
+from gazeslam.slam.base.geometry import Array
 
 REGIONS = 48
 REGION_SPACING = 0.04
@@ -24,18 +24,18 @@ STILL = 0.1  # a smaller change between two views is only noise
 
 
 @dataclass(frozen=True, slots=True)
-class View:
+class RouteView:
     regions: list[Region]
     positions: Array  # (n, 2): right and down from the centre, in mean sides of the image
     descriptors: Array  # (n, d), attentional
     sift: Array  # (n, 128)
 
 
-def look_at(image: Array, attention: Attention) -> View:
+def look_at(image: Array, attention: Attention) -> RouteView:
     image = working_image(image, WORKING_PIXELS)
     regions = attention.regions(image, REGIONS)
     centres_uv = np.array([region.centre_uv for region in regions]).reshape(-1, 2)
-    return View(
+    return RouteView(
         regions,
         ((centres_uv - np.divide(size_of(image), 2)) / MEAN_SIDE_PX).astype(np.float32),
         np.array([region.descriptor for region in regions]),
@@ -63,7 +63,7 @@ def count_votes(weights: Array, agreeing: Array) -> Array:
     return np.sqrt((weights[..., :, None] * weights[..., None, :] * agreeing).sum(axis=(-2, -1)))
 
 
-def change_between(view: View, earlier: View) -> float:
+def change_between(view: RouteView, earlier: RouteView) -> float:
     """0 for the same picture, and 1 where the views share so little that they need a key frame each."""
     if not view.regions or not earlier.regions:
         return float(len(view.regions) != len(earlier.regions))

@@ -5,18 +5,18 @@ from typing import NamedTuple
 
 import numpy as np
 
-from attention.maps.pyramid import size_of
-from attention.search.target import close_up_box, features_in
-from attention.search.top_down import View, spread
-from slam.base.camera import Camera
-from slam.base.datasheets import HeadDatasheet
-from slam.base.estimates import Estimate
-from slam.base.geometry import Array, between, lift
-from slam.base.sensors import Box, CloseUp, Command, Frame
-from slam.estimator import Estimator
-from slam.search.objects import KnownObject, ObjectSighting
-from slam.search.scanning import Scan
-from slam.search.settings import SearchSettings
+from gazeslam.attention.maps.pyramid import size_of
+from gazeslam.attention.search.target import close_up_box, features_in
+from gazeslam.attention.search.top_down import SearchView, spread
+from gazeslam.slam.base.camera import Camera
+from gazeslam.slam.base.datasheets import HeadDatasheet
+from gazeslam.slam.base.estimates import Estimate
+from gazeslam.slam.base.geometry import Array, between, lift
+from gazeslam.slam.base.sensors import Box, CloseUp, Command, Frame
+from gazeslam.slam.estimator import Estimator
+from gazeslam.slam.search.objects import KnownObject, ObjectSighting
+from gazeslam.slam.search.scanning import Scan
+from gazeslam.slam.search.settings import SearchSettings
 
 _STILL_RAD_PER_S = 0.3
 _LOOK_INTERVAL_S = 0.25
@@ -76,7 +76,7 @@ class ObjectSearch:
         self.looks += 1
         if self._settings.recognition == "whole-frame":
             return (Box(0, 0, *size_of(image)),)
-        view, count = View(image), self._settings.close_ups_per_look
+        view, count = SearchView(image), self._settings.close_ups_per_look
         candidates = [
             candidate for each in wanted for candidate in each.target.top_down.candidates(view, count)
         ]

@@ -6,11 +6,11 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from attention.search.recognition import UNIT_SQUARE, Recognition
-from attention.search.target import Target
-from slam.base.camera import Camera
-from slam.base.geometry import Array, lift
-from slam.estimator import Estimator
+from gazeslam.attention.search.recognition import UNIT_SQUARE, Recognition
+from gazeslam.attention.search.target import Target
+from gazeslam.slam.base.camera import Camera
+from gazeslam.slam.base.geometry import Array, lift
+from gazeslam.slam.estimator import Estimator
 
 _ENOUGH_SIGHTINGS = 2
 

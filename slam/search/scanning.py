@@ -4,8 +4,8 @@ from itertools import cycle
 
 import numpy as np
 
-from slam.base.camera import HeadAngles
-from slam.base.datasheets import HeadDatasheet
+from gazeslam.slam.base.camera import HeadAngles
+from gazeslam.slam.base.datasheets import HeadDatasheet
 
 _STOPS_RAD = (0.55, 1.15, 0.55, -0.55, -1.15, -0.55)
 _TILT_RAD = -0.15  # things stand on floors and tables more often than they hang from ceilings

@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from attention.base.settings import Settings
+from gazeslam.base.settings import Settings
 
 
 class SearchSettings(Settings):

@@ -6,7 +6,7 @@ is a misfit that keeps its direction from frame to frame.
 
 import numpy as np
 
-from slam.base.geometry import Array
+from gazeslam.slam.base.geometry import Array
 
 _CREEP_RATE = 0.4
 _SUSPECT_SIGMAS, _SLIDING_SIGMAS = 0.35, 1.4

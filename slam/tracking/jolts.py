@@ -3,11 +3,11 @@
 import cv2
 import numpy as np
 
-from slam.base.geometry import Array
-from slam.filter.slip import JOLT_VARIANCES, MIN_JOLT_WITNESSES
-from slam.tracking.observer import Observations, Observer
-from slam.tracking.projection import Looks
-from slam.tracking.protocol import View
+from gazeslam.slam.base.geometry import Array
+from gazeslam.slam.filter.slip import JOLT_VARIANCES, MIN_JOLT_WITNESSES
+from gazeslam.slam.tracking.observer import Observations, Observer
+from gazeslam.slam.tracking.projection import Looks
+from gazeslam.slam.tracking.protocol import View
 
 _NUDGE_VARIANCES = np.array([0.02, 0.01, 0.004]) ** 2
 _SURE_SCORE, _SURE_LEAD, _SURE_DOUBT = 0.92, 0.04, 5.0

@@ -6,8 +6,8 @@ Where the far edge runs along the robot's path, such a crossing moves just as a 
 import cv2
 import numpy as np
 
-from attention.base.jit import compiled
-from slam.base.geometry import Array
+from gazeslam.base.jit import compiled
+from gazeslam.slam.base.geometry import Array
 
 _EDGE_GREY_PER_PX, _EDGE_GAP_PX = 8, 3
 _EDGE_REACH_PX, _NEAR_PX = 11, 5

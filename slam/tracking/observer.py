@@ -5,15 +5,21 @@ from typing import NamedTuple
 
 import numpy as np
 
-from slam.base.camera import Camera
-from slam.base.geometry import Array
-from slam.base.matrices import transform_covariances
-from slam.filter.ekf import Ekf
-from slam.filter.models.motion import PLANAR
-from slam.filter.sightings import Sightings
-from slam.mapping.database import SLANT_PRIOR, Database
-from slam.tracking.projection import Looks, extend_stretches, find_in_view, to_bearings, view_novelties
-from slam.tracking.protocol import Findings, Searches, Tracker, View
+from gazeslam.slam.base.camera import Camera
+from gazeslam.slam.base.geometry import Array
+from gazeslam.slam.base.matrices import transform_covariances
+from gazeslam.slam.filter.ekf import Ekf
+from gazeslam.slam.filter.models.motion import PLANAR
+from gazeslam.slam.filter.sightings import Sightings
+from gazeslam.slam.mapping.database import SLANT_PRIOR, Database
+from gazeslam.slam.tracking.projection import (
+    Looks,
+    extend_stretches,
+    find_in_view,
+    to_bearings,
+    view_novelties,
+)
+from gazeslam.slam.tracking.protocol import Findings, Searches, Tracker, View
 
 MIN_SCORE = 0.8
 MAX_NOVELTY = 0.6

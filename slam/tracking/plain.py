@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from attention.attend import Attention, Region
-from slam.base.geometry import Array
-from slam.routes.trajectories import PlainTracker, RegionTrajectory
-from slam.tracking.protocol import DESCRIPTOR_SIZE, Findings, Searches, View
+from gazeslam.attention.attend import Attention, Region
+from gazeslam.slam.base.geometry import Array
+from gazeslam.slam.routes.trajectories import PlainTracker, RegionTrajectory
+from gazeslam.slam.tracking.protocol import DESCRIPTOR_SIZE, Findings, Searches, View
 
 _REGIONS_PER_SEARCH = 2
 # As shares of the image's mean side.

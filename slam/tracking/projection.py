@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from attention.base.jit import compiled
-from slam.base.geometry import Array
-from slam.filter.models.measurement import ray_of, rotate, unrotate
+from gazeslam.base.jit import compiled
+from gazeslam.slam.base.geometry import Array
+from gazeslam.slam.filter.models.measurement import ray_of, rotate, unrotate
 
 _BORDER_PX = 5.0
 # Beyond these scales a patch no longer resembles its first view.

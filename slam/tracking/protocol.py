@@ -4,7 +4,7 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from slam.base.geometry import Array
+from gazeslam.slam.base.geometry import Array
 
 PATCH_RADIUS_PX = 16
 DESCRIPTOR_SIZE = 16

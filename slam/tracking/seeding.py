@@ -6,17 +6,18 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from attention.attend import Attention, Region
-from attention.images import to_rgb
-from slam.base.geometry import Array
-from slam.base.matrices import transform_covariances
-from slam.filter.ekf import Ekf
-from slam.mapping.database import Database
-from slam.tracking.junctions import may_be_a_junction
-from slam.tracking.observer import Observer
-from slam.tracking.projection import to_bearings
-from slam.tracking.protocol import DESCRIPTOR_SIZE, PATCH_RADIUS_PX, View
-from slam.tracking.trajectories import BUFFER_FRAMES
+from gazeslam.attention.attend import Attention, Region
+from gazeslam.attention.images import to_rgb
+from gazeslam.slam.base.estimates import NewLandmark
+from gazeslam.slam.base.geometry import Array
+from gazeslam.slam.base.matrices import transform_covariances
+from gazeslam.slam.filter.ekf import Ekf
+from gazeslam.slam.mapping.database import Database
+from gazeslam.slam.tracking.junctions import may_be_a_junction
+from gazeslam.slam.tracking.observer import Observer
+from gazeslam.slam.tracking.projection import to_bearings
+from gazeslam.slam.tracking.protocol import DESCRIPTOR_SIZE, PATCH_RADIUS_PX, View
+from gazeslam.slam.tracking.trajectories import BUFFER_FRAMES
 
 PointChooser = Callable[[Array, Region, Array, float], tuple[float, float] | None]
 
@@ -54,6 +55,7 @@ class Seeder:
         self._frames_since_attention = 1000
         self._last_was_barren = False
         self._spares = _MIN_SPARES
+        self.candidates: list[NewLandmark] = []
 
     def wanted(self, sightings: int) -> int:
         """How many trajectories to begin now. They come in batches, since each batch costs a key frame."""
@@ -123,6 +125,7 @@ class Seeder:
             row = ekf.add_landmark(key_frame, np.append(bearing_rad, guess_per_m), covariance)
             database.claim(row)
             database.id[row], self._next_id = self._next_id, self._next_id + 1
+            self.candidates.append(NewLandmark(self._next_id - 1, time_s, seed.pixel_uv))
             database.first_time_s[row], database.seen_at_travel_m[row] = time_s, travel_m
             database.born_at_travel_m[row] = travel_m
             database.first_pixel_uv[row] = database.last_pixel_uv[row] = seed.pixel_uv

@@ -7,13 +7,13 @@ import math
 
 import numpy as np
 
-from attention.base.jit import compiled
-from slam.base.estimates import NewLandmark
-from slam.base.geometry import Array
-from slam.base.matrices import whiten
-from slam.filter.ekf import Ekf
-from slam.mapping.database import Database
-from slam.tracking.observer import Observations, Observer
+from gazeslam.base.jit import compiled
+from gazeslam.slam.base.estimates import NewLandmark
+from gazeslam.slam.base.geometry import Array
+from gazeslam.slam.base.matrices import whiten
+from gazeslam.slam.filter.ekf import Ekf
+from gazeslam.slam.mapping.database import Database
+from gazeslam.slam.tracking.observer import Observations, Observer
 
 BUFFER_FRAMES, _LONGEST_TRIAL_FRAMES = 4, 10
 _PROVING_PARALLAX_PX = 10.0

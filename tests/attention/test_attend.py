@@ -5,12 +5,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.spatial.distance import cdist, pdist
 
-from attention.attend import Attention
-from attention.base.errors import InputError
-from attention.images import to_grey
-from attention.models.registry import SALIENCY_MODELS
-from attention.settings import MODEL_NAMES, AttentionSettings
-from attention.sift import describe_points
+from gazeslam.attention.attend import Attention
+from gazeslam.attention.images import to_grey
+from gazeslam.attention.models.registry import SALIENCY_MODELS
+from gazeslam.attention.settings import MODEL_NAMES, AttentionSettings
+from gazeslam.attention.sift import describe_points
+from gazeslam.base.errors import InputError
 
 
 def attention_of(model, **more):

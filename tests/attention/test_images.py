@@ -3,8 +3,8 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from attention.base.errors import InputError
-from attention.images import iter_frames, read_image, write_image
+from gazeslam.attention.images import iter_frames, read_image, write_image
+from gazeslam.base.errors import InputError
 
 PIXELS = np.random.default_rng(0).integers(0, 256, (24, 32, 3), np.uint8)
 

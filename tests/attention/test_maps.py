@@ -3,8 +3,8 @@ import numpy as np
 import pytest
 from scipy import ndimage
 
-from attention.maps.enclosure import enclosure, flood_from_border
-from attention.maps.peaks import promotion_weight, uniqueness_weight
+from gazeslam.attention.maps.enclosure import enclosure, flood_from_border
+from gazeslam.attention.maps.peaks import promotion_weight, uniqueness_weight
 
 
 def spots(count):

@@ -3,11 +3,17 @@ from pathlib import Path
 
 import pytest
 
-from attention.base.errors import InputError
-from scenarios.loader import builtin_descriptions, builtin_names, dump_toml, load_scenario, with_overrides
-from scenarios.template import scenario_template
-from scenarios.validation import parse_assignments
-from sim.building.plan import plan_building
+from gazeslam.base.errors import InputError
+from gazeslam.scenarios.loader import (
+    builtin_descriptions,
+    builtin_names,
+    dump_toml,
+    load_scenario,
+    with_overrides,
+)
+from gazeslam.scenarios.template import scenario_template
+from gazeslam.scenarios.validation import parse_assignments
+from gazeslam.sim.building.plan import plan_building
 
 RING = """[world]
 walls = [[[0, 0], [12, 0], [12, 9], [0, 9], [0, 0]], [[3, 3], [9, 3], [9, 6], [3, 6], [3, 3]]]

@@ -2,9 +2,9 @@ from contextlib import ExitStack
 
 import pytest
 
-from scenarios.validation import validate
-from sim.settings import SimulationSettings
-from sim.simulator import Simulator
+from gazeslam.scenarios.validation import validate
+from gazeslam.sim.settings import SimulationSettings
+from gazeslam.sim.simulator import Simulator
 
 SMALL_ROOM = {
     "world": {"walls": [[[0, 0], [6, 0], [6, 5], [0, 5], [0, 0]]]},
@@ -30,7 +30,7 @@ def simulate(small_room):
 
 @pytest.fixture(scope="session")
 def needs_gl():
-    from sim.render.gl import create_context
+    from gazeslam.sim.render.gl import create_context
 
     try:
         create_context().release()

@@ -8,11 +8,11 @@ import numpy as np
 import psutil
 import pytest
 
-from sim.events import Carry
-from sim.simulator import Simulator
-from slam.base.camera import HeadAngles
-from slam.base.geometry import between, invert
-from slam.base.sensors import Box, Command, Wheels
+from gazeslam.sim.events import Carry
+from gazeslam.sim.simulator import Simulator
+from gazeslam.slam.base.camera import HeadAngles
+from gazeslam.slam.base.geometry import between, invert
+from gazeslam.slam.base.sensors import Box, Command, Wheels
 
 PERFECT_ODOMETRY = {
     "odometry": dict.fromkeys(
@@ -182,10 +182,10 @@ def test_loading_needs_no_pybullet_and_simulating_prints_nothing():
     code = """
 import logging, sys
 logging.disable()
-from scenarios.loader import load_scenario
+from gazeslam.scenarios.loader import load_scenario
 scenario = load_scenario("apartment")
 assert not {"pybullet", "moderngl", "numba", "cv2"} & set(sys.modules)
-from sim.simulator import Simulator
+from gazeslam.sim.simulator import Simulator
 Simulator(scenario, images=False).close()
 """
     done = subprocess.run(

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from attention.motion.warping import is_inside, lengths, pixel_grid, sample
+from gazeslam.attention.motion.warping import is_inside, lengths, pixel_grid, sample
 
 _LEVELS = 4
 _WINDOW = (7, 7)

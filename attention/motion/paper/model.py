@@ -3,12 +3,12 @@
 import cv2
 import numpy as np
 
-from attention.images import to_grey
-from attention.motion.paper.flow import motion_conspicuity, probabilistic_flow
-from attention.motion.target.colours import intensity_and_hue
-from attention.motion.target.contour import distance_to, fill, fit_contour, start_state
-from attention.motion.target.target import Target
-from attention.motion.warping import pixel_grid
+from gazeslam.attention.images import to_grey
+from gazeslam.attention.motion.paper.flow import motion_conspicuity, probabilistic_flow
+from gazeslam.attention.motion.target.colours import intensity_and_hue
+from gazeslam.attention.motion.target.contour import distance_to, fill, fit_contour, start_state
+from gazeslam.attention.motion.target.target import MovingTarget
+from gazeslam.attention.motion.warping import pixel_grid
 
 _SLOWEST_PX = 0.25  # conspicuity under this is noise
 _MOTION_THRESHOLD = 0.4  # of the frame's peak
@@ -21,7 +21,7 @@ _WINNING_SHARE = 0.6  # of the most salient region's saliency
 
 
 class PaperModel:
-    def __init__(self, first_rgb: np.ndarray, target: Target) -> None:
+    def __init__(self, first_rgb: np.ndarray, target: MovingTarget) -> None:
         self._previous_grey = to_grey(first_rgb)
         self._target = target
         self._rng = np.random.default_rng(0)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from attention.motion.settings import colour_rgb
+from gazeslam.attention.motion.settings import colour_rgb
 
 # Lighting and noise vary an object's features by this much, however uniform it was when learned.
 _SMALLEST_SIGMAS = np.array([0.12, 0.08, 0.08])

@@ -8,12 +8,18 @@ import cv2
 import numpy as np
 from pydantic import Field, ValidationError
 
-from attention.base.errors import InputError
-from attention.base.files import read_text, write_text
-from attention.base.settings import Settings
-from attention.motion.settings import MotionSettings
-from attention.motion.target.colours import SalienceDescriptor
-from attention.motion.target.contour import WALKING_PERSON, fill, fit_contour, learn_contour, start_state
+from gazeslam.attention.motion.settings import MotionSettings
+from gazeslam.attention.motion.target.colours import SalienceDescriptor
+from gazeslam.attention.motion.target.contour import (
+    WALKING_PERSON,
+    fill,
+    fit_contour,
+    learn_contour,
+    start_state,
+)
+from gazeslam.base.errors import InputError
+from gazeslam.base.files import read_text, write_text
+from gazeslam.base.settings import Settings
 
 _LEAST_COLOUR_SHARE = 0.15  # a shirt covers about a third of a person
 _LEAST_CONTOUR_IOU = 0.45
@@ -31,7 +37,7 @@ class _TargetFile(Settings):
 
 
 @dataclass(frozen=True)
-class Target:
+class MovingTarget:
     """What top-down bias knows. A part that is None gives no bias."""
 
     control_points: np.ndarray | None = None
@@ -50,13 +56,13 @@ class Target:
         return bool((inside & mask).sum() >= _LEAST_CONTOUR_IOU * (inside | mask).sum())
 
 
-def choose_target(settings: MotionSettings) -> Target:
-    known = Target()
+def choose_target(settings: MotionSettings) -> MovingTarget:
+    known = MovingTarget()
     if settings.target is not None:
         is_person = settings.target.lower() == "person"
-        known = Target(WALKING_PERSON) if is_person else _read_target(Path(settings.target))
+        known = MovingTarget(WALKING_PERSON) if is_person else _read_target(Path(settings.target))
     colours = known.colours if settings.colour is None else SalienceDescriptor.of_colour(settings.colour)
-    return Target(
+    return MovingTarget(
         known.control_points if settings.contour_bias else None, colours if settings.colour_bias else None
     )
 
@@ -74,7 +80,7 @@ def write_target(path: Path, image_rgb: np.ndarray, mask: np.ndarray) -> None:
     write_text(path, stored.model_dump_json() + "\n")
 
 
-def _read_target(path: Path) -> Target:
+def _read_target(path: Path) -> MovingTarget:
     if not path.is_file():
         raise InputError(f"{path}: no such file; a target is 'person' or a file from `gazeslam contour`")
     try:
@@ -84,4 +90,4 @@ def _read_target(path: Path) -> Target:
         cause = ": ".join([*map(str, fault["loc"][:1]), fault["msg"]])
         raise InputError(f"{path}: not a target from `gazeslam contour` ({cause})") from None
     colours = SalienceDescriptor(np.array(stored.colour_mean), np.array(stored.colour_sigma))
-    return Target(np.array(stored.control_points), colours)
+    return MovingTarget(np.array(stored.control_points), colours)

@@ -25,7 +25,7 @@ def command(
     as_json: Json = False,
 ) -> None:
     """Find moving objects from a moving camera: a mask for each frame, and tracks."""
-    from scenarios.validation import parse_assignments
+    from gazeslam.scenarios.validation import parse_assignments
 
     options = {"method": method, "target": target, "colour": colour}
     chosen = {key: value for key, value in options.items() if value is not None}

@@ -4,7 +4,7 @@ from typing import Annotated
 import typer
 
 import gazeslam
-from attention.base.files import choose_output
+from gazeslam.base.files import choose_output
 from gazeslam.cli.options import Json, Out, Overwrite, Set
 from gazeslam.cli.output import print_summary, progress_bar
 
@@ -26,7 +26,7 @@ def learn(
     as_json: Json = False,
 ) -> None:
     """Learn a route's key frames and landmarks, and save them in a route file."""
-    from scenarios.validation import parse_assignments
+    from gazeslam.scenarios.validation import parse_assignments
 
     overrides = parse_assignments(settings or ())
     with progress_bar("learning") as progress:

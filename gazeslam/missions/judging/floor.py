@@ -8,8 +8,8 @@ import numpy as np
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import dijkstra
 
-from sim.building.solids import Solid
-from slam.base.geometry import Array
+from gazeslam.sim.building.solids import Solid
+from gazeslam.slam.base.geometry import Array
 
 FINEST_CELL_M = 0.05
 MOST_CELLS = 500_000

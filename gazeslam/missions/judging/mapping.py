@@ -10,14 +10,14 @@ import numpy as np
 from gazeslam.drawing import colours
 from gazeslam.formats.ros_map import write_ros_map
 from gazeslam.missions.protocol import Mission
-from slam.navigation.grid import CELL_M
-from slam.navigation.navigator import Navigator
+from gazeslam.slam.navigation.grid import CELL_M
+from gazeslam.slam.navigation.navigator import Navigator
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-    from scenarios.schema import Scenario
-    from sim.simulator import Simulator
+    from gazeslam.scenarios.schema import Scenario
+    from gazeslam.sim.simulator import Simulator
 
 REACHED_WITHIN_M = 0.15
 

@@ -4,13 +4,13 @@ import math
 
 import numpy as np
 
-from attention.base.errors import InputError
-from gazeslam.missions.protocol import Behaviour
-from sim.simulator import Simulator
-from slam.base.estimates import Estimate
-from slam.base.geometry import Array, compose
-from slam.base.sensors import Command, Frame
-from slam.estimator import Estimator
+from gazeslam.base.errors import InputError
+from gazeslam.loop.robot import Behaviour
+from gazeslam.sim.simulator import Simulator
+from gazeslam.slam.base.estimates import Estimate
+from gazeslam.slam.base.geometry import Array, compose
+from gazeslam.slam.base.sensors import Command, Frame
+from gazeslam.slam.estimator import Estimator
 
 DIRECTIONS = 24
 SPARE_ROOM_M = 0.08

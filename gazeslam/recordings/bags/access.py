@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from attention.base.errors import InputError
+from gazeslam.base.errors import InputError
 from gazeslam.formats.trajectory import Trajectory, normalise
-from slam.base.geometry import Array
+from gazeslam.slam.base.geometry import Array
 
 Message = Any  # rosbags makes its message classes at run time
 Reading = tuple[int, list[float]]  # a stamp in nanoseconds, and values

@@ -5,9 +5,9 @@ from typing import Any
 import cv2
 import numpy as np
 
-from attention.base.errors import InputError
+from gazeslam.base.errors import InputError
 from gazeslam.recordings.bags.access import Message
-from slam.base.geometry import Array
+from gazeslam.slam.base.geometry import Array
 
 # Each encoding's channels and its conversion to RGB. OpenCV names a Bayer pattern by its second row.
 _ENCODINGS = {

@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from attention.base.errors import InputError
-from gazeslam.formats.comparison import nearest_rows
+from gazeslam.base.errors import InputError
 from gazeslam.formats.series import Series
 from gazeslam.formats.trajectory import Trajectory
 from gazeslam.recordings.bags.access import Message, pose_row, stamp_ns, trajectory_of
-from slam.base.geometry import HEAD_FROM_OPTICAL, Array
+from gazeslam.scores.alignment import nearest_rows
+from gazeslam.slam.base.geometry import HEAD_FROM_OPTICAL, Array
 
 _FLOOR_FRAME = "base_footprint"
 _RIGID_RAD = 1e-6

@@ -7,7 +7,7 @@ from contextlib import closing
 from pathlib import Path
 from typing import Any
 
-from attention.base.errors import InputError
+from gazeslam.base.errors import InputError
 from gazeslam.formats.series import Series
 from gazeslam.recordings.bags import images
 from gazeslam.recordings.bags.access import (
@@ -22,7 +22,7 @@ from gazeslam.recordings.bags.access import (
 )
 from gazeslam.recordings.bags.mount import TransformTree
 from gazeslam.recordings.bags.topics import choose_topics
-from gazeslam.recordings.lens import Lens
+from gazeslam.recordings.lens import Undistorter
 from gazeslam.recordings.recording import Capture, Captures, Recording, body_poses
 from gazeslam.recordings.settings import RecordedCamera, StatedSettings, Topics
 
@@ -93,7 +93,7 @@ def _pose_of(message: Message) -> list[float]:
 
 
 def _decode(path: Path, topic: str, camera: RecordedCamera) -> Generator[Capture, None, None]:
-    lens, last_ns, repeats = Lens(camera), None, 0
+    lens, last_ns, repeats = Undistorter(camera), None, 0
     with closing(Bag(path)) as bag, closing(bag.messages(topic)) as messages:
         for _, message in messages:
             time_ns = stamp_ns(message)

@@ -2,7 +2,7 @@
 
 import re
 
-from attention.base.errors import InputError, suggest
+from gazeslam.base.errors import InputError, suggest
 from gazeslam.recordings.bags.access import Bag
 from gazeslam.recordings.bags.images import is_depth
 from gazeslam.recordings.settings import StatedSettings, Topics

@@ -8,15 +8,15 @@ from typing import Any
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from attention.base.errors import GazeslamError, InputError
-from attention.base.files import write_text
-from attention.base.settings import Settings
+from gazeslam.base.errors import GazeslamError, InputError
+from gazeslam.base.files import write_text
+from gazeslam.base.settings import Settings
 from gazeslam.formats.trajectory import Trajectory
 from gazeslam.recordings.bags.access import HEAD_JOINTS, Message, need_rosbags
 from gazeslam.recordings.settings import SETTINGS_FILE, settings_to_record
-from scenarios.loader import dump_toml
-from slam.base.geometry import Array, between
-from slam.base.sensors import Frame
+from gazeslam.scenarios.loader import dump_toml
+from gazeslam.slam.base.geometry import Array, between
+from gazeslam.slam.base.sensors import Frame
 
 _WORLD, _BODY, _CAMERA = "odom", "base_link", "camera_optical_frame"
 _UNKNOWN_COVARIANCE = np.zeros(36)

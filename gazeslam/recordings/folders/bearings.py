@@ -12,8 +12,8 @@ from gazeslam.formats.tables import TIME, Column, read_table
 from gazeslam.recordings.folders.layout import HEAD_COLUMNS, check_radians, head_from
 from gazeslam.recordings.recording import Capture, Captures, check_overlap
 from gazeslam.recordings.settings import RecordingSettings
-from slam.base.geometry import Array, wrap_rad
-from slam.base.sensors import Bearing
+from gazeslam.slam.base.geometry import Array, wrap_rad
+from gazeslam.slam.base.sensors import Bearing
 
 _LANDMARK = Column("landmark", ("landmark_id", "id", "tag", "tag_id", "marker"), text=True)
 _AZIMUTH = Column("azimuth_rad", ("bearing",))

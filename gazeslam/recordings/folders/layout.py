@@ -4,9 +4,9 @@ from pathlib import Path
 
 import numpy as np
 
-from attention.base.errors import InputError
+from gazeslam.base.errors import InputError
 from gazeslam.formats.series import Series
-from gazeslam.formats.tables import TIME, Column, Table, read_table
+from gazeslam.formats.tables import TIME, Column, TextTable, read_table
 from gazeslam.formats.trajectory_files import read_trajectory
 from gazeslam.recordings.recording import body_poses
 
@@ -40,7 +40,7 @@ def read_head(folder: Path) -> Series | None:
     return head_from(read_table(path, [TIME, *HEAD_COLUMNS])) if path else None
 
 
-def head_from(table: Table) -> Series:
+def head_from(table: TextTable) -> Series:
     table.columns.setdefault("tilt_rad", np.zeros(len(table)))
     check_radians(table, "pan_rad", "tilt_rad")
     angles_rad = table.stack("pan_rad", "tilt_rad")
@@ -48,7 +48,7 @@ def head_from(table: Table) -> Series:
     return Series(table.times_s(), angles_rad, first_angle=0)
 
 
-def check_radians(table: Table, *names: str) -> None:
+def check_radians(table: TextTable, *names: str) -> None:
     for name in names:
         fix = f"name the column {name.removesuffix('_rad')}_deg"
         table.require(

@@ -3,15 +3,15 @@
 import re
 from pathlib import Path
 
-from attention.base.errors import InputError
+from gazeslam.base.errors import InputError
 from gazeslam.formats.tables import TIME, Column, read_table
 from gazeslam.recordings.folders.bearings import WHEELED_ROBOT, TimedBearing, bearing_frames
 from gazeslam.recordings.folders.layout import find_file, need_file, read_truth
 from gazeslam.recordings.folders.odometry import read_odometry
 from gazeslam.recordings.recording import Recording
 from gazeslam.recordings.settings import StatedSettings
-from slam.base.geometry import Array
-from slam.base.sensors import Bearing
+from gazeslam.slam.base.geometry import Array
+from gazeslam.slam.base.sensors import Bearing
 
 _LAST_ROBOT = 5  # subjects past this one are fixed landmarks
 

@@ -5,11 +5,11 @@ from pathlib import Path
 import numpy as np
 
 from gazeslam.formats.series import Series
-from gazeslam.formats.tables import TIME, Column, Table, read_table
+from gazeslam.formats.tables import TIME, Column, TextTable, read_table
 from gazeslam.formats.trajectory_files import PLANAR, TUM, trajectory_from
 from gazeslam.recordings.recording import body_poses, check_duration
 from gazeslam.recordings.settings import SpeedResponse
-from slam.base.geometry import Array, wrap_rad
+from gazeslam.slam.base.geometry import Array, wrap_rad
 
 SPEED = Column("speed_m_per_s", ("v", "forward_velocity", "linear_velocity", "velocity", "forward_speed"))
 TURN_RATE = Column("turn_rate_rad_per_s", ("omega", "om", "w", "angular_velocity", "yaw_rate"))
@@ -31,7 +31,7 @@ def read_odometry(path: Path, response: SpeedResponse, truth: Series | None) -> 
     return _integrate(table, response, truth.at(times_s[0]) if truth else np.zeros(3))
 
 
-def _integrate(table: Table, response: SpeedResponse, start_pose: Array) -> Series:
+def _integrate(table: TextTable, response: SpeedResponse, start_pose: Array) -> Series:
     log_s = table.times_s()
     times_s = np.concatenate([log_s[:1], np.maximum(log_s + response.lag_s, log_s[0])])
     rates = _respond(table[SPEED.name], table[TURN_RATE.name], response)

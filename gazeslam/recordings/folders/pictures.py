@@ -7,13 +7,13 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from attention.base.errors import InputError
-from attention.images import VIDEO_SUFFIXES, iter_frames, read_image
-from gazeslam.formats.tables import TIME, Column, Table, read_table
-from gazeslam.recordings.lens import Lens
+from gazeslam.attention.images import VIDEO_SUFFIXES, iter_frames, read_image
+from gazeslam.base.errors import InputError
+from gazeslam.formats.tables import TIME, Column, TextTable, read_table
+from gazeslam.recordings.lens import Undistorter
 from gazeslam.recordings.recording import Capture, Captures
 from gazeslam.recordings.settings import RecordedCamera
-from slam.base.geometry import Array
+from gazeslam.slam.base.geometry import Array
 
 _FILENAME = Column("filename", ("file", "image", "path"), text=True)
 _log = logging.getLogger(__name__)
@@ -42,7 +42,7 @@ def _read_listing(listing: Path) -> tuple[Array, list[Path]]:
 def listed_images(listing: Path, camera: RecordedCamera) -> Captures:
     times_s, paths = _read_listing(listing)
     times_s = times_s + camera.time_offset_s
-    lens = Lens(camera)
+    lens = Undistorter(camera)
     stream = (
         Capture(time_s, lens.undistort(read_image(path), path))
         for time_s, path in zip(times_s.tolist(), paths, strict=True)
@@ -64,7 +64,7 @@ def video_images(video: Path, times_file: Path | None, camera: RecordedCamera) -
     return Captures(_decode(video, times_s, camera), max(count, 1), span_s)
 
 
-def _frame_times_s(table: Table) -> Array:
+def _frame_times_s(table: TextTable) -> Array:
     times_s = table.times_s()
     table.require(
         np.diff(times_s, prepend=-np.inf) > 0,
@@ -74,7 +74,7 @@ def _frame_times_s(table: Table) -> Array:
 
 
 def _decode(video: Path, times_s: Array | None, camera: RecordedCamera) -> Generator[Capture, None, None]:
-    lens, reader = Lens(camera), cv2.VideoCapture(str(video.resolve()))
+    lens, reader = Undistorter(camera), cv2.VideoCapture(str(video.resolve()))
     count, last_s = 0, -np.inf
     try:
         while (image_bgr := reader.read()[1]) is not None:

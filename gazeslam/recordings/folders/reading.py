@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from attention.base.errors import InputError
-from attention.images import VIDEO_SUFFIXES
+from gazeslam.attention.images import VIDEO_SUFFIXES
+from gazeslam.base.errors import InputError
 from gazeslam.recordings.folders.bearings import (
     WHEELED_ROBOT,
     LandmarkNames,

@@ -4,16 +4,16 @@ from pathlib import Path
 
 import numpy as np
 
-from attention.base.files import write_text
-from attention.base.settings import Settings
-from attention.images import write_image
+from gazeslam.attention.images import write_image
+from gazeslam.base.files import write_text
+from gazeslam.base.settings import Settings
+from gazeslam.base.text import to_csv
 from gazeslam.formats.trajectory import Trajectory
 from gazeslam.formats.trajectory_files import format_rows, write_tum
 from gazeslam.recordings.settings import SETTINGS_FILE, settings_to_record
-from gazeslam.text import to_csv
-from scenarios.loader import dump_toml
-from slam.base.geometry import Array
-from slam.base.sensors import Frame
+from gazeslam.scenarios.loader import dump_toml
+from gazeslam.slam.base.geometry import Array
+from gazeslam.slam.base.sensors import Frame
 
 
 class RecordingWriter:

@@ -11,9 +11,9 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from attention.base.errors import InputError
-from attention.images import IMAGE_SUFFIXES, list_images, read_image, to_grey
-from attention.maps.pyramid import size_of
+from gazeslam.attention.images import IMAGE_SUFFIXES, list_images, read_image, to_grey
+from gazeslam.attention.maps.pyramid import size_of
+from gazeslam.base.errors import InputError
 from gazeslam.formats.tables import Column, read_table
 
 SCORING_PIXELS = 320 * 240

@@ -7,11 +7,11 @@ from typing import Any
 import cv2
 import numpy as np
 
-from attention.fixation import fixation_map
-from attention.maps.pyramid import resize, size_of
-from attention.models.protocol import TunableModel, values_of
-from attention.models.registry import make_model
-from attention.settings import AttentionSettings, FixationSettings
+from gazeslam.attention.fixation import fixation_map
+from gazeslam.attention.maps.pyramid import resize, size_of
+from gazeslam.attention.models.protocol import TunableModel, values_of
+from gazeslam.attention.models.registry import make_model
+from gazeslam.attention.settings import AttentionSettings, FixationSettings
 from gazeslam.saliency.fixations import metrics
 from gazeslam.saliency.fixations.datasets import Stimulus
 from gazeslam.saliency.fixations.scoring import density_of, shuffled_negatives
@@ -44,7 +44,7 @@ class Genome:
 
 
 @dataclass(frozen=True, slots=True)
-class Example:
+class FixatedPicture:
     """One image, ready to be scored at the model's own size. Points are (1, n, 2) cells of its map."""
 
     features: np.ndarray
@@ -53,7 +53,7 @@ class Example:
     density: np.ndarray
 
 
-def prepare(model: TunableModel, stimuli: Sequence[Stimulus]) -> list[Example]:
+def prepare(model: TunableModel, stimuli: Sequence[Stimulus]) -> list[FixatedPicture]:
     examples = []
     for stimulus, negatives in zip(stimuli, shuffled_negatives(stimuli, _NEGATIVES), strict=True):
         features = model.features(stimulus.image)
@@ -62,7 +62,7 @@ def prepare(model: TunableModel, stimuli: Sequence[Stimulus]) -> list[Example]:
             None if shares is None else (shares[None] * size - 0.5).astype(np.float32)
             for shares in (stimulus.fixations, negatives)
         )
-        examples.append(Example(features, fixations, negatives, resize(density_of(stimulus), size)))
+        examples.append(FixatedPicture(features, fixations, negatives, resize(density_of(stimulus), size)))
     return examples
 
 
@@ -70,15 +70,15 @@ def _at(values: np.ndarray, points: np.ndarray | None) -> np.ndarray:
     return cv2.remap(values, points, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)[0]
 
 
-def _nss(values: np.ndarray, example: Example) -> float:
+def _nss(values: np.ndarray, example: FixatedPicture) -> float:
     return metrics.nss(values, _at(values, example.fixations))
 
 
-def _shuffled_auc(values: np.ndarray, example: Example) -> float:
+def _shuffled_auc(values: np.ndarray, example: FixatedPicture) -> float:
     return metrics.auc(_at(values, example.fixations), _at(values, example.negatives))
 
 
-OBJECTIVES: dict[str, Callable[[np.ndarray, Example], float]] = {
+OBJECTIVES: dict[str, Callable[[np.ndarray, FixatedPicture], float]] = {
     "nss": _nss,
     "shuffled-auc": _shuffled_auc,
     # NSS rewards a centre bias and shuffled AUC punishes it. The factor makes their ranges alike.
@@ -90,7 +90,7 @@ OBJECTIVES: dict[str, Callable[[np.ndarray, Example], float]] = {
 @dataclass(frozen=True)
 class Fitness:
     attention: AttentionSettings
-    examples: Sequence[Example]
+    examples: Sequence[FixatedPicture]
     objective: str
 
     def __call__(self, candidate: FixationSettings) -> float:

@@ -7,15 +7,15 @@ from typing import Any
 
 import numpy as np
 
-from attention.base.files import write_text
-from attention.fixation import centre_gaussian
-from attention.maps.pyramid import blur, resize, size_of
+from gazeslam.attention.fixation import centre_gaussian
+from gazeslam.attention.maps.pyramid import blur, resize, size_of
+from gazeslam.base.files import write_text
+from gazeslam.base.text import Progress, to_csv
 from gazeslam.saliency.batch import output_file
 from gazeslam.saliency.choice import Model, Overrides, choose_attention
 from gazeslam.saliency.fixations import metrics
 from gazeslam.saliency.fixations.datasets import Stimulus, read_dataset
 from gazeslam.saliency.maps import predict
-from gazeslam.text import Progress, to_csv
 
 SCORES = ("auc_judd", "shuffled_auc", "nss", "cc", "sim", "kl")
 _DENSITY_SIGMA = 24 / sqrt(800 * 600)  # of the mean side; about one degree in OSIE

@@ -9,16 +9,16 @@ import loky
 import numpy as np
 import tomli_w
 
-from attention.base.errors import InputError, suggest
-from attention.base.files import choose_output, write_text
-from attention.models.protocol import TunableModel
-from attention.settings import AttentionSettings, FixationSettings
+from gazeslam.attention.models.protocol import TunableModel
+from gazeslam.attention.settings import AttentionSettings, FixationSettings
+from gazeslam.base.errors import InputError, suggest
+from gazeslam.base.files import choose_output, write_text
+from gazeslam.base.text import Progress
 from gazeslam.saliency.batch import output_file
 from gazeslam.saliency.choice import Model, Overrides, choose_attention
 from gazeslam.saliency.fixations.datasets import Stimulus, read_dataset
 from gazeslam.saliency.fixations.evolution import evolve
 from gazeslam.saliency.fixations.fitness import OBJECTIVES, Fitness, Genome, prepare
-from gazeslam.text import Progress
 
 _MAX_POPULATION = _MAX_GENERATIONS = 10_000
 _worker_fitness: Fitness

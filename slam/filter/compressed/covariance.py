@@ -10,12 +10,12 @@ still paid in full, but the covariance of what was not local only in its main di
 import numpy as np
 from scipy.linalg.lapack import dpotrf, dtrtri
 
-from attention.base.errors import GazeslamError
-from attention.base.jit import compiled
-from slam.base.geometry import Array
-from slam.base.matrices import add_blocks
-from slam.base.table import Table
-from slam.filter.compressed.store import CovarianceStore, square_root, subtract_product
+from gazeslam.base.errors import GazeslamError
+from gazeslam.base.jit import compiled
+from gazeslam.slam.base.geometry import Array
+from gazeslam.slam.base.matrices import add_blocks
+from gazeslam.slam.base.table import Table
+from gazeslam.slam.filter.compressed.store import CovarianceStore, square_root, subtract_product
 
 _SPARE_STATES = 40
 _GROWTH_SLOTS = 6
@@ -85,6 +85,23 @@ class Covariance:
     def project_jointly(self, blocks: Array, jacobians: Array) -> Array:
         """H P H' of all the measurements together, (m d, m d)."""
         return _spread(self._local, self._blocks.slot[blocks], jacobians)[1]
+
+    def peek_jointly(self, blocks: Array, jacobians: Array) -> Array:
+        """As `project_jointly`, for stored blocks too, and without fetching them."""
+        table = self._blocks
+        unique, slots = np.unique(blocks, return_inverse=True)
+        is_local = np.repeat(table.is_local[unique], 3)
+        here, there = is_local.nonzero()[0], (~is_local).nonzero()[0]
+        local, stored, ghosts = _states(table.slot[unique])[here], _states(unique)[there], self._ghost_states
+        matrix = np.empty((len(is_local),) * 2)
+        matrix[here[:, None], here] = self._local[local[:, None], local]
+        if len(there):
+            link = self._store.entries(stored, self._ghost_sources)
+            rows = link @ self._local[ghosts]
+            matrix[there[:, None], here] = rows[:, local]
+            matrix[here[:, None], there] = rows[:, local].T
+            matrix[there[:, None], there] = self._store.entries(stored, stored) + rows[:, ghosts] @ link.T
+        return _spread(matrix, slots.reshape(blocks.shape), jacobians)[1]
 
     def update(self, blocks: Array, jacobians: Array, residuals: Array, noises: Array) -> None:
         """A Kalman update with `residuals` (m, d) and `noises` (m, d, d). See `take_corrections`."""

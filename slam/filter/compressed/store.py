@@ -9,8 +9,8 @@ import numpy as np
 from scipy.linalg.blas import dgemm
 from scipy.linalg.lapack import dpstrf
 
-from attention.base.jit import compiled
-from slam.base.geometry import Array
+from gazeslam.base.jit import compiled
+from gazeslam.slam.base.geometry import Array
 
 EXACT_STATES = 2400  # about 450 landmarks
 # Past that, a direction is dropped unless the shares that it takes from all the variances sum to this.

@@ -8,8 +8,8 @@ import math
 
 import numpy as np
 
-from attention.base.jit import compiled
-from slam.base.geometry import Array
+from gazeslam.base.jit import compiled
+from gazeslam.slam.base.geometry import Array
 
 # Rows of a measurement's Jacobian. Only the first two are measured; the others serve to size its noise.
 BEARING, BASELINE, INVERSE_DISTANCE = slice(0, 2), slice(2, 4), 4

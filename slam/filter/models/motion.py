@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from attention.base.jit import compiled
-from slam.base.datasheets import OdometryDatasheet
-from slam.base.geometry import Array, lift
-from slam.base.matrices import product
-from slam.filter.models.poses import apply_error, turn_about
+from gazeslam.base.jit import compiled
+from gazeslam.slam.base.datasheets import OdometryDatasheet
+from gazeslam.slam.base.geometry import Array, lift
+from gazeslam.slam.base.matrices import product
+from gazeslam.slam.filter.models.poses import apply_error, turn_about
 
 # A turn smaller than this many sigmas of its own noise says nothing of the turn scale. Taken at face value
 # it would bias that scale, since on a straight the reported turn *is* the noise.

@@ -2,11 +2,11 @@
 
 from dataclasses import replace
 
-from slam.base.estimates import Estimate
-from slam.base.geometry import Array
-from slam.base.sensors import Command, Frame
-from slam.navigation.navigator import Navigator, Status
-from slam.navigation.trail import FixedPlaces, Places
+from gazeslam.slam.base.estimates import Estimate
+from gazeslam.slam.base.geometry import Array
+from gazeslam.slam.base.sensors import Command, Frame
+from gazeslam.slam.navigation.navigator import Navigator, Status
+from gazeslam.slam.navigation.trail import FixedPlaces, Places
 
 
 class Delivery:

@@ -2,12 +2,12 @@
 
 from dataclasses import replace
 
-from slam.base.estimates import Estimate
-from slam.base.geometry import Array
-from slam.base.sensors import Command, Frame
-from slam.navigation.navigator import Navigator, Status
-from slam.navigation.planner import Planner
-from slam.navigation.trail import Places
+from gazeslam.slam.base.estimates import Estimate
+from gazeslam.slam.base.geometry import Array
+from gazeslam.slam.base.sensors import Command, Frame
+from gazeslam.slam.navigation.navigator import Navigator, Status
+from gazeslam.slam.navigation.planner import Planner
+from gazeslam.slam.navigation.trail import Places
 
 SHUN_RADIUS_M = 0.5
 

@@ -6,14 +6,14 @@ from typing import Protocol
 
 import numpy as np
 
-from slam.base.datasheets import DriveDatasheet
-from slam.base.estimates import Estimate
-from slam.base.geometry import Array
-from slam.base.sensors import Command, Frame, Wheels
-from slam.navigation.navigator import ARRIVAL_M
-from slam.navigation.path import Path
-from slam.navigation.steering import Steering
-from slam.navigation.trail import Places, Trail
+from gazeslam.slam.base.datasheets import DriveDatasheet
+from gazeslam.slam.base.estimates import Estimate
+from gazeslam.slam.base.geometry import Array
+from gazeslam.slam.base.sensors import Command, Frame, Wheels
+from gazeslam.slam.navigation.navigator import ARRIVAL_M
+from gazeslam.slam.navigation.path import Path
+from gazeslam.slam.navigation.steering import Steering
+from gazeslam.slam.navigation.trail import Places, Trail
 
 POINT_SPACING_M = 0.04
 LOOKAHEAD_M = 0.4

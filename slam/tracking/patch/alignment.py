@@ -4,10 +4,10 @@ import math
 
 import numpy as np
 
-from attention.base.jit import compiled
-from slam.base.geometry import Array
-from slam.base.matrices import sweep
-from slam.tracking.patch.windows import warp_patch
+from gazeslam.base.jit import compiled
+from gazeslam.slam.base.geometry import Array
+from gazeslam.slam.base.matrices import sweep
+from gazeslam.slam.tracking.patch.windows import warp_patch
 
 _ITERATIONS = 6
 _CONVERGED_CELLS = 0.03

@@ -3,8 +3,8 @@
 import cv2
 import numpy as np
 
-from attention.attend import Region
-from slam.base.geometry import Array
+from gazeslam.attention.attend import Region
+from gazeslam.slam.base.geometry import Array
 
 _BORDER_PX = 11
 _WINDOW_PX = 5

@@ -4,11 +4,17 @@ import math
 
 import numpy as np
 
-from attention.base.jit import compiled
-from slam.base.geometry import Array
-from slam.tracking.patch.alignment import align
-from slam.tracking.patch.windows import best_two_peaks, correlate, correlation, cut_window, warp_patch
-from slam.tracking.protocol import Findings, Searches, View
+from gazeslam.base.jit import compiled
+from gazeslam.slam.base.geometry import Array
+from gazeslam.slam.tracking.patch.alignment import align
+from gazeslam.slam.tracking.patch.windows import (
+    best_two_peaks,
+    correlate,
+    correlation,
+    cut_window,
+    warp_patch,
+)
+from gazeslam.slam.tracking.protocol import Findings, Searches, View
 
 _HALF_SIDE_PX = 6.0  # of the compared square, in the first view
 _CONTEXT_PX = 12

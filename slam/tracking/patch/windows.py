@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
-from attention.base.jit import compiled
-from slam.base.geometry import Array
+from gazeslam.base.jit import compiled
+from gazeslam.slam.base.geometry import Array
 
 _REACH = 3  # of the smoothing kernel
 

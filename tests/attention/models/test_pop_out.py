@@ -2,8 +2,8 @@ import cv2
 import numpy as np
 import pytest
 
-from attention.attend import Attention
-from attention.settings import AttentionSettings
+from gazeslam.attention.attend import Attention
+from gazeslam.attention.settings import AttentionSettings
 
 RED, GREEN, BLUE, YELLOW = (220, 30, 30), (30, 160, 30), (30, 30, 220), (220, 220, 30)
 WHITE, LIGHT, DARK, BLACK = ((level,) * 3 for level in (240, 165, 95, 10))

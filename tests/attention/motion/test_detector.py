@@ -1,11 +1,11 @@
 import numpy as np
 import pytest
 
-from attention.base.errors import InputError
-from attention.motion.detector import MotionDetector
-from attention.motion.settings import MotionSettings
-from attention.motion.target.contour import WALKING_PERSON, fill, place, start_state
-from attention.motion.target.target import write_target
+from gazeslam.attention.motion.detector import MotionDetector
+from gazeslam.attention.motion.settings import MotionSettings
+from gazeslam.attention.motion.target.contour import WALKING_PERSON, fill, place, start_state
+from gazeslam.attention.motion.target.target import write_target
+from gazeslam.base.errors import InputError
 
 BLOCK = np.ones((48, 84), bool)
 WALKER = fill(place(WALKING_PERSON, start_state((24, 60), 110)), (120, 48))

@@ -1,9 +1,9 @@
 import cv2
 import numpy as np
 
-from attention.images import to_grey
-from attention.motion.paper.flow import motion_conspicuity, probabilistic_flow
-from attention.motion.target.contour import (
+from gazeslam.attention.images import to_grey
+from gazeslam.attention.motion.paper.flow import motion_conspicuity, probabilistic_flow
+from gazeslam.attention.motion.target.contour import (
     WALKING_PERSON,
     fill,
     fit_contour,
@@ -11,7 +11,7 @@ from attention.motion.target.contour import (
     place,
     start_state,
 )
-from attention.motion.tracks import Tracker, TrackNoise
+from gazeslam.attention.motion.tracks import MoverTracker, TrackNoise
 
 
 def test_flow_finds_a_pan_which_is_not_conspicuous(clip):
@@ -45,7 +45,7 @@ def test_a_contour_settles_on_a_leaning_outline():
 
 
 def test_tracks_survive_a_crossing_and_a_gap_but_not_a_long_absence():
-    tracker = Tracker(TrackNoise(acceleration=0.1, first_speed=2, patience=4))
+    tracker = MoverTracker(TrackNoise(acceleration=0.1, first_speed=2, patience=4))
 
     def see(*points):
         tracker.predict(1.0)

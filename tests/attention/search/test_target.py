@@ -2,10 +2,10 @@ import cv2
 import numpy as np
 import pytest
 
-from attention.images import read_image
-from attention.search.recognition import UNIT_SQUARE, transform
-from attention.search.target import Target
-from attention.search.top_down import Example, TopDown, View
+from gazeslam.attention.images import read_image
+from gazeslam.attention.search.recognition import UNIT_SQUARE, transform
+from gazeslam.attention.search.target import Target
+from gazeslam.attention.search.top_down import Example, SearchView, TopDown
 
 
 def bars(order):
@@ -24,7 +24,7 @@ def bars(order):
 def test_vocus_weights_find_the_learnt_bar_in_a_new_place(kind):
     top_down = TopDown([Example(bars(range(5)), (20 + 60 * kind, 100, 60 + 60 * kind, 140))])
     order = [3, 2, 4, 0, 1]
-    values = top_down.vocus_map(View(bars(order)))
+    values = top_down.vocus_map(SearchView(bars(order)))
     assert abs(4 * values.max(axis=0).argmax() - (40 + 60 * order.index(kind))) < 22
 
 

@@ -1,6 +1,6 @@
 import pytest
 
-from attention.base.errors import InputError
+from gazeslam.base.errors import InputError
 from gazeslam.experiments.plan import parse_seeds, parse_variations, plan_variants
 
 POLICY = "from helper_of_policy import PAN\nclass P:\n    def choose(self, view): return PAN, {}\n"

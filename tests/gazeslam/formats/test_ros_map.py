@@ -2,11 +2,11 @@ import json
 
 import numpy as np
 
-from attention.images import read_image
+from gazeslam.attention.images import read_image
 from gazeslam.formats.ros_map import write_ros_map
-from slam.base.datasheets import RangeRingDatasheet
-from slam.navigation.grid import OccupancyGrid
-from slam.navigation.trail import FixedPlaces
+from gazeslam.slam.base.datasheets import RangeRingDatasheet
+from gazeslam.slam.navigation.grid import OccupancyGrid
+from gazeslam.slam.navigation.trail import FixedPlaces
 
 
 def test_read_as_the_map_server_reads_it_obstacles_lie_where_they_were_seen(tmp_path):

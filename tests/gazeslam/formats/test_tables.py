@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from attention.base.errors import InputError
+from gazeslam.base.errors import InputError
 from gazeslam.formats import tables
 from gazeslam.formats.tables import TIME, Column, read_table
 

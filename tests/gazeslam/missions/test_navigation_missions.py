@@ -9,10 +9,10 @@ import numpy as np
 import pytest
 
 import gazeslam
-from attention.images import read_image
+from gazeslam.attention.images import read_image
 from gazeslam.missions.relocalisation import RelocalisationJudge
-from slam.base.estimates import Estimate
-from slam.base.sensors import Frame
+from gazeslam.slam.base.estimates import Estimate
+from gazeslam.slam.base.sensors import Frame
 
 TWO_ROOMS = """
 [world]

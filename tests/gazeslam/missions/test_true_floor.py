@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from gazeslam.missions.judging.floor import TrueFloor
-from sim.building.solids import wall_solid
+from gazeslam.sim.building.solids import wall_solid
 
 OUTLINE = [[[0, 0], [8, 0]], [[8, 0], [8, 5]], [[8, 5], [0, 5]], [[0, 5], [0, 0]]]
 

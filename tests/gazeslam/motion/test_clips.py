@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import gazeslam
-from attention.images import iter_frames, read_image, write_image
+from gazeslam.attention.images import iter_frames, read_image, write_image
 
 
 @pytest.fixture

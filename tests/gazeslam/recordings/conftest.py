@@ -3,7 +3,7 @@ from contextlib import closing
 import pytest
 
 from gazeslam.recordings.opening import open_recording
-from slam.base.sensors import Command
+from gazeslam.slam.base.sensors import Command
 
 
 @pytest.fixture

@@ -7,11 +7,11 @@ import numpy as np
 import pytest
 from scipy.spatial.transform import Rotation
 
-from attention.base.errors import InputError
+from gazeslam.base.errors import InputError
 from gazeslam.recordings.bags import images
 from gazeslam.recordings.bags.access import Bag
 from gazeslam.recordings.bags.mount import TransformTree
-from slam.base.camera import HeadAngles
+from gazeslam.slam.base.camera import HeadAngles
 
 rosbags = pytest.importorskip("rosbags")
 from rosbags import rosbag1, rosbag2  # noqa: E402

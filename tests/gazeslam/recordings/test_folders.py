@@ -2,8 +2,8 @@ import cv2
 import numpy as np
 import pytest
 
-from attention.base.errors import InputError
-from attention.images import write_image
+from gazeslam.attention.images import write_image
+from gazeslam.base.errors import InputError
 from gazeslam.formats.trajectory import Trajectory
 from gazeslam.formats.trajectory_files import write_tum
 

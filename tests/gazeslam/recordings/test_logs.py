@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import gazeslam
-from attention.base.errors import InputError
+from gazeslam.base.errors import InputError
 
 PAGE = Path(__file__).parents[3] / "docs" / "real-data.md"
 SPEEDS = "time,speed,turn_rate\n"

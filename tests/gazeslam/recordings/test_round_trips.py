@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import gazeslam
-from attention.images import write_image
+from gazeslam.attention.images import write_image
 from gazeslam.formats.series import Series
 from gazeslam.formats.trajectory import Trajectory
 from gazeslam.formats.trajectory_files import read_trajectory, write_tum

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import gazeslam
-from attention.images import read_image, write_image
+from gazeslam.attention.images import read_image, write_image
 from gazeslam.formats.trajectory import Trajectory
 from gazeslam.formats.trajectory_files import write_tum
 

@@ -5,8 +5,8 @@ import cv2
 import numpy as np
 import pytest
 
-from attention.images import write_image
-from sim.decor.pictures import package_print
+from gazeslam.attention.images import write_image
+from gazeslam.sim.decor.pictures import package_print
 
 
 @pytest.fixture

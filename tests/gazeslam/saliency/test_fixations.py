@@ -6,7 +6,7 @@ import pytest
 from scipy.io import savemat
 
 import gazeslam
-from attention.images import write_image
+from gazeslam.attention.images import write_image
 from gazeslam.saliency.fixations import metrics
 from gazeslam.saliency.fixations.evolution import evolve
 

@@ -6,7 +6,7 @@ import pytest
 from PIL import Image
 
 import gazeslam
-from attention.images import read_image, write_image
+from gazeslam.attention.images import read_image, write_image
 
 MODELS = ("four-cue", "vocus", "statistical", "spectral", "blend")
 

@@ -1,7 +1,7 @@
 from pydantic import TypeAdapter
 
+from gazeslam.scenarios.budget import Budget
 from gazeslam.scores.budget import run_misses, summary_misses
-from scenarios.budget import Budget
 
 BUDGET = TypeAdapter(Budget).validate_python(
     {"ate": {"max": 0.2, "median_max": 0.1}, "nees": {"mean_min": 0.5}, "closures": {"min": 1}, "false": 0}

@@ -4,11 +4,11 @@ import numpy as np
 import pytest
 
 from gazeslam.results.paths import Paths
-from gazeslam.results.sightings import Sightings
+from gazeslam.results.sightings import LabelledSightings
 from gazeslam.scores.labels import label_sightings, mark_closures
 from gazeslam.scores.landmarks import landmark_metrics, loop_recall
-from slam.base.camera import Camera
-from slam.base.estimates import Landmarks
+from gazeslam.slam.base.camera import Camera
+from gazeslam.slam.base.estimates import Landmarks
 
 CAMERA = Camera()
 POSES = np.tile(np.eye(4), (5, 1, 1))
@@ -27,7 +27,7 @@ def label(point_m, last_offset_px=0.0, first_offset_px=0.0):
     pixels_uv[-1, 1] += last_offset_px
     frames = np.arange(5)
     rows = np.column_stack([np.full(5, 7), pixels_uv, frames == 0, frames == 4])
-    return label_sightings(Sightings.unlabelled(frames, rows), CAMERA, POSES, surface_points)
+    return label_sightings(LabelledSightings.unlabelled(frames, rows), CAMERA, POSES, surface_points)
 
 
 @pytest.mark.parametrize(("offset_px", "is_wrong"), [(0, False), (2.7, False), (3.3, True), (40, True)])
@@ -71,13 +71,15 @@ def circuit(laps):
 def closures_at(frames):
     rows = np.zeros((len(frames), 5))
     rows[:, 0], rows[:, 4] = frames, 1
-    return Sightings.unlabelled(np.array(frames, int), rows)
+    return LabelledSightings.unlabelled(np.array(frames, int), rows)
 
 
 def test_a_match_after_ten_metres_unseen_is_a_closure_even_if_unannounced():
     rows = np.zeros((5, 5))
     rows[:, 0] = 1, 2, 1, 2, 1
-    marked = mark_closures(Sightings.unlabelled(np.array([0, 0, 60, 70, 120]), rows), circuit(1).odometry)
+    marked = mark_closures(
+        LabelledSightings.unlabelled(np.array([0, 0, 60, 70, 120]), rows), circuit(1).odometry
+    )
     assert marked.closes_loop.tolist() == [False, False, False, True, False]
 
 

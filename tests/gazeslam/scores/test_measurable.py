@@ -5,8 +5,8 @@ import pytest
 
 import gazeslam
 from gazeslam.running.setup import prepare
+from gazeslam.scenarios.mission import mission_kinds
 from gazeslam.scores.measurable import metrics_of
-from scenarios.mission import mission_kinds
 
 DETECTOR_OFF = {"slam.detect_movers": False}
 

@@ -5,17 +5,17 @@ import cv2
 import numpy as np
 import pytest
 
-from attention.base.errors import InputError
-from attention.images import write_image
-from scenarios.loader import load_scenario
-from sim.building.layout import lay_out
-from sim.building.plan import plan_building
-from sim.building.settings import FurnitureKind
-from sim.building.walls import join_walls, wall_faces
-from sim.decor.catalogue import KINDS
-from sim.decor.palette import Palette
-from sim.simulator import Simulator
-from slam.base.sensors import Command, Wheels
+from gazeslam.attention.images import write_image
+from gazeslam.base.errors import InputError
+from gazeslam.scenarios.loader import load_scenario
+from gazeslam.sim.building.layout import lay_out
+from gazeslam.sim.building.plan import plan_building
+from gazeslam.sim.building.settings import FurnitureKind
+from gazeslam.sim.building.walls import join_walls, wall_faces
+from gazeslam.sim.decor.catalogue import KINDS
+from gazeslam.sim.decor.palette import Palette
+from gazeslam.sim.simulator import Simulator
+from gazeslam.slam.base.sensors import Command, Wheels
 
 CUBE = "".join(f"v {x} {y} {z}\n" for x in (-0.5, 0.5) for y in (-0.5, 0.5) for z in (0, 1))
 CUBE += "f 1 2 4 3\nf 5 7 8 6\nf 1 5 6 2\nf 3 4 8 7\nf 2 6 8 4\nf 1 3 7 5\n"

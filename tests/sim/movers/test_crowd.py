@@ -1,11 +1,11 @@
 import numpy as np
 import pytest
 
-from attention.base.errors import InputError
-from scenarios.loader import load_scenario
-from sim.building.plan import plan_building
-from sim.movers.bodies import body_from_limbs
-from sim.movers.crowd import Crowd
+from gazeslam.base.errors import InputError
+from gazeslam.scenarios.loader import load_scenario
+from gazeslam.sim.building.plan import plan_building
+from gazeslam.sim.movers.bodies import body_from_limbs
+from gazeslam.sim.movers.crowd import Crowd
 
 
 def gather(scenario="office", seed=0, **movers):

@@ -4,14 +4,14 @@ from contextlib import closing
 import numpy as np
 import pytest
 
-from attention.base.errors import GazeslamError
-from sim.render import choice, gl
-from sim.render.view import Lens
-from sim.scene.mesh import Material, MeshBuilder
-from sim.scene.scene import Scene
-from slam.base.camera import Camera, HeadAngles
-from slam.base.geometry import invert, lift
-from slam.base.sensors import Command
+from gazeslam.base.errors import GazeslamError
+from gazeslam.sim.render import choice, gl
+from gazeslam.sim.render.view import Lens
+from gazeslam.sim.scene.mesh import Material, MeshBuilder
+from gazeslam.sim.scene.scene import Scene
+from gazeslam.slam.base.camera import Camera, HeadAngles
+from gazeslam.slam.base.geometry import invert, lift
+from gazeslam.slam.base.sensors import Command
 
 CAMERA = Camera(width=200, height=120, fx=150, fy=170, cx=96.3, cy=63.8)
 LENS = Lens(CAMERA.width, CAMERA.height, *CAMERA.intrinsics)

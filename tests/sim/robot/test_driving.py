@@ -1,11 +1,11 @@
 import numpy as np
 import pytest
 
-from sim.building.layout import lay_out
-from sim.robot.physics import Physics
-from sim.robot.route import plan_route
-from slam.base.geometry import between, flatten
-from slam.base.sensors import Command, Wheels
+from gazeslam.sim.building.layout import lay_out
+from gazeslam.sim.robot.physics import Physics
+from gazeslam.sim.robot.route import plan_route
+from gazeslam.slam.base.geometry import between, flatten
+from gazeslam.slam.base.sensors import Command, Wheels
 
 MANOEUVRES = {"route.manoeuvres": [{"at": [4.5, 1.5], "stop_s": 2, "spin_rad": -6.2832, "reverse_m": 1}]}
 

@@ -1,15 +1,15 @@
 import numpy as np
 import pytest
 
-from sim.sensors.camera import CameraRig
-from sim.sensors.imager import Imager
-from sim.sensors.odometry import Odometer
-from sim.sensors.settings import SimulatedCamera
-from sim.sensors.sightings import SIGMA_RAD
-from slam.base.camera import HeadAngles
-from slam.base.datasheets import OdometryDatasheet
-from slam.base.geometry import between, invert, lift
-from slam.base.sensors import Command
+from gazeslam.sim.sensors.camera import CameraRig
+from gazeslam.sim.sensors.imager import Imager
+from gazeslam.sim.sensors.odometry import Odometer
+from gazeslam.sim.sensors.settings import SimulatedCamera
+from gazeslam.sim.sensors.sightings import SIGMA_RAD
+from gazeslam.slam.base.camera import HeadAngles
+from gazeslam.slam.base.datasheets import OdometryDatasheet
+from gazeslam.slam.base.geometry import between, invert, lift
+from gazeslam.slam.base.sensors import Command
 
 CLEAN = SimulatedCamera(width=80, height=60, noise_sigma_grey=0, auto_exposure=False)
 

@@ -2,8 +2,8 @@ import numpy as np
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from slam.base.camera import Camera, HeadAngles
-from slam.base.geometry import between, compose, flatten, invert, lift, to_body, to_world, wrap_rad
+from gazeslam.slam.base.camera import Camera, HeadAngles
+from gazeslam.slam.base.geometry import between, compose, flatten, invert, lift, to_body, to_world, wrap_rad
 
 quick = settings(max_examples=50, derandomize=True, deadline=None)
 angles = st.one_of(st.floats(-7, 7), st.sampled_from([np.pi, -np.pi, 0.0]))

@@ -1,15 +1,15 @@
 import numpy as np
 import pytest
 
-from slam.base.camera import Camera, HeadAngles
-from slam.base.datasheets import OdometryDatasheet
-from slam.bearings.adjustment import Adjustment
-from slam.bearings.history import History
-from slam.bearings.log_noise import LogNoise
-from slam.bearings.settings import BearingSettings
-from slam.filter.ekf import Ekf
-from slam.filter.models.motion import Terrain, step_variances
-from slam.filter.models.poses import planar_jacobian
+from gazeslam.slam.base.camera import Camera, HeadAngles
+from gazeslam.slam.base.datasheets import OdometryDatasheet
+from gazeslam.slam.bearings.adjustment import Adjustment
+from gazeslam.slam.bearings.history import History
+from gazeslam.slam.bearings.log_noise import LogNoise
+from gazeslam.slam.bearings.settings import BearingSettings
+from gazeslam.slam.filter.ekf import Ekf
+from gazeslam.slam.filter.models.motion import Terrain, step_variances
+from gazeslam.slam.filter.models.poses import planar_jacobian
 
 CAMERA = Camera(mount_xyz_m=(0.2, 0.1, 0.5))
 MOUNT = CAMERA.body_from_camera(HeadAngles(0.3))

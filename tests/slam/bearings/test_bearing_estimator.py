@@ -3,14 +3,14 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from slam.base.camera import Camera
-from slam.base.datasheets import HeadDatasheet, OdometryDatasheet
-from slam.base.geometry import between, compose, to_body, wrap_rad
-from slam.base.sensors import Bearing, Frame
-from slam.bearings import relinearising
-from slam.bearings.estimator import BearingEstimator
-from slam.bearings.settings import BearingSettings
-from slam.settings import SlamSettings
+from gazeslam.slam.base.camera import Camera
+from gazeslam.slam.base.datasheets import HeadDatasheet, OdometryDatasheet
+from gazeslam.slam.base.geometry import between, compose, to_body, wrap_rad
+from gazeslam.slam.base.sensors import Bearing, Frame
+from gazeslam.slam.bearings import relinearising
+from gazeslam.slam.bearings.estimator import BearingEstimator
+from gazeslam.slam.bearings.settings import BearingSettings
+from gazeslam.slam.settings import SlamSettings
 
 CAMERA = Camera(mount_xyz_m=(0.2, 0, 0.5))
 ODOMETRY = OdometryDatasheet(

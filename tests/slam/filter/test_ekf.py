@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from slam.base.camera import Camera, HeadAngles
-from slam.base.datasheets import OdometryDatasheet
-from slam.base.geometry import compose, flatten, invert, lift
-from slam.filter.ekf import Ekf
-from slam.filter.jumps import bend_to, jump_to
-from slam.filter.sightings import Sightings
-from slam.filter.slip import SlipMonitor
+from gazeslam.slam.base.camera import Camera, HeadAngles
+from gazeslam.slam.base.datasheets import OdometryDatasheet
+from gazeslam.slam.base.geometry import compose, flatten, invert, lift
+from gazeslam.slam.filter.ekf import Ekf
+from gazeslam.slam.filter.jumps import bend_to, jump_to
+from gazeslam.slam.filter.sightings import Sightings
+from gazeslam.slam.filter.slip import SlipMonitor
 
 CAMERA, STEP = Camera(), np.array([0.05, 0.0, 0.0])
 ANGLES = np.linspace(0, 2 * np.pi, 8, endpoint=False) + 0.3

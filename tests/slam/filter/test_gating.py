@@ -1,7 +1,7 @@
 import numpy as np
 from scipy.stats import multivariate_normal
 
-from slam.filter.gating import find_consensus
+from gazeslam.slam.filter.gating import find_consensus
 
 # Six sightings that share an error of 10, each with a noise of 1.
 SHARED = 100 * np.kron(np.ones((6, 6)), np.eye(2)) + np.eye(12)

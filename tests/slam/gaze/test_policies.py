@@ -3,13 +3,13 @@ import math
 import numpy as np
 import pytest
 
-from slam.base.camera import Camera, HeadAngles
-from slam.base.datasheets import HeadDatasheet
-from slam.base.estimates import Estimate, Hints, Match
-from slam.base.geometry import to_body
-from slam.base.sensors import Frame
-from slam.gaze.policies import GAZE_POLICIES
-from slam.gaze.view import GazeView, KnownLandmarks
+from gazeslam.slam.base.camera import Camera, HeadAngles
+from gazeslam.slam.base.datasheets import HeadDatasheet
+from gazeslam.slam.base.estimates import Estimate, Hints, Match
+from gazeslam.slam.base.geometry import to_body
+from gazeslam.slam.base.sensors import Frame
+from gazeslam.slam.gaze.policies import GAZE_POLICIES
+from gazeslam.slam.gaze.view import GazeView, KnownLandmarks
 
 CAMERA, HEAD = Camera(), HeadDatasheet()
 STRAIGHT_M = np.column_stack([0.25 * np.arange(1, 17), np.zeros(16)])

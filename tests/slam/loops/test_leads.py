@@ -1,9 +1,9 @@
 import numpy as np
 
-from slam.base.camera import HeadAngles
-from slam.loops.leads import Leads
-from slam.loops.places import Place, Survey
-from slam.tracking.protocol import View
+from gazeslam.slam.base.camera import HeadAngles
+from gazeslam.slam.loops.leads import Leads
+from gazeslam.slam.loops.places import Place, Survey
+from gazeslam.slam.tracking.protocol import View
 
 NONE = np.zeros(0, int)
 HERE, TWIN = np.zeros(3), np.array([0.0, 5.0, 0.0])

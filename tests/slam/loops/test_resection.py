@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from slam.base.geometry import lift, wrap_rad
-from slam.loops.resection import resect
+from gazeslam.slam.base.geometry import lift, wrap_rad
+from gazeslam.slam.loops.resection import resect
 
 
 def scene(pose, rng, count=10):

@@ -1,6 +1,6 @@
 import numpy as np
 
-from slam.loops.verification import JointVerifier, Proposals
+from gazeslam.slam.loops.verification import JointVerifier, Proposals
 
 
 def verify(residuals_px, drift_px, rival_score=0.0):

@@ -1,8 +1,8 @@
 import numpy as np
 
 import gazeslam
-from slam.mapping.nearby import Nearby
-from slam.mapping.passes import Passes
+from gazeslam.slam.mapping.nearby import Nearby
+from gazeslam.slam.mapping.passes import Passes
 
 
 def test_a_way_is_well_known_from_the_third_pass_in_one_direction():

@@ -2,11 +2,11 @@ import cv2
 import numpy as np
 import pytest
 
-from slam.base.camera import Camera, HeadAngles
-from slam.base.geometry import invert, lift
-from slam.movers.evidence import Shot, motion_evidence
-from slam.movers.grouping import mover_mask
-from slam.movers.network import read_cells
+from gazeslam.slam.base.camera import Camera, HeadAngles
+from gazeslam.slam.base.geometry import invert, lift
+from gazeslam.slam.movers.evidence import Shot, motion_evidence
+from gazeslam.slam.movers.grouping import mover_mask
+from gazeslam.slam.movers.network import read_cells
 
 CAMERA = Camera(mount_xyz_m=(0, 0, 5))
 TEXTURE = cv2.resize(np.random.default_rng(0).integers(30, 220, (14, 14, 3), np.uint8), (140, 140))

@@ -2,11 +2,11 @@ from types import SimpleNamespace
 
 import numpy as np
 
-from slam.base.datasheets import DriveDatasheet
-from slam.base.geometry import compose
-from slam.base.sensors import Box
-from slam.movers.finder import Mover
-from slam.movers.following import Following
+from gazeslam.slam.base.datasheets import DriveDatasheet
+from gazeslam.slam.base.geometry import compose
+from gazeslam.slam.base.sensors import Box
+from gazeslam.slam.movers.finder import Mover
+from gazeslam.slam.movers.following import Following
 
 STEP_S = 0.1
 RED_BOX, GREEN_BOX = Box(0, 0, 20, 40), Box(20, 0, 40, 40)

@@ -4,12 +4,12 @@ from itertools import pairwise
 import numpy as np
 import pytest
 
-from slam.base.datasheets import DriveDatasheet, RangeRingDatasheet
-from slam.base.estimates import Estimate
-from slam.base.geometry import compose
-from slam.base.sensors import Command, Frame
-from slam.navigation.navigator import Navigator
-from slam.navigation.trail import FixedPlaces
+from gazeslam.slam.base.datasheets import DriveDatasheet, RangeRingDatasheet
+from gazeslam.slam.base.estimates import Estimate
+from gazeslam.slam.base.geometry import compose
+from gazeslam.slam.base.sensors import Command, Frame
+from gazeslam.slam.navigation.navigator import Navigator
+from gazeslam.slam.navigation.trail import FixedPlaces
 
 DRIVE, RING, STEP_S = DriveDatasheet(), RangeRingDatasheet(), 0.1
 

@@ -1,9 +1,9 @@
 import numpy as np
 
-from slam.base.datasheets import RangeRingDatasheet
-from slam.base.geometry import compose
-from slam.navigation.grid import CELL_M, OccupancyGrid
-from slam.navigation.trail import FixedPlaces
+from gazeslam.slam.base.datasheets import RangeRingDatasheet
+from gazeslam.slam.base.geometry import compose
+from gazeslam.slam.navigation.grid import CELL_M, OccupancyGrid
+from gazeslam.slam.navigation.trail import FixedPlaces
 
 ROOM = [[[0, 0], [6, 0], [6, 3], [0, 3], [0, 0]]]
 

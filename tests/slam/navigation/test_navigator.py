@@ -3,9 +3,9 @@ import math
 import numpy as np
 import pytest
 
-from slam.navigation.behaviours.delivery import Delivery
-from slam.navigation.behaviours.exploration import Exploration
-from slam.navigation.navigator import Status
+from gazeslam.slam.navigation.behaviours.delivery import Delivery
+from gazeslam.slam.navigation.behaviours.exploration import Exploration
+from gazeslam.slam.navigation.navigator import Status
 
 
 def deliver(world, *goals_m, seconds=300):

@@ -4,12 +4,12 @@ import cv2
 import numpy as np
 import pytest
 
-from attention.attend import Attention
-from attention.images import iter_frames, list_images, read_image, to_grey
-from attention.settings import AttentionSettings
-from slam.routes.learner import RouteLearner
-from slam.routes.localiser import RouteLocaliser
-from slam.routes.views import REGION_SPACING
+from gazeslam.attention.attend import Attention
+from gazeslam.attention.images import iter_frames, list_images, read_image, to_grey
+from gazeslam.attention.settings import AttentionSettings
+from gazeslam.slam.routes.learner import RouteLearner
+from gazeslam.slam.routes.localiser import RouteLocaliser
+from gazeslam.slam.routes.views import REGION_SPACING
 
 LAP, LATER = range(40), range(40, 84)
 

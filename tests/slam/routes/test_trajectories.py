@@ -1,7 +1,7 @@
 import numpy as np
 
-from attention.attend import Region
-from slam.routes.trajectories import PlainTracker
+from gazeslam.attention.attend import Region
+from gazeslam.slam.routes.trajectories import PlainTracker
 
 RED, BLUE = np.array([0.1, 0.8, 0.1]), np.array([0.1, 0.1, 0.8])
 

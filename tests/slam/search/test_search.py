@@ -4,12 +4,12 @@ import numpy as np
 import pytest
 
 import gazeslam
-from attention.search.recognition import UNIT_SQUARE, Recognition
-from slam.base.camera import Camera, HeadAngles
-from slam.base.datasheets import HeadDatasheet
-from slam.base.geometry import rotation_from_rpy
-from slam.search.objects import KnownObject
-from slam.search.scanning import Scan
+from gazeslam.attention.search.recognition import UNIT_SQUARE, Recognition
+from gazeslam.slam.base.camera import Camera, HeadAngles
+from gazeslam.slam.base.datasheets import HeadDatasheet
+from gazeslam.slam.base.geometry import rotation_from_rpy
+from gazeslam.slam.search.objects import KnownObject
+from gazeslam.slam.search.scanning import Scan
 
 HALL = """
 [world]

@@ -1,6 +1,6 @@
 import numpy as np
 
-from slam.tracking.creep import distrust, follow_creep, is_sliding
+from gazeslam.slam.tracking.creep import distrust, follow_creep, is_sliding
 
 
 def creep_after(misfits):

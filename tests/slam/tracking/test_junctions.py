@@ -1,7 +1,7 @@
 import numpy as np
 
-from attention.images import to_grey
-from slam.tracking.junctions import may_be_a_junction
+from gazeslam.attention.images import to_grey
+from gazeslam.slam.tracking.junctions import may_be_a_junction
 
 CORNER = np.full((33, 33, 3), 200, np.uint8)
 CORNER[16:, 16:] = 60

@@ -3,7 +3,7 @@ import pytest
 from filterpy.kalman import predict, update
 from scipy.linalg import block_diag
 
-from slam.filter.compressed.covariance import Covariance
+from gazeslam.slam.filter.compressed.covariance import Covariance
 
 
 class Twin:
@@ -79,10 +79,10 @@ class Twin:
 
 @pytest.mark.parametrize("seed", range(5))
 def test_any_sequence_of_operations_matches_filterpy(seed, monkeypatch):
-    monkeypatch.setattr("slam.filter.compressed.store._SLICE_COLUMNS", 7)
-    monkeypatch.setattr("slam.filter.compressed.store._CAPACITIES", ())
-    monkeypatch.setattr("slam.filter.compressed.store._STRIP_ROWS", 12)
-    monkeypatch.setattr("slam.filter.compressed.store._PRODUCTS_PER_INSTALMENT", 3000)
+    monkeypatch.setattr("gazeslam.slam.filter.compressed.store._SLICE_COLUMNS", 7)
+    monkeypatch.setattr("gazeslam.slam.filter.compressed.store._CAPACITIES", ())
+    monkeypatch.setattr("gazeslam.slam.filter.compressed.store._STRIP_ROWS", 12)
+    monkeypatch.setattr("gazeslam.slam.filter.compressed.store._PRODUCTS_PER_INSTALMENT", 3000)
     twin = Twin(np.random.default_rng(seed))
     for _ in range(20):
         twin.add()
@@ -122,7 +122,7 @@ def drive_round_a_ring(laps, count=150):
 
 def test_a_large_map_is_a_little_less_sure_than_the_plain_filter_and_never_more(monkeypatch):
     exact = drive_round_a_ring(2)
-    monkeypatch.setattr("slam.filter.compressed.store.EXACT_STATES", 0)
+    monkeypatch.setattr("gazeslam.slam.filter.compressed.store.EXACT_STATES", 0)
     large = drive_round_a_ring(2)
     assert np.linalg.eigvalsh(large - exact).min() > -1e-15
     assert 1.0001 < np.trace(large) / np.trace(exact) < 1.1

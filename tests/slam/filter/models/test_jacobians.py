@@ -2,12 +2,12 @@ import numpy as np
 import pytest
 from scipy.linalg import expm, logm
 
-from slam.base.camera import Camera, HeadAngles
-from slam.base.datasheets import OdometryDatasheet
-from slam.base.geometry import flatten, lift, wrap_rad
-from slam.filter.models.measurement import linearise_bearings
-from slam.filter.models.motion import Terrain, predict_motion
-from slam.filter.models.poses import apply_error, planar_jacobian
+from gazeslam.slam.base.camera import Camera, HeadAngles
+from gazeslam.slam.base.datasheets import OdometryDatasheet
+from gazeslam.slam.base.geometry import flatten, lift, wrap_rad
+from gazeslam.slam.filter.models.measurement import linearise_bearings
+from gazeslam.slam.filter.models.motion import Terrain, predict_motion
+from gazeslam.slam.filter.models.poses import apply_error, planar_jacobian
 
 YAWS = [0.0, 1.1, np.pi, -np.pi + 1e-9]
 

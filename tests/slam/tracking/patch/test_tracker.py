@@ -2,12 +2,12 @@ import cv2
 import numpy as np
 import pytest
 
-from slam.base.camera import Camera, HeadAngles
-from slam.base.geometry import invert, lift
-from slam.mapping.database import SLANT_PRIOR
-from slam.tracking.patch.tracker import PatchTracker
-from slam.tracking.projection import find_in_view, to_bearings
-from slam.tracking.protocol import Searches, View
+from gazeslam.slam.base.camera import Camera, HeadAngles
+from gazeslam.slam.base.geometry import invert, lift
+from gazeslam.slam.mapping.database import SLANT_PRIOR
+from gazeslam.slam.tracking.patch.tracker import PatchTracker
+from gazeslam.slam.tracking.projection import find_in_view, to_bearings
+from gazeslam.slam.tracking.protocol import Searches, View
 
 CAMERA = Camera()
 INTRINSICS = np.array([*CAMERA.intrinsics, CAMERA.width, CAMERA.height], float)

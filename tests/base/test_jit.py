@@ -1,7 +1,7 @@
 import subprocess
 import sys
 
-HEADER = "from attention.base.jit import compiled\n"
+HEADER = "from gazeslam.base.jit import compiled\n"
 
 
 def test_a_cached_function_follows_a_change_of_its_helper_in_another_file(tmp_path):

@@ -8,13 +8,13 @@ from typing import Any, get_args
 
 import numpy as np
 
-from attention.base.errors import InputError, suggest
-from gazeslam.formats import comparison
-from gazeslam.formats.comparison import AlignmentKind, rmse
+from gazeslam.base.errors import InputError, suggest
 from gazeslam.formats.tables import TIME, read_table
 from gazeslam.formats.trajectory import Trajectory
 from gazeslam.formats.trajectory_files import read_trajectory
-from slam.base.geometry import Array
+from gazeslam.scores.alignment import AlignmentKind, absolute_errors, match_times, relative_errors, rmse
+from gazeslam.scores.alignment import align as fit_alignment
+from gazeslam.slam.base.geometry import Array
 
 LOST_AFTER_S = 1.0
 _LOW_COVERAGE = 0.8
@@ -42,7 +42,7 @@ def score(
         raise InputError("the largest time difference must be 0 or more, and the time offset a finite number")
     true_path, estimated_path = _read_pair(Path(truth), Path(estimate), times)
     try:
-        true_rows, rows = comparison.match_times(
+        true_rows, rows = match_times(
             true_path.times_s, estimated_path.times_s + time_offset_s, max_time_difference_s
         )
     except InputError as error:
@@ -98,13 +98,13 @@ def _coverage(truth_s: Array, matched_rows: Array) -> float:
 
 
 def _errors(truth: Trajectory, estimate: Trajectory, kind: AlignmentKind) -> dict[str, Any]:
-    alignment = comparison.align(truth.positions_m, estimate.positions_m, kind)
+    alignment = fit_alignment(truth.positions_m, estimate.positions_m, kind)
     if alignment.degenerate:
         _log.warning(
             "a path is straight or motionless, so the %s alignment's rotation is not determined", kind
         )
-    absolute = comparison.absolute_errors(truth, estimate, alignment)
-    relative = comparison.relative_errors(truth, estimate) if len(truth) > 1 else None
+    absolute = absolute_errors(truth, estimate, alignment)
+    relative = relative_errors(truth, estimate) if len(truth) > 1 else None
     return {
         "align": kind,
         "alignment_degenerate": alignment.degenerate,

@@ -2,11 +2,11 @@ import numpy as np
 import pytest
 
 import gazeslam
-from gazeslam.motion.judge import count_detections
-from gazeslam.motion.truth import TrueMover, visible_movers
-from scenarios.loader import load_scenario
-from sim.simulator import Simulator
-from slam.base.sensors import Box, Command, Wheels
+from gazeslam.missions.judging.detections import count_detections
+from gazeslam.missions.judging.movers import TrueMover, visible_movers
+from gazeslam.scenarios.loader import load_scenario
+from gazeslam.sim.simulator import Simulator
+from gazeslam.slam.base.sensors import Box, Command, Wheels
 
 WALKER = TrueMover(1, True, Box(0, 0, 20, 60), visible_share=1, distance_m=3, speed_m_per_s=1)
 

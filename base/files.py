@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from attention.base.errors import GazeslamError, InputError
+from gazeslam.base.errors import GazeslamError, InputError
 
 
 def read_text(path: Path) -> str:

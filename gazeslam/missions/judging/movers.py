@@ -7,9 +7,9 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from sim.scene.rays import cast_rays
-from sim.simulator import Simulator
-from slam.base.sensors import Box
+from gazeslam.sim.scene.rays import cast_rays
+from gazeslam.sim.simulator import Simulator
+from gazeslam.slam.base.sensors import Box
 
 # Rays at a mover, through points spread over an upright rectangle around it: across and up, in metres.
 _AIMS_M = np.mgrid[-0.6:0.6:24j, 0.03:1.9:20j].reshape(2, -1).T

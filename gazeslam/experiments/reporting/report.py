@@ -4,7 +4,7 @@ import statistics
 from pathlib import Path
 from typing import Any
 
-from gazeslam.drawing.sweep_figure import draw_scenario
+from gazeslam.experiments.reporting.figure import draw_scenario
 from gazeslam.experiments.result import Group, SweepResult
 from gazeslam.reports.page import write_page
 from gazeslam.results.folder import slug

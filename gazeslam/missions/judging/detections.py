@@ -9,18 +9,18 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
+from gazeslam.missions.judging.movers import TrueMover, visible_movers
 from gazeslam.missions.protocol import Mission
-from gazeslam.motion.truth import TrueMover, visible_movers
-from slam.base.sensors import Box
-from slam.movers.finder import MoverFinder
-from slam.movers.grouping import box_ious
+from gazeslam.slam.base.sensors import Box
+from gazeslam.slam.movers.finder import MoverFinder
+from gazeslam.slam.movers.grouping import box_ious
 
 if TYPE_CHECKING:
-    from scenarios.schema import Scenario
-    from sim.simulator import Simulator
-    from slam.base.estimates import Estimate
-    from slam.base.sensors import Frame
-    from slam.estimator import Estimator
+    from gazeslam.scenarios.schema import Scenario
+    from gazeslam.sim.simulator import Simulator
+    from gazeslam.slam.base.estimates import Estimate
+    from gazeslam.slam.base.sensors import Frame
+    from gazeslam.slam.estimator import Estimator
 
 LEAST_IOU = 0.5
 _FARTHEST_M, _LEAST_VISIBLE, _SLOWEST_M_PER_S = 5.0, 0.5, 0.2

@@ -7,9 +7,9 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
+from gazeslam.base.text import to_csv, to_json
 from gazeslam.overrides import format_assignment
-from gazeslam.text import to_csv, to_json
-from scenarios.validation import parse_assignments
+from gazeslam.scenarios.validation import parse_assignments
 
 
 def test_json_is_strict():

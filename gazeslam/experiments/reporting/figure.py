@@ -15,7 +15,7 @@ from gazeslam.drawing.shapes import Plan
 from gazeslam.drawing.style import figure_bytes, new_figure
 from gazeslam.experiments.job import Trace
 from gazeslam.experiments.result import Group
-from slam.base.geometry import Array
+from gazeslam.slam.base.geometry import Array
 
 _MAX_PATHS = 20
 

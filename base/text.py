@@ -8,7 +8,7 @@ import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
-from attention.base.errors import GazeslamError
+from gazeslam.base.errors import GazeslamError
 
 # Told how many of how many items are done; the total is None while it is unknown.
 Progress = Callable[[int, int | None], None]

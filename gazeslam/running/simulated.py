@@ -5,13 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from gazeslam.results.sightings import Sightings
+from gazeslam.results.sightings import LabelledSightings
+from gazeslam.scenarios.schema import Scenario
 from gazeslam.scores.labels import label_sightings
-from scenarios.schema import Scenario
-from sim.simulator import Simulator
-from slam.base.camera import Camera
-from slam.base.geometry import Array
-from slam.base.sensors import Command, Frame
+from gazeslam.sim.simulator import Simulator
+from gazeslam.slam.base.camera import Camera
+from gazeslam.slam.base.geometry import Array
+from gazeslam.slam.base.sensors import Command, Frame
 
 
 class SimulatedSource:
@@ -55,7 +55,7 @@ class SimulatedSource:
             "renderer_driver": self.simulator.renderer_driver,
         }
 
-    def label(self, sightings: Sightings) -> Sightings:
+    def label(self, sightings: LabelledSightings) -> LabelledSightings:
         return label_sightings(
             sightings, self._camera, np.array(self._world_from_cameras), self._surface_points
         )

@@ -4,9 +4,9 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from attention.base.errors import InputError
+from gazeslam.base.errors import InputError
 from gazeslam.formats.trajectory import Trajectory
-from slam.base.geometry import Array
+from gazeslam.slam.base.geometry import Array
 
 AlignmentKind = Literal["none", "se2", "se3", "sim3"]
 

@@ -1,1 +1,0 @@
-"""What every package builds on: errors, settings, compilation and file handling."""
