@@ -52,7 +52,7 @@ class GazeEnv(gymnasium.Env[Observation, Array]):
     ) -> None:
         self.render_mode = render_mode
         self._setup = prepare(scenario, {**(settings or {}), "budget": {}}, frames)  # an episode has none
-        camera, head = self._setup.scenario.camera, self._setup.scenario.head
+        camera, head = self._setup.scenario.camera.pinhole, self._setup.scenario.head
         self._limits_rad = np.array([head.pan_limit_rad, head.tilt_limit_rad])
         self._gaze, self._episode = _HeldGaze(), ExitStack()
         self._is_running = False
@@ -75,7 +75,7 @@ class GazeEnv(gymnasium.Env[Observation, Array]):
         self._session = session = self._episode.enter_context(open_session(setup))
         session.loop.robot.gaze = self._gaze
         self._dashboard = Dashboard(
-            session.loop, run_title(session.identity), setup.scenario.camera, session.plan
+            session.loop, run_title(session.identity), setup.scenario.camera.pinhole, session.plan
         )
         self._is_running = True
         self._perceive(session.loop.source.first_frame())

@@ -55,7 +55,7 @@ class Robot:
         route_body_m = self.behaviour.route_ahead_body_m() if self.behaviour else None
         if route_body_m is None:
             route_body_m = self.planned_route_body_m()
-        camera, head = self.settings.camera, self.settings.head
+        camera, head = self.settings.camera.pinhole, self.settings.head
         return GazeView(frame, estimate, camera, head, route_body_m, self.estimator.known_landmarks)
 
     def decide(self, frame: Frame, estimate: Estimate) -> Command:

@@ -14,6 +14,7 @@ from gazeslam.formats.trajectory import Trajectory
 from gazeslam.recordings.settings import RecordingSettings
 from gazeslam.slam.base.camera import HeadAngles
 from gazeslam.slam.base.geometry import Array, between, compose, to_world
+from gazeslam.slam.base.lens import Undistorter
 from gazeslam.slam.base.sensors import Bearing, Command, Frame
 
 MAX_DURATION_S = 24 * 3600.0
@@ -55,6 +56,7 @@ class Recording:
         self.name = self.name or (place.parent.name if place.name in ("recording", "bag") else place.stem)
         self.stage_s: dict[str, float] = {}
         self._time_s = -np.inf
+        self._hidden = Undistorter(self.settings.camera).hidden if self.captures.has_images else None
         self._outside = self._bridged = 0
         check_overlap(self.path, "camera", self.captures.span_s, self.odometry)
         if self.head:
@@ -85,7 +87,7 @@ class Recording:
             self._time_s = time_s
             self._bridged += not self.odometry.covers(time_s, _ODOMETRY_GAP_S)
             head = HeadAngles(*self.head.at(time_s).tolist()) if self.head else HeadAngles()
-            return Frame(time_s, self.odometry.at(time_s), image, head, bearings)
+            return Frame(time_s, self.odometry.at(time_s), image, head, bearings, hidden=self._hidden)
         if self._outside:
             _log.warning(
                 "%s: frames left out for lying before or after the odometry: %d", self.path, self._outside

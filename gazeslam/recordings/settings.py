@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, Literal, Self
+from typing import Any, Self
 
 from pydantic import Field, field_validator, model_validator
 
@@ -10,8 +10,8 @@ from gazeslam.attention.settings import AttentionSettings
 from gazeslam.base.settings import Settings
 from gazeslam.scenarios.budget import Budget
 from gazeslam.scenarios.validation import read_toml, validate
-from gazeslam.slam.base.camera import Camera
 from gazeslam.slam.base.datasheets import HeadDatasheet, OdometryDatasheet
+from gazeslam.slam.base.lens import LensCamera
 from gazeslam.slam.bearings.settings import BearingSettings
 from gazeslam.slam.settings import SlamSettings
 
@@ -19,24 +19,14 @@ SETTINGS_FILE = "recording.toml"
 FORMAT_VERSION = 1
 # Nobody mounts a camera exactly along the direction of travel.
 _UNMEASURED_ODOMETRY = {"crab_sigma_rad": 0.02}
-_COEFFICIENTS = {"radial-tangential": (0, 4, 5, 8, 12, 14), "fisheye": (4,)}
 
 
-class RecordedCamera(Camera):
-    distortion: tuple[float, ...] = ()
-    """In OpenCV's order: k1, k2, p1, p2, k3, ..., or k1 to k4 for a fisheye."""
-    distortion_model: Literal["radial-tangential", "fisheye"] = "radial-tangential"
+class RecordedCamera(LensCamera):
     time_offset_s: float = 0.0
     """Added to the camera's times to put them on the odometry's clock."""
 
     @model_validator(mode="after")
     def _check_lens(self) -> Self:
-        counts = _COEFFICIENTS[self.distortion_model]
-        if len(self.distortion) not in counts:
-            raise ValueError(
-                f"distortion has {len(self.distortion)} coefficients; a {self.distortion_model} lens has "
-                + " or ".join(str(count) for count in counts if count)
-            )
         _, _, cx, cy = self.intrinsics
         if not (0 <= cx <= self.width and 0 <= cy <= self.height):
             raise ValueError(f"cx, cy = {cx:g}, {cy:g} lies outside the {self.width}x{self.height} image")
@@ -124,10 +114,10 @@ class StatedSettings:
 
 
 def settings_to_record(used: Settings) -> RecordingSettings:
-    """The estimator's share of a scenario or of a replay's settings, for frames as the estimator got them."""
+    """The estimator's share of a scenario or of a replay's settings, for the raw pictures."""
     tables = used.model_dump(
         include={"camera", "odometry", "head", "attention", "slam", "bearings", "plugins"}
     )
-    for name, kind in (("camera", Camera), ("odometry", OdometryDatasheet), ("head", HeadDatasheet)):
+    for name, kind in (("camera", LensCamera), ("odometry", OdometryDatasheet), ("head", HeadDatasheet)):
         tables[name] = {key: tables[name][key] for key in kind.model_fields}
     return RecordingSettings.model_validate(tables)

@@ -138,7 +138,7 @@ def read_closures(folder: Path) -> Closures:
 
 def write_sightings(folder: Path, result: RunResult, head_angles_rad: Array) -> None:
     """The first four columns are those of a bearing log. Angles are from the camera's axis."""
-    sightings, camera = result.sightings, result.settings.camera
+    sightings, camera = result.sightings, result.settings.camera.pinhole
     right, down, _ = camera.rays(sightings.pixels_uv).T
     has_label = np.isfinite(sightings.errors_px)
     columns = {

@@ -64,15 +64,15 @@ def build_robot(
     if not has_images:
         from gazeslam.slam.bearings.estimator import BearingEstimator
 
-        sensors = settings.camera, settings.odometry, settings.head
+        sensors = settings.camera.pinhole, settings.odometry, settings.head
         own = BearingEstimator(*sensors, settings.slam, getattr(settings, "bearings", None))
         return Robot(settings, PlainEstimator(own))
     if settings.slam.detect_movers and find_movers is None:
         from gazeslam.slam.movers import finder
 
-        find_movers = finder.MoverFinder(settings.camera)
+        find_movers = finder.MoverFinder(settings.camera.pinhole)
     estimator = Estimator(
-        settings.camera,
+        settings.camera.pinhole,
         settings.odometry,
         settings.head,
         attention,
@@ -99,5 +99,5 @@ def build_plugin(plugins: Mapping[str, Plugin], key: str, settings: Any, /, **ex
     """The user's part for this key, or None. It may ask for what a real robot knows of itself."""
     if key not in plugins:
         return None
-    known = {"camera": settings.camera, "odometry": settings.odometry, "head": settings.head}
+    known = {"camera": settings.camera.pinhole, "odometry": settings.odometry, "head": settings.head}
     return plugins[key].build(**known, seed=getattr(settings, "seed", 0), **extras)

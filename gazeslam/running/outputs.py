@@ -140,7 +140,7 @@ def _add_screens(session: Session, video: Path | None, show: bool, stack: ExitSt
     from gazeslam.drawing.screens import video_file, window
 
     title = run_title(session.identity)
-    dashboard = Dashboard(session.loop, title, session.settings.camera, session.plan)
+    dashboard = Dashboard(session.loop, title, session.settings.camera.pinhole, session.plan)
     screens = [stack.enter_context(video_file(video))] if video else []
     screens += [stack.enter_context(window(title))] if show else []
 

@@ -4,10 +4,10 @@ from typing import Literal
 
 from pydantic import Field
 
-from gazeslam.slam.base.camera import Camera
+from gazeslam.slam.base.lens import LensCamera
 
 
-class SimulatedCamera(Camera):
+class SimulatedCamera(LensCamera):
     """The camera as the robot believes it to be, and the ways in which the simulated one falls short."""
 
     renderer: Literal["auto", "gl", "pybullet"] = "auto"

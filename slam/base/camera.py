@@ -10,6 +10,7 @@ from gazeslam.base.settings import Settings
 from gazeslam.slam.base.geometry import HEAD_FROM_OPTICAL, Array, rigid, rotation_from_rpy
 
 MAX_IMAGE_SIDE_PX = 4096
+WIDEST_VIEW_DEG = 150.0
 
 
 class HeadAngles(NamedTuple):
@@ -24,7 +25,7 @@ class Camera(Settings):
 
     width: int = Field(320, ge=64, le=MAX_IMAGE_SIDE_PX)
     height: int = Field(240, ge=48, le=MAX_IMAGE_SIDE_PX)
-    horizontal_fov_deg: float = Field(70.0, ge=5.0, le=140.0)
+    horizontal_fov_deg: float = Field(70.0, ge=5.0, le=WIDEST_VIEW_DEG)
     """Sets the focal length where `fx` is not given."""
     fx: float | None = Field(None, gt=0)
     fy: float | None = Field(None, gt=0)
@@ -54,7 +55,7 @@ class Camera(Settings):
     @property
     def intrinsics(self) -> tuple[float, float, float, float]:
         """`(fx, fy, cx, cy)` in pixels."""
-        fx = self.fx or self.width / 2 / math.tan(math.radians(self.horizontal_fov_deg) / 2)
+        fx = self.fx or self.width / 2 / self._image_radius(math.radians(self.horizontal_fov_deg) / 2)
         cx = (self.width - 1) / 2 if self.cx is None else self.cx
         cy = (self.height - 1) / 2 if self.cy is None else self.cy
         return fx, self.fy or fx, cx, cy
@@ -86,3 +87,7 @@ class Camera(Settings):
         if any(self.mount_rpy_rad):
             rotation = rotation_from_rpy(*self.mount_rpy_rad) @ rotation
         return rigid(rotation, self.mount_xyz_m)
+
+    def _image_radius(self, angle_rad: float) -> float:
+        """How many focal lengths from the centre a ray at this angle from the axis falls."""
+        return math.tan(angle_rad)

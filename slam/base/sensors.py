@@ -47,6 +47,7 @@ class Frame:
     close_ups: tuple[CloseUp, ...] = ()  # the answers to the last command
     hidden: Array | None = None  # bool (h, w): pixels that show the robot itself, or lie outside the lens
     odometry_is_bridged: bool = False  # the odometry was silent, so its pose here is only interpolated
+    raw_image: Array | None = None  # as the lens distorted it, for recorders; None if it did not
 
 
 class Wheels(NamedTuple):

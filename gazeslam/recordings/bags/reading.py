@@ -22,9 +22,9 @@ from gazeslam.recordings.bags.access import (
 )
 from gazeslam.recordings.bags.mount import TransformTree
 from gazeslam.recordings.bags.topics import choose_topics
-from gazeslam.recordings.lens import Undistorter
 from gazeslam.recordings.recording import Capture, Captures, Recording, body_poses
 from gazeslam.recordings.settings import RecordedCamera, StatedSettings, Topics
+from gazeslam.slam.base.lens import Undistorter
 
 _log = logging.getLogger(__name__)
 

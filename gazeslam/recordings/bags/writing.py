@@ -59,7 +59,9 @@ class BagWriter:
                 "sensor_msgs/JointState", body, HEAD_JOINTS, np.array(frame.head, float), nothing, nothing
             ),
             "/camera/camera_info": self._camera_info(camera),
-            "/camera/image_raw": self._image(frame.image, camera),
+            "/camera/image_raw": self._image(
+                frame.image if frame.raw_image is None else frame.raw_image, camera
+            ),
         }
         if true_pose is not None:
             messages["/ground_truth"] = self._make("geometry_msgs/PoseStamped", world, self._pose(true_pose))
@@ -138,7 +140,12 @@ class BagWriter:
         camera = self._settings.camera
         matrices = (camera.matrix, np.eye(3), camera.matrix @ np.eye(3, 4))
         whole_image = self._make("sensor_msgs/RegionOfInterest", 0, 0, 0, 0, False)
-        lens = ("plumb_bob", np.zeros(5), *(matrix.ravel() for matrix in matrices))
+        count = len(camera.distortion)
+        model, least = ("rational_polynomial", 8) if count > 5 else ("plumb_bob", 5)
+        if camera.distortion_model == "fisheye":
+            model, least = "equidistant", 4
+        coefficients = np.pad(np.array(camera.distortion, float), (0, max(least - count, 0)))
+        lens = (model, coefficients, *(matrix.ravel() for matrix in matrices))
         return self._make(
             "sensor_msgs/CameraInfo", header, camera.height, camera.width, *lens, 0, 0, whole_image
         )

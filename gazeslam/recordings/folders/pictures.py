@@ -10,10 +10,10 @@ import numpy as np
 from gazeslam.attention.images import VIDEO_SUFFIXES, iter_frames, read_image
 from gazeslam.base.errors import InputError
 from gazeslam.formats.tables import TIME, Column, TextTable, read_table
-from gazeslam.recordings.lens import Undistorter
 from gazeslam.recordings.recording import Capture, Captures
 from gazeslam.recordings.settings import RecordedCamera
 from gazeslam.slam.base.geometry import Array
+from gazeslam.slam.base.lens import Undistorter
 
 _FILENAME = Column("filename", ("file", "image", "path"), text=True)
 _log = logging.getLogger(__name__)

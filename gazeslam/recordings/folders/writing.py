@@ -32,7 +32,7 @@ class RecordingWriter:
         time_s = float(frame.time_s)
         if frame.image is not None:
             name = f"rgb/{len(self._images):06d}.png"
-            write_image(self._folder / name, frame.image)
+            write_image(self._folder / name, frame.image if frame.raw_image is None else frame.raw_image)
             self._images.append(f"{time_s!r} {name}\n")
         self._odometry.append([time_s, *frame.odometry_pose.tolist()])
         self._head.append([time_s, *map(float, frame.head)])

@@ -74,9 +74,10 @@ def test_a_point_seen_through_a_lens_lands_on_its_pinhole_pixel(play, folder, mo
     )
     settings, frames, _ = play(folder, {"camera.distortion": coefficients, "camera.distortion_model": model})
     weights = frames[0].image[..., 0] / frames[0].image[..., 0].sum()
-    pinhole_uv = settings.camera.project(point).ravel()
+    pinhole_uv = settings.camera.pinhole.project(point).ravel()
+    rows, columns = np.indices(weights.shape)
     assert [(weights * columns).sum(), (weights * rows).sum()] == pytest.approx(pinhole_uv, abs=0.15)
-    assert np.hypot(*(pinhole_uv - (u, v))) > 3
+    assert np.hypot(*(settings.camera.project(point).ravel() - (u, v))) > 3
 
 
 @pytest.mark.parametrize(
