@@ -114,10 +114,6 @@ class Simulator:
     def route_is_done(self) -> bool:
         return self._follower.finished
 
-    def route_ahead_body_m(self) -> Array:
-        """The next 4 m of the route, a point (x, y) every 0.25 m."""
-        return self._follower.ahead_body_m(self.truth.pose)
-
     def surface_points(self, time_s: float, pixels_uv: Array) -> tuple[Array, Array]:
         """What pixels of a past frame showed: world points (NaN for none) and mover ids (0 for none)."""
         camera, world_from_parts = self._views[round(time_s / self._frame_s)]

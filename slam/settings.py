@@ -29,3 +29,5 @@ class SlamSettings(Settings):
 class GazeSettings(Settings):
     policy: Literal["active", "behaviours", "fixed", "sweep"] = "active"
     """`active` weighs expected information against head travel; `behaviours` is redetect, explore, track."""
+    tilt_rad: float | None = Field(None, ge=-1.4, le=1.4)
+    """The head's resting tilt, positive upward. By default 0.12 for `active`, and level for the others."""

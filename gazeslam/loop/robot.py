@@ -1,7 +1,6 @@
 """The robot's side of the loop: estimator, gaze and perhaps a behaviour. It never sees the truth."""
 
 import math
-from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, Protocol
 
@@ -15,7 +14,10 @@ from gazeslam.slam.base.geometry import Array
 from gazeslam.slam.base.sensors import Command, Frame
 from gazeslam.slam.base.stopwatch import Stopwatch
 from gazeslam.slam.estimator import Estimator
+from gazeslam.slam.gaze.route import RouteProgress
 from gazeslam.slam.gaze.view import GazePolicy, GazeView
+
+_NO_ROUTE = np.zeros((0, 2))
 
 
 class Behaviour(Protocol):
@@ -39,7 +41,7 @@ class Robot:
     attention: Attention | None = None
     find_movers: Any = None
     gaze: GazePolicy | None = None  # None on a recording, which takes no commands
-    planned_route_body_m: Callable[[], Array] = lambda: np.zeros((0, 2))
+    route: RouteProgress | None = None
     behaviour: Behaviour | None = None
     _stopwatch: Stopwatch = field(default_factory=Stopwatch)
 
@@ -54,9 +56,19 @@ class Robot:
     def gaze_view(self, frame: Frame, estimate: Estimate) -> GazeView:
         route_body_m = self.behaviour.route_ahead_body_m() if self.behaviour else None
         if route_body_m is None:
-            route_body_m = self.planned_route_body_m()
-        camera, head = self.settings.camera.pinhole, self.settings.head
-        return GazeView(frame, estimate, camera, head, route_body_m, self.estimator.known_landmarks)
+            route_body_m = self.route.ahead_body_m(estimate, frame.odometry_pose) if self.route else _NO_ROUTE
+        settings = self.settings
+        return GazeView(
+            frame,
+            estimate,
+            settings.camera.pinhole,
+            settings.head,
+            route_body_m,
+            self.estimator.known_landmarks,
+            self.estimator.joint_covariance,
+            settings.odometry,
+            settings.slam.sightings_per_frame(settings.camera),
+        )
 
     def decide(self, frame: Frame, estimate: Estimate) -> Command:
         if self.gaze is None:

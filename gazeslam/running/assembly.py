@@ -27,6 +27,7 @@ class PlainEstimator:
         self._estimator, self._stopwatch = estimator, Stopwatch()
         self.landmarks = getattr(estimator, "landmarks", lambda: _NO_LANDMARKS)
         self.known_landmarks = getattr(estimator, "known_landmarks", KnownLandmarks)
+        self.joint_covariance = getattr(estimator, "joint_covariance", None)
         self.export_map = getattr(estimator, "export_map", lambda: None)
         self._places = FixedPlaces()
         self.mark_place = getattr(estimator, "mark_place", self._places.mark_place)

@@ -20,6 +20,7 @@ from gazeslam.running.setup import ScenarioLike, Setup, prepare
 from gazeslam.running.simulated import SimulatedSource
 from gazeslam.scores.measurable import judges_detections
 from gazeslam.slam.gaze.policies import GAZE_POLICIES
+from gazeslam.slam.gaze.route import RouteProgress
 from gazeslam.slam.mapping.saved import SavedMap
 
 
@@ -77,9 +78,10 @@ def open_session(setup: Setup, saved_map: SavedMap | None = None) -> Iterator[Se
             find_movers = mover_judge.find_movers
 
         robot = build_robot(scenario, setup.plugins, saved_map, find_movers)
-        own_gaze = build_plugin(setup.plugins, "gaze.policy", scenario)
-        robot.gaze = GAZE_POLICIES[scenario.gaze.policy]() if own_gaze is None else own_gaze
-        robot.planned_route_body_m = source.simulator.route_ahead_body_m
+        tilt = scenario.gaze.model_dump(include={"tilt_rad"}, exclude_none=True)
+        own_gaze = build_plugin(setup.plugins, "gaze.policy", scenario, **tilt)
+        robot.gaze = GAZE_POLICIES[scenario.gaze.policy](**tilt) if own_gaze is None else own_gaze
+        robot.route = RouteProgress(source.simulator.route.poses, source.simulator.route.travel_m)
         robot.behaviour = mission.behaviour
 
         loop = Loop(source, robot)

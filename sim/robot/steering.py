@@ -7,10 +7,9 @@ import numpy as np
 from gazeslam.sim.robot.route import PlannedRoute
 from gazeslam.slam.base.camera import HeadAngles
 from gazeslam.slam.base.datasheets import DriveDatasheet, HeadDatasheet
-from gazeslam.slam.base.geometry import Array, between, to_body
+from gazeslam.slam.base.geometry import Array, between
 from gazeslam.slam.base.sensors import Wheels
 
-_AHEAD_M = np.arange(1, 17) * 0.25
 _ALONG_GAIN_PER_S, _ACROSS_GAIN_PER_M2, _HEADING_GAIN_PER_S = 1.0, 8.0, 3.0
 _TURN_ACCELERATION_PER_M = 8.0  # rad/s^2 for each m/s^2 of the datasheet
 _TUNED_SPEED_M_PER_S = 0.5  # faster than this, the full gain across the route would overshoot
@@ -59,9 +58,6 @@ class RouteFollower:
         poses = np.roll(self._route.poses, -self.tick, axis=0)
         gaps = np.hypot(*(poses[:, :2] - pose[:2]).T) + 0.5 * (1 - np.cos(poses[:, 2] - pose[2]))
         self.tick = (self.tick + int(np.argmax(gaps <= gaps.min() + 0.03))) % len(poses)
-
-    def ahead_body_m(self, pose: Array) -> Array:
-        return to_body(pose, self._route.points_at(self._route.travel_m[self.tick] + _AHEAD_M))
 
 
 def limit_wheels(wanted: Wheels, now: Wheels, drive: DriveDatasheet, tick_s: float) -> Wheels:

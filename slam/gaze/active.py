@@ -33,7 +33,8 @@ class ActiveGaze:
     Directions are kept in the odometry's frame, which does not jump when a loop closes.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, tilt_rad: float = _TILT_RAD) -> None:
+        self._tilt_rad = tilt_rad
         self._richness = np.full(len(_DIRECTIONS_RAD), USUAL_RICHNESS)
         self._trail_m: deque[Array] = deque(maxlen=round(OPEN_M / _TRAIL_STEP_M))
         self._frames = 0
@@ -51,7 +52,7 @@ class ActiveGaze:
         if view.estimate.lost:
             self._look_around = self._look_around or LookAround()
             self._target_rad = yaw_rad + view.head.pan_rad  # once found, stay on what was recognised
-            return HeadAngles(self._look_around.pan_rad(view), _TILT_RAD)
+            return HeadAngles(self._look_around.pan_rad(view), self._tilt_rad)
         self._look_around = None
         if self._frames % _REPLAN_FRAMES == 0 and self._frames > 2 * _REPLAN_FRAMES:
             self._target_rad = self._plan(view)
@@ -63,7 +64,7 @@ class ActiveGaze:
         if len(view.estimate.matches) >= _ENOUGH_TRACKED:
             reach_rad = _TRACKING_RAD_PER_S * frame_s
             wanted_rad = min(max(wanted_rad, held_rad - reach_rad), held_rad + reach_rad)
-        return HeadAngles(wanted_rad, _TILT_RAD)
+        return HeadAngles(wanted_rad, self._tilt_rad)
 
     def _plan(self, view: GazeView) -> float:
         pose, limits = view.frame.odometry_pose, view.head_limits

@@ -13,7 +13,8 @@ _SPEED_RAD = 0.08  # per frame: faster, and new landmarks would leave the view b
 
 
 class ThreeBehaviours:
-    def __init__(self) -> None:
+    def __init__(self, tilt_rad: float = 0.0) -> None:
+        self._tilt_rad = tilt_rad
         self._explore_pan_rad = 0.0
         self._explore_until_s = -np.inf
 
@@ -24,7 +25,9 @@ class ThreeBehaviours:
         if pan_rad is None:
             pan_rad = self._track(view)
         now_rad = view.head.pan_rad
-        return HeadAngles(now_rad + float(np.clip(pan_rad - now_rad, -_SPEED_RAD, _SPEED_RAD)))
+        return HeadAngles(
+            now_rad + float(np.clip(pan_rad - now_rad, -_SPEED_RAD, _SPEED_RAD)), self._tilt_rad
+        )
 
     def _redetect(self, view: GazeView) -> float | None:
         """Toward the old, recognisable landmark that needs the least turn of the head."""

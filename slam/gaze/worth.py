@@ -65,7 +65,7 @@ def _known(view: GazeView, pans_rad: Array, advance_m: Array) -> Array:
     gains = 0.25 + 0.75 / (1 + (flows_rad_per_m / _TYPICAL_FLOW_RAD_PER_M) ** 2)
     # An old one cancels all the drift since it was mapped.
     gains *= 1 + _AGE_WEIGHT * np.log1p(np.clip(known.age_m / _AGE_M - 1, 0.0, 25.0))
-    gains *= np.where(known.is_tracked, 1.0, 0.8 * 0.6**known.misses * (1 - known.novelty))
+    gains *= known.chances
     if not (known.is_tracked & (known.age_m > 2 * LOOP_TRAVEL_M)).any():
         gains[known.unseen_for_m >= LOOP_TRAVEL_M] *= _OPEN_LOOP_WEIGHT
     gains *= np.abs(known.offsets_m[:, 2]) < 0.8 * half_fov_rad * distances_m

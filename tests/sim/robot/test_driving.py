@@ -42,8 +42,3 @@ def test_the_robot_stays_on_its_route(simulate, rate_hz, speed):
         frames += 1
         assert np.hypot(*(simulator.route.poses - simulator.truth.pose)[:, :2].T).min() < 0.06
     assert (frames, simulator.truth.collisions) == (simulator.frame_count, 0)
-
-
-def test_the_route_ahead_shows_the_coming_turn(simulate):
-    ahead_m = simulate(images=False).route_ahead_body_m()
-    np.testing.assert_allclose(ahead_m[[0, 7, -1]], [(0.25, 0), (2, 0), (3, 1.3)], atol=0.06)
