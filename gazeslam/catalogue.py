@@ -6,6 +6,7 @@ from typing import Any, get_args
 from gazeslam.attention.settings import MODEL_NAMES
 from gazeslam.base.errors import InputError
 from gazeslam.base.files import read_text, write_text
+from gazeslam.overrides import builtin_settings_names
 from gazeslam.scenarios.loader import builtin_descriptions, scenario_path
 from gazeslam.scenarios.mission import mission_kinds
 from gazeslam.scenarios.template import scenario_template
@@ -16,6 +17,7 @@ def choices() -> dict[str, Any]:
     """The built-in scenarios with their descriptions, and the names that each of the main keys takes."""
     return {
         "scenarios": builtin_descriptions(),
+        "--settings": builtin_settings_names(),
         "attention.model": list(MODEL_NAMES),
         "gaze.policy": list(get_args(GazeSettings.model_fields["policy"].annotation)),
         "slam.tracker": list(get_args(SlamSettings.model_fields["tracker"].annotation)),

@@ -1,6 +1,5 @@
 """Gaze control as a Gymnasium environment: the agent turns the head, and the testbed does the rest."""
 
-from collections.abc import Mapping
 from contextlib import ExitStack
 from typing import Any
 
@@ -12,6 +11,7 @@ from gazeslam.attention.images import to_rgb
 from gazeslam.base.errors import InputError
 from gazeslam.drawing.dashboard import Dashboard
 from gazeslam.drawing.screens import FRAMES_PER_S
+from gazeslam.overrides import SettingsLike, as_overrides
 from gazeslam.results.folder import run_title
 from gazeslam.running.setup import ScenarioLike, prepare
 from gazeslam.running.simulation import open_session
@@ -46,12 +46,14 @@ class GazeEnv(gymnasium.Env[Observation, Array]):
     def __init__(
         self,
         scenario: ScenarioLike = "office",
-        settings: Mapping[str, Any] | None = None,
+        settings: SettingsLike = None,
         frames: int | None = None,
         render_mode: str | None = None,
     ) -> None:
         self.render_mode = render_mode
-        self._setup = prepare(scenario, {**(settings or {}), "budget": {}}, frames)  # an episode has none
+        self._setup = prepare(
+            scenario, {**as_overrides(settings), "budget": {}}, frames
+        )  # an episode has none
         camera, head = self._setup.scenario.camera.pinhole, self._setup.scenario.head
         self._limits_rad = np.array([head.pan_limit_rad, head.tilt_limit_rad])
         self._gaze, self._episode = _HeldGaze(), ExitStack()

@@ -4,21 +4,44 @@ from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-from gazeslam.base.errors import InputError
+from gazeslam.base.errors import InputError, suggest
 from gazeslam.base.text import to_json
 from gazeslam.plugins import names_plugin
+from gazeslam.scenarios.loader import BUILTIN_FOLDER
 from gazeslam.scenarios.validation import parse_assignments, parse_value, read_toml
+
+SettingsLike = Mapping[str, Any] | Path | str | None  # dotted keys, or what `read_settings` takes
+_BUILTIN_SETTINGS = BUILTIN_FOLDER / "settings"
 
 
 def read_settings(path: Path | str) -> dict[str, Any]:
-    """A TOML file of some of a scenario's tables, such as `tune` writes, as a `settings` argument."""
-    overrides = dict(_flatten(read_toml(Path(path))))
+    """A built-in set by name, or a TOML file of some of a scenario's tables, by dotted key."""
+    overrides = dict(_flatten(read_toml(_settings_file(path))))
     for key, value in overrides.items():
         if names_plugin(key, value):
             raise InputError(
                 f"{path}: a settings file never runs code; name the plug-in: --set {key}={value}"
             )
     return overrides
+
+
+def as_overrides(settings: SettingsLike) -> dict[str, Any]:
+    return read_settings(settings) if isinstance(settings, Path | str) else dict(settings or {})
+
+
+def builtin_settings_names() -> list[str]:
+    return sorted(path.stem for path in _BUILTIN_SETTINGS.glob("*.toml"))
+
+
+def _settings_file(name_or_path: Path | str) -> Path:
+    path, names = Path(name_or_path), builtin_settings_names()
+    if path.is_file() or path.suffix:
+        return path
+    if str(path) not in names:
+        raise InputError(
+            f"{path} is neither a file nor a built-in set of settings; {suggest(str(path), names)}"
+        )
+    return _BUILTIN_SETTINGS / f"{path}.toml"
 
 
 def gather_overrides(settings_file: Path | None, assignments: Iterable[str] | None) -> dict[str, Any]:

@@ -14,7 +14,8 @@ from gazeslam.sim.render.view import Renderer
 from gazeslam.sim.robot.physics import Physics
 from gazeslam.sim.robot.steering import RouteFollower, limit_wheels, move_head
 from gazeslam.sim.scene.rays import cast_rays
-from gazeslam.sim.sensors.camera import CameraRig
+from gazeslam.sim.sensors.camera.motion import Viewpoint
+from gazeslam.sim.sensors.camera.rig import CameraRig
 from gazeslam.sim.sensors.odometry import Odometer
 from gazeslam.sim.sensors.ranges import measure_ranges
 from gazeslam.sim.sensors.sightings import IdealSightings
@@ -69,7 +70,7 @@ class Simulator:
 
         self.stage_s = {"physics": 0.0, "render": 0.0}
         self._wheels, self._head = Wheels(), HeadAngles()
-        self._views: list[tuple[Array, Array]] = []  # the camera's pose and the parts' at each frame
+        self._views: list[tuple[Viewpoint, Array]] = []  # the camera and the parts' poses at each frame
         self._collisions, self._touched_s = 0, -math.inf
         self._is_open = True
         self._first_frame = self._sense(self._settle(perf_counter()), ())
@@ -116,13 +117,25 @@ class Simulator:
 
     def surface_points(self, time_s: float, pixels_uv: Array) -> tuple[Array, Array]:
         """What pixels of a past frame showed: world points (NaN for none) and mover ids (0 for none)."""
-        camera, world_from_parts = self._views[round(time_s / self._frame_s)]
-        directions = self.lens.rays(np.reshape(pixels_uv, (-1, 2))) @ camera[:3, :3].T
+        viewpoint, world_from_parts = self._views[round(time_s / self._frame_s)]
+        origins_m, directions = self._rig.true_rays(viewpoint, np.reshape(pixels_uv, (-1, 2)))
+        eye_m = viewpoint.world_from_camera[:3, 3]
         self.scene.pose_parts(world_from_parts)
-        reach, quads = cast_rays(self.scene, camera[:3, 3], directions)
+        reach, quads = cast_rays(self.scene, eye_m, directions)
+        if self.settings.camera.rolling_shutter_s:  # as in the picture, depths are those seen from its middle
+            reach, quads = cast_rays(self.scene, eye_m, directions + (origins_m - eye_m) / reach[:, None])
         self.scene.pose_parts(self._views[-1][1])
-        points_m = camera[:3, 3] + np.where(quads < 0, np.nan, reach)[:, None] * directions
+        points_m = origins_m + np.where(quads < 0, np.nan, reach)[:, None] * directions
         return points_m, self.scene.mover_ids[quads] * (quads >= 0)
+
+    def true_rays(self, frames: Array, pixels_uv: Array) -> tuple[Array, Array]:
+        """The origins and unit directions along which pixels (n, 2) of past frames (n,) really looked."""
+        fields = zip(*(viewpoint for viewpoint, _ in self._views), strict=True)
+        return self._rig.true_rays(Viewpoint(*(np.array(field)[frames] for field in fields)), pixels_uv)
+
+    def true_calibration(self) -> dict[str, float]:
+        """What was drawn for this run, in the order of `CALIBRATION_NAMES`."""
+        return self._rig.true_calibration() | {"odometry_scale": 1 + self._odometer.scale}
 
     def sighted_points(self, landmark_ids: Array) -> Array:
         """The true positions (n, 3) behind ideal sightings."""
@@ -131,7 +144,7 @@ class Simulator:
 
     def mover_ids(self) -> Array:
         """The mover seen at each pixel of the current frame, or 0."""
-        return self.renderer.mover_ids(self.lens, self.truth.world_from_camera)
+        return self._rig.mover_ids(self.renderer)
 
     def packages(self) -> list[Package]:
         """The things to search for. Some are not in the building."""
@@ -157,10 +170,10 @@ class Simulator:
         if self._physics.is_touching() or (self.crowd and self._touches_mover(pose)):
             self._collisions += time_s - self._touched_s > max(_SAME_CONTACT_S, 1.5 * self._frame_s)
             self._touched_s = time_s
-        self._rig.move(world_from_body, self._head)
-        self._views.append((self._rig.world_from_camera, self.scene.world_from_parts))
+        self._rig.move(world_from_body, self._head, self._timeline.was_put_down)
+        self._views.append((self._rig.viewpoint, self.scene.world_from_parts))
         self.stage_s["physics"] += perf_counter() - started_s
-        return Truth(time_s, pose, self._rig.world_from_camera, self._head, self._collisions)
+        return Truth(time_s, pose, self._rig.viewpoint.world_from_camera, self._head, self._collisions)
 
     def _touches_mover(self, pose: Array) -> bool:
         x, y, radii_m = self._world.discs().T
@@ -169,7 +182,7 @@ class Simulator:
     def _sense(self, truth: Truth, close_ups: tuple[CloseUp, ...]) -> Frame:
         self.truth, settings, started_s = truth, self.settings, perf_counter()
         is_blind, renderer = self._timeline.is_blind, self._world.renderer
-        image = self._rig.photograph(renderer, is_blind) if renderer else None
+        image, raw_image = self._rig.photograph(renderer, is_blind) if renderer else (None, None)
         bearings = self._sightings.sight(truth.world_from_camera) if self._sightings and not is_blind else ()
         pan_error, tilt_error = (
             self._head_random.standard_normal(2) * settings.head.encoder_sigma_rad
@@ -181,7 +194,8 @@ class Simulator:
                 settings.ranges, self._physics, truth.pose, self._world.discs(), self._range_random
             )
         self.stage_s["render"] += perf_counter() - started_s
-        return Frame(truth.time_s, self._odometer.pose, image, head, bearings, ranges_m, close_ups)
+        readings = (truth.time_s, self._odometer.pose, image, head, bearings, ranges_m, close_ups)
+        return Frame(*readings, hidden=self._rig.hidden if renderer else None, raw_image=raw_image)
 
     def _take_close_ups(self, command: Command) -> tuple[CloseUp, ...]:
         started_s, is_blind = perf_counter(), self._timeline.is_blind

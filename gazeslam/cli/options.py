@@ -14,7 +14,11 @@ Set = Annotated[
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON object and nothing else on stdout.")]
 SettingsFile = Annotated[
     Path | None,
-    typer.Option("--settings", metavar="FILE", help="A TOML file of settings to change; --set wins over it."),
+    typer.Option(
+        "--settings",
+        metavar="FILE",
+        help="A TOML file of settings to change, or realistic; --set wins over it.",
+    ),
 ]
 Frames = Annotated[int | None, typer.Option("--frames", metavar="N", min=1, help="Stop after N frames.")]
 Video = Annotated[bool, typer.Option("--video", help="Also write video.mp4.")]

@@ -17,6 +17,7 @@ from gazeslam.experiments.fingerprint import pack, surroundings
 from gazeslam.experiments.plan import Variant, parse_seeds, plan_variants
 from gazeslam.experiments.result import Group, SweepResult, SweptRun
 from gazeslam.experiments.workers import open_workers
+from gazeslam.overrides import SettingsLike, as_overrides
 from gazeslam.results.folder import FORMAT_VERSION, slug
 from gazeslam.running.setup import ScenarioLike
 from gazeslam.scores.measurable import metrics_of, require_metric
@@ -32,7 +33,7 @@ def sweep(
     seeds: str | Iterable[int] = range(20),
     *,
     vary: Mapping[str, Sequence[Any]] | None = None,
-    settings: Mapping[str, Any] | None = None,
+    settings: SettingsLike = None,
     frames: int | None = None,
     metrics: Sequence[str] | None = None,
     jobs: int | None = None,
@@ -50,7 +51,7 @@ def sweep(
         raise InputError(f"jobs is {jobs}; it should lie between 0 and {MAX_JOBS}")
     seed_list = parse_seeds(seeds)
     scenarios = [scenarios] if isinstance(scenarios, ScenarioLike) else scenarios
-    variants = plan_variants(scenarios, vary or {}, settings or {}, frames, len(seed_list))
+    variants = plan_variants(scenarios, vary or {}, as_overrides(settings), frames, len(seed_list))
     _check_metrics(variants, metrics or ())
     planned = {variant.run_name(seed): (variant, seed) for variant in variants for seed in seed_list}
     folder = _open_folder(out, variants, list(planned), overwrite)

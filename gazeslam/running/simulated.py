@@ -3,13 +3,10 @@
 from collections.abc import Mapping
 from typing import Any
 
-import numpy as np
-
 from gazeslam.results.sightings import LabelledSightings
 from gazeslam.scenarios.schema import Scenario
 from gazeslam.scores.labels import label_sightings
 from gazeslam.sim.simulator import Simulator
-from gazeslam.slam.base.camera import Camera
 from gazeslam.slam.base.geometry import Array
 from gazeslam.slam.base.sensors import Command, Frame
 
@@ -20,9 +17,7 @@ class SimulatedSource:
         self.simulator = Simulator(
             scenario, ideal_sightings=scenario.slam.sightings_per_frame(scenario.camera) * is_ideal
         )
-        self._camera = Camera(**self.simulator.lens._asdict())  # the true one, whatever the calibration says
-        self._times_s: list[float] = []
-        self._world_from_cameras: list[Array] = []
+        self._frame_s = 1 / scenario.camera.rate_hz
 
     @property
     def frame_count(self) -> int | None:
@@ -34,13 +29,10 @@ class SimulatedSource:
         return self.simulator.stage_s
 
     def first_frame(self) -> Frame:
-        self._note_camera()
         return self.simulator.first_frame()
 
     def step(self, command: Command) -> Frame | None:
-        frame = self.simulator.step(command)
-        self._note_camera()
-        return frame
+        return self.simulator.step(command)
 
     def true_pose(self) -> Array:
         return self.simulator.truth.pose
@@ -53,11 +45,12 @@ class SimulatedSource:
             "collisions": self.simulator.truth.collisions,
             "renderer": self.simulator.renderer_name,
             "renderer_driver": self.simulator.renderer_driver,
+            "true_calibration": self.simulator.true_calibration(),
         }
 
     def label(self, sightings: LabelledSightings) -> LabelledSightings:
         return label_sightings(
-            sightings, self._camera, np.array(self._world_from_cameras), self._surface_points
+            sightings, self.simulator.lens.fx, self.simulator.true_rays, self._surface_points
         )
 
     def true_landmarks_m(self, ids: Array) -> dict[int, Array]:
@@ -66,10 +59,6 @@ class SimulatedSource:
             dict(zip(ids.tolist(), self.simulator.sighted_points(ids), strict=True)) if self._is_ideal else {}
         )
 
-    def _note_camera(self) -> None:
-        self._times_s.append(self.simulator.truth.time_s)
-        self._world_from_cameras.append(self.simulator.truth.world_from_camera)
-
     def _surface_points(self, frame: int, pixels_uv: Array) -> tuple[Array, Array]:
-        points_m, mover_ids = self.simulator.surface_points(self._times_s[frame], pixels_uv)
+        points_m, mover_ids = self.simulator.surface_points(frame * self._frame_s, pixels_uv)
         return points_m, mover_ids > 0

@@ -1,16 +1,16 @@
 """Runs a scenario in the simulator."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 from gazeslam.base.text import Progress
 from gazeslam.drawing.shapes import Plan
 from gazeslam.loop.runner import Loop
 from gazeslam.missions.protocol import create_mission
 from gazeslam.missions.relocalisation import RelocalisationJudge
+from gazeslam.overrides import SettingsLike, as_overrides
 from gazeslam.results.maps import read_map
 from gazeslam.results.result import RunResult
 from gazeslam.running.assembly import build_plugin, build_robot
@@ -28,7 +28,7 @@ def run(
     scenario: ScenarioLike,
     seed: int | None = None,
     *,
-    settings: Mapping[str, Any] | None = None,
+    settings: SettingsLike = None,
     frames: int | None = None,
     saved_map: Path | str | SavedMap | None = None,
     out: Path | str | bool = False,
@@ -42,11 +42,12 @@ def run(
 ) -> RunResult:
     """Run a built-in scenario, a TOML file or a `Scenario`, and score it.
 
-    `settings` changes values by dotted key, and takes plug-ins: `{"gaze.policy": MyPolicy()}`. Nothing is
+    `settings` changes values by dotted key, and takes plug-ins: `{"gaze.policy": MyPolicy()}`. It may also
+    name a file of settings, or the built-in set `"realistic"`. Nothing is
     written or drawn unless `out` names a folder or is True, which chooses one under `runs/`. A missed budget
     raises nothing: see the result's `misses`.
     """
-    settings = {**(settings or {}), **({} if seed is None else {"seed": seed})}
+    settings = {**as_overrides(settings), **({} if seed is None else {"seed": seed})}
     setup = prepare(scenario, settings, frames, in_saved_map=saved_map is not None)
     if isinstance(saved_map, Path | str):
         saved_map = read_map(Path(saved_map))

@@ -13,7 +13,6 @@ import numpy as np
 
 from gazeslam.results.paths import step_lengths_m
 from gazeslam.results.sightings import LabelledSightings
-from gazeslam.slam.base.camera import Camera
 from gazeslam.slam.base.estimates import LOOP_TRAVEL_M
 from gazeslam.slam.base.geometry import Array
 
@@ -27,6 +26,8 @@ _CHUNK_ROWS = 50_000
 
 # From a frame's number and pixels (n, 2) to the world points (n, 3) that they show, and whether each moves.
 SurfacePoints = Callable[[int, Array], tuple[Array, Array]]
+# From frames' numbers (n,) and pixels (n, 2) to the origins and unit directions (n, 3) of their true rays.
+TrueRays = Callable[[Array, Array], tuple[Array, Array]]
 
 
 def mark_closures(sightings: LabelledSightings, odometry: Array) -> LabelledSightings:
@@ -40,9 +41,9 @@ def mark_closures(sightings: LabelledSightings, odometry: Array) -> LabelledSigh
 
 
 def label_sightings(
-    sightings: LabelledSightings, camera: Camera, world_from_cameras: Array, surface_points: SurfacePoints
+    sightings: LabelledSightings, focal_px: float, true_rays: TrueRays, surface_points: SurfacePoints
 ) -> LabelledSightings:
-    """`world_from_cameras` holds the true pose of each frame. Landmarks of a loaded map stay unlabelled."""
+    """Landmarks of a loaded map stay unlabelled."""
     firsts = np.flatnonzero(sightings.is_first & np.isfinite(sightings.pixels_uv[:, 0]))
     if not len(firsts):
         return sightings
@@ -50,7 +51,7 @@ def label_sightings(
     rows = np.flatnonzero(np.isin(sightings.landmark_ids, sightings.landmark_ids[firsts]))
     owners = np.searchsorted(sightings.landmark_ids[firsts], sightings.landmark_ids[rows])
 
-    origins_m, directions = _world_rays(sightings, camera, world_from_cameras)
+    origins_m, directions = true_rays(sightings.frames, sightings.pixels_uv)
     ranges_m, moves = _candidate_ranges_m(sightings, firsts, origins_m, surface_points)
     candidates_m = origins_m[firsts, None] + ranges_m[:, :, None] * directions[firsts, None]
 
@@ -78,18 +79,9 @@ def label_sightings(
         sightings,
         true_points_m=points_m,
         on_mover=on_mover,
-        errors_px=errors_rad * camera.intrinsics[0],
+        errors_px=errors_rad * focal_px,
         is_wrong=is_wrong,
     )
-
-
-def _world_rays(
-    sightings: LabelledSightings, camera: Camera, world_from_cameras: Array
-) -> tuple[Array, Array]:
-    """Each sighting's true origin and unit direction."""
-    poses = world_from_cameras[sightings.frames, :3]
-    directions = np.einsum("nij,nj->ni", poses[:, :, :3], camera.rays(sightings.pixels_uv))
-    return poses[:, :, 3], directions / np.linalg.norm(directions, axis=1, keepdims=True)
 
 
 def _candidate_ranges_m(

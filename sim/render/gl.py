@@ -56,6 +56,12 @@ class GlRenderer:
         shaders.smooth_edges(pixels, image)
         return image
 
+    def render_depths(self, lens: Lens, world_from_camera: Array) -> tuple[Array, Array]:
+        image, depths = self.render(lens, world_from_camera), np.empty((lens.height, lens.width), np.float32)
+        with self._context:
+            self._target.read_into(depths, components=1, attachment=-1, dtype="f4")
+        return image, depths
+
     def mover_ids(self, lens: Lens, world_from_camera: Array) -> Array:
         return self._draw((shaders.MOVERS,) * BATCHES, lens, world_from_camera, (0, 0, 0))[..., 0].copy()
 

@@ -56,9 +56,13 @@ class TinyRenderer:
             self._bullet.changeVisualShape(body, -1, rgbaColor=(*colour.tolist(), 1))
 
     def render(self, lens: Lens, world_from_camera: Array) -> Array:
-        pixels = self._photograph(lens, world_from_camera, self._bullet.ER_NO_SEGMENTATION_MASK)[2]
-        return cv2.cvtColor(
-            np.asarray(pixels, np.uint8).reshape(lens.height, lens.width, 4), cv2.COLOR_RGBA2RGB
+        return self.render_depths(lens, world_from_camera)[0]
+
+    def render_depths(self, lens: Lens, world_from_camera: Array) -> tuple[Array, Array]:
+        pixels, depths = self._photograph(lens, world_from_camera, self._bullet.ER_NO_SEGMENTATION_MASK)[2:4]
+        image = np.asarray(pixels, np.uint8).reshape(lens.height, lens.width, 4)
+        return cv2.cvtColor(image, cv2.COLOR_RGBA2RGB), np.asarray(depths, np.float32).reshape(
+            image.shape[:2]
         )
 
     def mover_ids(self, lens: Lens, world_from_camera: Array) -> Array:

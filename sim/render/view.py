@@ -53,6 +53,9 @@ class Renderer(Protocol):
     def render(self, lens: Lens, world_from_camera: Array) -> Array:
         """RGB uint8 (height, width, 3)."""
 
+    def render_depths(self, lens: Lens, world_from_camera: Array) -> tuple[Array, Array]:
+        """The picture, and its depth buffer: float32 (height, width), from 0 at `NEAR_M` to 1 at `FAR_M`."""
+
     def mover_ids(self, lens: Lens, world_from_camera: Array) -> Array:
         """uint8 (height, width): the mover seen at each pixel, or 0."""
 

@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from pydantic import Field
+from pydantic import Field, field_validator
 
 from gazeslam.slam.base.lens import LensCamera
 
@@ -19,5 +19,24 @@ class SimulatedCamera(LensCamera):
     """The gain follows the brightness of the view, with a lag."""
     latency_s: float = Field(0.0, ge=0, le=1)
     """How much older an image is than its time stamp says."""
+    latency_range_s: float = Field(0.0, ge=0, le=1)
+    """A further delay, drawn once per run, evenly from 0 to this."""
+    stamp_jitter_s: float = Field(0.0, ge=0, le=0.05)
+    """The sigma of each stamp's own error, besides the delay."""
+    travel_blur: bool = False
+    """Blur comes from the camera's travel as well as its turning, and so varies with depth."""
+    vignetting: float = Field(0.0, ge=0, le=0.9)
+    """The share of the light that is lost in the corners."""
+    jpeg_quality: int | None = Field(None, ge=1, le=100)
+    """The pictures pass through JPEG at this quality."""
+    shake_rad: float = Field(0.0, ge=0, le=0.1)
+    """The RMS of the body's rocking while it drives, in pitch and in roll, at 1 to 8 Hz."""
     close_up_zoom: int = Field(4, ge=1, le=16)
     """How many times finer the second camera is, which looks only where it is asked to."""
+
+    @field_validator("distortion")
+    @classmethod
+    def _has_no_tilt(cls, distortion: tuple[float, ...]) -> tuple[float, ...]:
+        if any(distortion[12:]):
+            raise ValueError("a tilted sensor is not simulated; give the first 12 coefficients")
+        return distortion

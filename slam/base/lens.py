@@ -4,7 +4,6 @@ import math
 from functools import lru_cache
 from typing import Literal, Self
 
-import cv2
 import numpy as np
 from pydantic import model_validator
 
@@ -151,6 +150,8 @@ class Undistorter:
         self._maps = None
         self.hidden: Array | None = None
         if camera.is_distorted:
+            import cv2  # settings load without it
+
             pinhole, is_fisheye = camera.pinhole, camera.distortion_model == "fisheye"
             build = cv2.fisheye.initUndistortRectifyMap if is_fisheye else cv2.initUndistortRectifyMap
             coefficients, size = np.array(camera.distortion or np.zeros(4)), (pinhole.width, pinhole.height)
@@ -173,4 +174,6 @@ class Undistorter:
             )
         if self._maps is None:
             return image
+        import cv2
+
         return cv2.remap(image, *self._maps, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)

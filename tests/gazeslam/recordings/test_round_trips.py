@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import gazeslam
-from gazeslam.attention.images import write_image
+from gazeslam.attention.images import read_image, write_image
 from gazeslam.formats.series import Series
 from gazeslam.formats.trajectory import Trajectory
 from gazeslam.formats.trajectory_files import read_trajectory, write_tum
@@ -41,6 +41,27 @@ def test_a_bag_repeats_the_estimate_and_carries_the_truth(run):
     paths = gazeslam.replay(run[1] / "bag").paths
     assert (paths.estimate == run[0].estimate).all()
     np.testing.assert_allclose(paths.truth, run[0].truth, atol=1e-12)
+
+
+@pytest.mark.parametrize(
+    "lens", [{}, {"camera.distortion_model": "fisheye", "camera.distortion": [0.02, 0, 0, 0]}]
+)
+def test_a_run_with_flaws_is_recorded_raw_and_replays_to_the_same_estimate(play, tmp_path, lens):
+    pytest.importorskip("rosbags")
+    settings, out = gazeslam.read_settings("realistic") | lens, tmp_path / "run"
+    result = gazeslam.run("room", 3, settings=settings, frames=20, out=out, record=True, bag=True)
+    assert result.metrics["matches"] > 20 and read_image(out / "recording/rgb/000000.png").shape == (
+        240,
+        320,
+        3,
+    )
+    assert "latency" not in (out / "recording/recording.toml").read_text()
+    for kind in ("recording", "bag"):
+        assert (gazeslam.replay(out / kind).paths.estimate == result.paths.estimate).all()
+    (out / "bag/recording.toml").unlink()
+    bare, frames, _ = play(out / "bag")
+    assert bare.camera.pinhole.intrinsics == pytest.approx(result.settings.camera.pinhole.intrinsics)
+    assert frames[0].hidden.shape == frames[0].image.shape[:2] != (240, 320)
 
 
 def test_a_bag_says_all_that_another_system_needs(play, tmp_path):

@@ -21,13 +21,20 @@ def surface_points(frame, pixels_uv):
     return origin_m + np.where(on_board, 3, 6)[:, None] * rays, on_board
 
 
+def true_rays(frames, pixels_uv):
+    rays = CAMERA.rays(pixels_uv)
+    return POSES[frames, :3, 3], rays / np.linalg.norm(rays, axis=1, keepdims=True)
+
+
 def label(point_m, last_offset_px=0.0, first_offset_px=0.0):
     pixels_uv = CAMERA.project(np.array(point_m) - POSES[:, :3, 3])
     pixels_uv[0, 0] += first_offset_px
     pixels_uv[-1, 1] += last_offset_px
     frames = np.arange(5)
     rows = np.column_stack([np.full(5, 7), pixels_uv, frames == 0, frames == 4])
-    return label_sightings(LabelledSightings.unlabelled(frames, rows), CAMERA, POSES, surface_points)
+    return label_sightings(
+        LabelledSightings.unlabelled(frames, rows), CAMERA.intrinsics[0], true_rays, surface_points
+    )
 
 
 @pytest.mark.parametrize(("offset_px", "is_wrong"), [(0, False), (2.7, False), (3.3, True), (40, True)])
@@ -46,7 +53,7 @@ def test_a_closure_to_a_hidden_point_is_false_however_well_it_is_aimed():
         points_m, moves = surface_points(frame, pixels_uv)
         return (points_m + POSES[frame, :3, 3]) / 2 if frame == 4 else points_m, moves
 
-    hidden = label_sightings(sightings, CAMERA, POSES, with_a_screen_at_the_end)
+    hidden = label_sightings(sightings, CAMERA.intrinsics[0], true_rays, with_a_screen_at_the_end)
     assert hidden.is_wrong.tolist() == [False] * 4 + [True]
     assert hidden.errors_px[-1] < 0.1
 

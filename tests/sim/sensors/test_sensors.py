@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from gazeslam.sim.sensors.camera import CameraRig
-from gazeslam.sim.sensors.imager import Imager
+from gazeslam.sim.sensors.camera.imager import Imager
+from gazeslam.sim.sensors.camera.rig import CameraRig
 from gazeslam.sim.sensors.odometry import Odometer
 from gazeslam.sim.sensors.settings import SimulatedCamera
 from gazeslam.sim.sensors.sightings import SIGMA_RAD
@@ -59,7 +59,7 @@ def test_blur_is_a_streak_that_moves_nothing(blur_px):
     centre, covariance = moments(image)
     np.testing.assert_allclose(centre, (40, 30), atol=1e-9)
     np.testing.assert_allclose(covariance, np.outer(blur_px, blur_px) / 12, atol=0.2)
-    assert image[..., 1].sum() == pytest.approx(255, abs=6)
+    assert int(image[..., 1].sum()) == pytest.approx(255, abs=6)
 
 
 def test_blur_follows_the_turn_of_body_and_head_together():
@@ -71,10 +71,10 @@ def test_blur_follows_the_turn_of_body_and_head_together():
         rig = CameraRig(CLEAN.model_copy(update={"fx": 400.0}), seed=0)
         rig.move(lift(np.zeros(3)), HeadAngles())
         rig.move(lift(np.array([0, 0, body_turn_rad])), HeadAngles(pan_rad))
-        return moments(rig.photograph(Spot(), is_blind=False))[1][0, 0]
+        return moments(rig.photograph(Spot(), is_blind=False)[0])[1][0, 0]
 
     assert streak_variance_px2(0.05, 0.1) == pytest.approx(6**2 / 12, abs=0.25)  # 1.5 rad/s, 10 ms, 400 px
-    assert streak_variance_px2(0.08, -0.08) == 0
+    assert streak_variance_px2(0.08, -0.08) == pytest.approx(0)
 
 
 def test_ideal_sightings_are_true_visible_persistent_and_seen_again(simulate):

@@ -1,0 +1,1 @@
+"""The camera as it really is: slightly miscalibrated, late, shaken, distorted, blurred and noisy."""
