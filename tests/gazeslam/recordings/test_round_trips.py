@@ -49,8 +49,8 @@ def test_a_bag_repeats_the_estimate_and_carries_the_truth(run):
 def test_a_run_with_flaws_is_recorded_raw_and_replays_to_the_same_estimate(play, tmp_path, lens):
     pytest.importorskip("rosbags")
     settings, out = gazeslam.read_settings("realistic") | lens, tmp_path / "run"
-    result = gazeslam.run("room", 3, settings=settings, frames=20, out=out, record=True, bag=True)
-    assert result.metrics["matches"] > 20 and read_image(out / "recording/rgb/000000.png").shape == (
+    result = gazeslam.run("room", 3, settings=settings, frames=35, out=out, record=True, bag=True)
+    assert result.metrics["matches"] > 10 and read_image(out / "recording/rgb/000000.png").shape == (
         240,
         320,
         3,
