@@ -13,7 +13,7 @@ class Series:
         self.values = values
         self._angles = slice(first_angle, None)
         intervals_s = np.diff(times_s)
-        self._usual_s = float(np.median(intervals_s)) if len(intervals_s) else 0.0
+        self.usual_interval_s = float(np.median(intervals_s)) if len(intervals_s) else 0.0
 
     @property
     def span_s(self) -> tuple[float, float]:
@@ -21,7 +21,7 @@ class Series:
 
     def at(self, time_s: float) -> Array:
         """Exact at a reading, linear between two (angles go the shorter way), and held beyond the ends."""
-        before, after = self._around(time_s)
+        before, after = self.around(time_s)
         values = self.values[before].copy()
         if before != after:
             change = self.values[after] - values
@@ -34,12 +34,16 @@ class Series:
 
     def covers(self, time_s: float, least_gap_s: float) -> bool:
         """False beyond the ends and inside a gap, which is an interval far longer than the usual one."""
-        before, after = self._around(time_s)
+        before, after = self.around(time_s)
         if before == after:
             return bool(abs(self.times_s[before] - time_s) < 1e-3)
-        return bool(self.times_s[after] - self.times_s[before] <= max(least_gap_s, 2.5 * self._usual_s))
+        return bool(self.times_s[after] - self.times_s[before] <= self.longest_interval_s(least_gap_s))
 
-    def _around(self, time_s: float) -> tuple[int, int]:
+    def longest_interval_s(self, least_gap_s: float) -> float:
+        return max(least_gap_s, 2.5 * self.usual_interval_s)
+
+    def around(self, time_s: float) -> tuple[int, int]:
+        """The rows before and after a time. They are one row at a reading, and beyond the ends."""
         after = int(self.times_s.searchsorted(time_s, "right"))
         if after == 0:
             return 0, 0

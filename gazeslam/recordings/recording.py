@@ -11,15 +11,16 @@ import numpy as np
 from gazeslam.base.errors import InputError
 from gazeslam.formats.series import Series
 from gazeslam.formats.trajectory import Trajectory
+from gazeslam.recordings.cameras.mask import hidden_pixels
+from gazeslam.recordings.odometry import GAP_S, Odometry
 from gazeslam.recordings.settings import RecordingSettings
 from gazeslam.slam.base.camera import HeadAngles
 from gazeslam.slam.base.geometry import Array, between, compose, to_world
-from gazeslam.slam.base.lens import Undistorter
 from gazeslam.slam.base.sensors import Bearing, Command, Frame
 
 MAX_DURATION_S = 24 * 3600.0
 _EDGE_S = 1e-3
-_TRUTH_GAP_S, _ODOMETRY_GAP_S = 0.25, 2.0  # the shortest pauses that count as gaps
+_TRUTH_GAP_S, _LOG_GAP_S = 0.25, 2.0  # the shortest pauses that count as gaps
 _log = logging.getLogger(__name__)
 
 
@@ -56,7 +57,8 @@ class Recording:
         self.name = self.name or (place.parent.name if place.name in ("recording", "bag") else place.stem)
         self.stage_s: dict[str, float] = {}
         self._time_s = -np.inf
-        self._hidden = Undistorter(self.settings.camera).hidden if self.captures.has_images else None
+        self._hidden = hidden_pixels(self.settings.camera) if self.captures.has_images else None
+        self._odometry, self._was_silent = Odometry(self.path, self.odometry), False
         self._outside = self._bridged = 0
         check_overlap(self.path, "camera", self.captures.span_s, self.odometry)
         if self.head:
@@ -85,9 +87,19 @@ class Recording:
                 self._outside += 1
                 continue
             self._time_s = time_s
-            self._bridged += not self.odometry.covers(time_s, _ODOMETRY_GAP_S)
-            head = HeadAngles(*self.head.at(time_s).tolist()) if self.head else HeadAngles()
-            return Frame(time_s, self.odometry.at(time_s), image, head, bearings, hidden=self._hidden)
+            is_silent = self._odometry.is_silent(time_s, _LOG_GAP_S if image is None else GAP_S)
+            # The step that leaves a gap starts from a guess too.
+            is_bridged, self._was_silent = image is not None and (is_silent or self._was_silent), is_silent
+            self._bridged += is_silent
+            return Frame(
+                time_s,
+                (self.odometry if image is None else self._odometry).at(time_s),
+                image,
+                HeadAngles(*self.head.at(time_s).tolist()) if self.head else HeadAngles(),
+                bearings,
+                hidden=self._hidden,
+                odometry_is_bridged=is_bridged,
+            )
         if self._outside:
             _log.warning(
                 "%s: frames left out for lying before or after the odometry: %d", self.path, self._outside

@@ -10,6 +10,7 @@ from gazeslam.attention.settings import AttentionSettings
 from gazeslam.base.settings import Settings
 from gazeslam.scenarios.budget import Budget
 from gazeslam.scenarios.validation import read_toml, validate
+from gazeslam.sim.fields import UserPath
 from gazeslam.slam.base.datasheets import HeadDatasheet, OdometryDatasheet
 from gazeslam.slam.base.lens import LensCamera
 from gazeslam.slam.bearings.settings import BearingSettings
@@ -24,13 +25,15 @@ _UNMEASURED_ODOMETRY = {"crab_sigma_rad": 0.02}
 class RecordedCamera(LensCamera):
     time_offset_s: float = 0.0
     """Added to the camera's times to put them on the odometry's clock."""
+    mask: UserPath | None = None
+    """An image of the raw pictures' size, black where they show the robot itself."""
 
     @model_validator(mode="after")
     def _check_lens(self) -> Self:
         _, _, cx, cy = self.intrinsics
         if not (0 <= cx <= self.width and 0 <= cy <= self.height):
             raise ValueError(f"cx, cy = {cx:g}, {cy:g} lies outside the {self.width}x{self.height} image")
-        if max(map(abs, self.mount_rpy_rad)) > 3.1416:
+        if max(map(abs, self.mount_rpy_rad)) > 3.15:
             raise ValueError("mount_rpy_rad has an angle past pi; it is in radians, not degrees")
         return self
 

@@ -48,6 +48,7 @@ class Frame:
     hidden: Array | None = None  # bool (h, w): pixels that show the robot itself, or lie outside the lens
     odometry_is_bridged: bool = False  # the odometry was silent, so its pose here is only interpolated
     raw_image: Array | None = None  # as the lens distorted it, for recorders; None if it did not
+    body_from_camera: Array | None = None  # 4x4, only where the mount and `head` cannot say where it is
 
 
 class Wheels(NamedTuple):

@@ -135,3 +135,23 @@ def test_a_video_without_frames_is_an_error(play, video):
     (video / "drive.AVI").write_bytes(b"")
     with pytest.raises(InputError, match="no frame of this video"):
         play(video)
+
+
+def test_steps_that_begin_or_end_in_a_silence_of_the_odometry_are_bridged(play, folder):
+    (folder / "rgb.txt").write_text("".join(f"{10 + n / 4} rgb/a.png\n" for n in range(9)))
+    save_poses(folder / "odometry.tum", np.r_[10:10.41:0.02, 11.1:12.1:0.02])
+    assert [frame.odometry_is_bridged for frame in play(folder)[1]] == [0, 0, 1, 1, 1, 1, 0, 0, 0]
+
+
+@pytest.mark.parametrize("distortion", [[], [-0.2, 0.03, 0, 0]])
+def test_a_mask_hides_what_it_covers_in_the_raw_picture(play, folder, distortion):
+    mask = np.full((120, 160), 255, np.uint8)
+    mask[90:, 20:70] = 0
+    write_image(folder / "bumper.png", mask)
+    write_image(folder / "rgb/a.png", mask)
+    (folder / "recording.toml").write_text(f"{CAMERA}mask = 'bumper.png'\ndistortion = {distortion}")
+    frame = play(folder)[1][0]
+    assert frame.hidden[frame.image[..., 0] < 255].all() and 0.07 < frame.hidden.mean() < 0.25
+    write_image(folder / "bumper.png", 255 - mask)
+    with pytest.raises(InputError, match=r"hides 92% .* paint the robot black"):
+        play(folder)

@@ -1,0 +1,71 @@
+"""Odometry between its readings, with its silences and its jumps kept apart from its motion."""
+
+from pathlib import Path
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from gazeslam.base.errors import InputError
+from gazeslam.formats.series import Series
+from gazeslam.slam.base.geometry import Array, between, compose, wrap_rad
+
+GAP_S = 0.5
+FASTEST_M_PER_S = 50.0
+_NEIGHBOURS = 3
+# Travel in metres and turn in radians: what one interval may add to twice its neighbours' pace.
+_SURGE_PER_S, _SLACK = np.array([1.0, 2.0]), np.array([0.03, 0.05])
+
+
+class Odometry(Series):
+    """A reset or a jump happens at the instant of the reading that shows it, and is never spread out."""
+
+    def __init__(self, place: Path | str, poses: Series) -> None:
+        super().__init__(poses.times_s, poses.values, first_angle=2)
+        changes = np.diff(self.values, axis=0)
+        moves = np.column_stack([np.hypot(*changes[:, :2].T), np.abs(wrap_rad(changes[:, 2]))])
+        self._stands = ~moves.any(axis=1)
+        self._jumps = np.zeros(len(moves), bool)
+        if len(moves):
+            # Stamps that come in bursts do not make the robot any faster.
+            intervals_s = np.maximum(np.diff(self.times_s), max(self.usual_interval_s, 1e-3))[:, None]
+            paces = _paces_around(moves / intervals_s)
+            _check_speed(place, float(paces[:, 0].max()))
+            self._jumps = (moves > (2 * paces + _SURGE_PER_S) * intervals_s + _SLACK).any(axis=1)
+            self._jumps |= self._restarts(moves)
+
+    def at(self, time_s: float) -> Array:
+        before, after = self.around(time_s)
+        if before == after or not self._jumps[before]:
+            return super().at(time_s)
+        if before == 0 or self._jumps[before - 1] or not self.usual_interval_s:
+            return self.values[before].copy()
+        last_step = between(*self.values[before - 1 : before + 1])
+        last_s = max(self.times_s[before] - self.times_s[before - 1], self.usual_interval_s)
+        return compose(self.values[before], last_step * min((time_s - self.times_s[before]) / last_s, 1))
+
+    def is_silent(self, time_s: float, least_gap_s: float = GAP_S) -> bool:
+        """Whether the pose at this time is a guess. Some drivers say nothing while the robot stands."""
+        before, after = self.around(time_s)
+        return before != after and not (self._stands[before] or self.covers(time_s, least_gap_s))
+
+    def _restarts(self, moves: Array) -> Array:
+        """Silences that end at the origin. In that time the robot could have gone far, but not just there."""
+        silent = np.diff(self.times_s) > self.longest_interval_s(GAP_S)
+        at_origin = (np.abs(self.values[1:]) < (*_SLACK[[0, 0]], _SLACK[1])).all(axis=1)
+        return silent & at_origin & (moves > 3 * _SLACK).any(axis=1)
+
+
+def _paces_around(paces: Array) -> Array:
+    """For each interval, the usual pace just before it or just after it, whichever is faster."""
+    padded = np.pad(paces, ((_NEIGHBOURS, _NEIGHBOURS), (0, 0)), "reflect")
+    medians = np.median(sliding_window_view(padded, _NEIGHBOURS, axis=0), axis=-1)
+    return np.maximum(medians[: len(paces)], medians[-len(paces) :])
+
+
+def _check_speed(place: Path | str, speed_m_per_s: float) -> None:
+    if speed_m_per_s > FASTEST_M_PER_S:
+        raise InputError(
+            f"{place}: the odometry keeps up {speed_m_per_s:.0f} m/s, past the limit of "
+            f"{FASTEST_M_PER_S:.0f}. It is likely in millimetres or centimetres; convert it to metres, or "
+            "say so in a table's header, as in timestamp,x_mm,y_mm,yaw"
+        )
