@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any
 
-from pydantic import BeforeValidator
+from pydantic import BeforeValidator, Field
 
 from gazeslam.base.settings import Settings
 
@@ -16,6 +16,8 @@ class Limits(Settings):
     median_max: float | None = None
     mean_min: float | None = None
     mean_max: float | None = None
+    allowance: float | None = Field(None, ge=0, lt=1)
+    """The share of a sweep's runs that may miss `min` or `max`. Limits with the same allowance share it."""
 
 
 def _bare_number_is_max(limits: Any) -> Any:

@@ -13,7 +13,7 @@ from gazeslam.experiments.comparison import Comparison, compare_seeds
 from gazeslam.experiments.job import Trace
 from gazeslam.experiments.plan import Variant
 from gazeslam.results.miss import Miss
-from gazeslam.scores.budget import run_misses, summary_misses
+from gazeslam.scores.budget import excused_metrics, run_misses, summary_misses
 
 
 @dataclass(frozen=True)
@@ -148,8 +148,10 @@ class SweepResult:
 
 def _problems(group: Group) -> Iterator[str]:
     title = group.variant.title
+    excused = excused_metrics(group.variant.setup.scenario.budget, [run.misses for run in group.runs])
     for run in group.runs:
-        if faults := [f"failed: {run.error}"] if run.error else [str(miss) for miss in run.misses]:
+        misses = [str(miss) for miss in run.misses if miss.metric not in excused]
+        if faults := [f"failed: {run.error}"] if run.error else misses:
             yield f"{title}, seed {run.seed}: {'; '.join(faults)}\n    {run.command}"
     if len(renderers := {run.metrics["renderer"] for run in group.finished}) > 1:
         yield f"{title}: its runs mix the renderers {' and '.join(sorted(renderers))}; set camera.renderer"

@@ -32,6 +32,17 @@ def summary_misses(budget: Mapping[str, Limits], runs: Sequence[Mapping[str, Any
     return _that_count(misses, runs)
 
 
+def excused_metrics(budget: Mapping[str, Limits], misses_by_run: Sequence[Sequence[Miss]]) -> set[str]:
+    """The metrics whose limits these runs miss no more often than their allowance lets them."""
+    excused: set[str] = set()
+    for allowance in {limits.allowance for limits in budget.values() if limits.allowance}:
+        metrics = {metric for metric, limits in budget.items() if limits.allowance == allowance}
+        missing = sum(any(miss.metric in metrics for miss in misses) for misses in misses_by_run)
+        if missing <= allowance * len(misses_by_run) + 1e-9:
+            excused |= metrics
+    return excused
+
+
 def _that_count(misses: list[Miss], runs: Sequence[Mapping[str, Any]]) -> list[Miss]:
     """A run that `--frames` cut short has had no time to reach a minimum, or to give every figure."""
     if any(metrics.get("status") == "cut short" for metrics in runs):

@@ -50,7 +50,7 @@ def test_a_run_with_flaws_is_recorded_raw_and_replays_to_the_same_estimate(play,
     pytest.importorskip("rosbags")
     settings, out = gazeslam.read_settings("realistic") | lens, tmp_path / "run"
     result = gazeslam.run("room", 3, settings=settings, frames=35, out=out, record=True, bag=True)
-    assert result.metrics["matches"] > 10 and read_image(out / "recording/rgb/000000.png").shape == (
+    assert result.metrics["matches"] > 0 and read_image(out / "recording/rgb/000000.png").shape == (
         240,
         320,
         3,

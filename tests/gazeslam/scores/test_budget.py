@@ -1,7 +1,7 @@
 from pydantic import TypeAdapter
 
-from gazeslam.scenarios.budget import Budget
-from gazeslam.scores.budget import run_misses, summary_misses
+from gazeslam.scenarios.budget import Budget, Limits
+from gazeslam.scores.budget import excused_metrics, run_misses, summary_misses
 
 BUDGET = TypeAdapter(Budget).validate_python(
     {"ate": {"max": 0.2, "median_max": 0.1}, "nees": {"mean_min": 0.5}, "closures": {"min": 1}, "false": 0}
@@ -37,3 +37,16 @@ def test_medians_and_means_bind_only_the_seeds_together():
 def test_a_run_cut_short_is_held_to_its_maxima_alone():
     misses = run_misses(BUDGET, {"status": "cut short", "ate": 0.3, "closures": 0})
     assert [miss.metric for miss in misses] == ["ate"]
+
+
+def test_limits_with_one_allowance_share_it():
+    budget = {"a": Limits(max=1, allowance=0.01), "b": Limits(max=1, allowance=0.01), "c": Limits(max=1)}
+
+    def excused(*bad):
+        runs = [
+            dict.fromkeys("abc", 0) | dict.fromkeys(names, 2) for names in (*bad, *[""] * (300 - len(bad)))
+        ]
+        return excused_metrics(budget, [run_misses(budget, metrics) for metrics in runs])
+
+    assert excused("a", "ab", "b", "c") == {"a", "b"}
+    assert excused("a", "a", "b", "b") == set()
