@@ -8,8 +8,8 @@ from gazeslam.attention.settings import MODEL_NAMES, AttentionSettings
 from gazeslam.scenarios.budget import Budget
 from gazeslam.scenarios.mission import AnyMission, MissionSettings
 from gazeslam.scenarios.validation import wrong_name
-from gazeslam.sim.building.layout import lay_out
 from gazeslam.sim.fields import Point
+from gazeslam.sim.planning.layout import lay_out
 from gazeslam.sim.settings import SimulationSettings
 from gazeslam.slam.base.datasheets import RangeRingDatasheet
 from gazeslam.slam.settings import GazeSettings, SlamSettings

@@ -4,11 +4,11 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from gazeslam.sim.building.plan import plan_building
 from gazeslam.sim.building.solids import Solid
 from gazeslam.sim.decor.palette import Palette
 from gazeslam.sim.events import LightChange, Obstacle
 from gazeslam.sim.interior.meshes import furniture_mesh, obstacle_mesh, shell_mesh
+from gazeslam.sim.planning.plan import plan_building
 from gazeslam.sim.render.choice import open_renderer
 from gazeslam.sim.scene.lighting import shade_corners
 from gazeslam.sim.scene.scene import Part, Scene
@@ -34,8 +34,9 @@ class World:
         self._world_from_obstacles[:, 2, 3] = _OUT_OF_SIGHT_M
         parts = [Part(0, obstacle_mesh(obstacle, palette, seed)) for obstacle in self._obstacles]
         parts += self.crowd.parts if self.crowd else []
+        occluders = np.concatenate([plan.walls, plan.walls[:, ::-1]])
         self.scene = Scene(
-            shell_mesh(plan, palette, seed), furniture_mesh(plan, palette, seed), parts, plan.walls
+            shell_mesh(plan, palette, seed), furniture_mesh(plan, palette, seed), parts, occluders
         )
         self._pose_parts()
         self._lamps_xy_m = np.array([(p.x_m, p.y_m) for p in plan.pieces if p.kind == "lamp"]).reshape(-1, 2)

@@ -56,7 +56,7 @@ def _read_view(folder: Path, with_plan: bool) -> RunView:
 
 def _read_plan(folder: Path) -> Plan:
     from gazeslam.scenarios.loader import load_scenario
-    from gazeslam.sim.building.plan import plan_building
+    from gazeslam.sim.planning.plan import plan_building
 
     try:
         return Plan.of(plan_building(load_scenario(folder / "scenario.toml")))

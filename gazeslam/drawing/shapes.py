@@ -9,7 +9,7 @@ from gazeslam.sim.building.solids import wall_solid
 from gazeslam.slam.base.geometry import Array
 
 if TYPE_CHECKING:
-    from gazeslam.sim.building.plan import FloorPlan
+    from gazeslam.sim.planning.plan import FloorPlan
 
 _CIRCLE = np.column_stack([f(np.linspace(0, 2 * np.pi, 24, endpoint=False)) for f in (np.cos, np.sin)])
 

@@ -1,1 +1,1 @@
-"""The walls and the route of a building, checked, and its floor plan."""
+"""The geometry of a building as seen from above: walls, rooms and solids."""

@@ -4,7 +4,6 @@ import cv2
 import numpy as np
 
 from gazeslam.sim.building.grid import CELL_M, Grid
-from gazeslam.sim.building.layout import Layout
 from gazeslam.sim.building.solids import wall_solid
 from gazeslam.sim.building.walls import WallFace, wall_faces
 from gazeslam.slam.base.geometry import Array
@@ -15,18 +14,18 @@ _MARGIN_M = 2.5  # of floor outside the walls, for a building that is not closed
 class Rooms:
     """Rooms are numbered from 1. Walls, and places that the robot cannot reach, have 0."""
 
-    def __init__(self, layout: Layout, starts_m: Array) -> None:
-        corners = layout.walls.reshape(-1, 2)
+    def __init__(self, walls: Array, doorways: Array, starts_m: Array) -> None:
+        corners = walls.reshape(-1, 2)
         self.grid = grid = Grid(corners.min(axis=0) - _MARGIN_M, corners.max(axis=0) + _MARGIN_M)
-        self.walls = grid.layer(map(wall_solid, layout.walls))
+        self.walls = grid.layer(map(wall_solid, walls))
         areas = cv2.connectedComponents(1 - self.walls, connectivity=4, ltype=cv2.CV_16U)[1]
         self.reachable = np.isin(areas, grid.at(areas, starts_m))
-        shut = self.walls | grid.layer(map(wall_solid, layout.doorways))
+        shut = self.walls | grid.layer(map(wall_solid, doorways))
         count, self._numbers = cv2.connectedComponents(1 - shut, connectivity=4, ltype=cv2.CV_16U)
         self._outdoors = self._numbers == self._numbers[0, 0]
         self._numbers *= self.reachable
         self.count = count
-        self.faces = [face for face in wall_faces(layout.walls) if face.is_end_cap or self.before(face)]
+        self.faces = [face for face in wall_faces(walls) if face.is_end_cap or self.before(face)]
 
     def at(self, points_m: Array) -> Array:
         return self.grid.at(self._numbers, points_m)

@@ -1,1 +1,1 @@
-"""What goes where inside the walls, and the meshes of it all."""
+"""What a floor plan looks like from inside."""

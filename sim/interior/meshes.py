@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gazeslam.sim.building.plan import FloorPlan
 from gazeslam.sim.building.solids import wall_solid
 from gazeslam.sim.building.walls import HALF_THICKNESS_M, WallFace
 from gazeslam.sim.decor.catalogue import KINDS
@@ -14,7 +13,8 @@ from gazeslam.sim.decor.paint import pick
 from gazeslam.sim.decor.palette import Palette
 from gazeslam.sim.decor.workshop import Workshop
 from gazeslam.sim.events import Obstacle
-from gazeslam.sim.interior.styles import STYLES
+from gazeslam.sim.planning.plan import FloorPlan
+from gazeslam.sim.planning.styles import STYLES
 from gazeslam.sim.scene.mesh import Material, Mesh, MeshBuilder, join_meshes
 from gazeslam.sim.streams import stream
 from gazeslam.slam.base.geometry import Array

@@ -11,9 +11,10 @@ from gazeslam.base.jit import compiled
 from gazeslam.sim.scene.scene import Scene
 from gazeslam.slam.base.geometry import Array
 
-BATCHES = 3
+BATCHES = 4
 _BEARINGS = 512
 _PER_RAD = _BEARINGS / math.tau
+_WALL_DEPTH_M = 0.02  # a wall hides what is this far behind its line, and so never its own face
 _SHELL_DELAY_M = 2.5  # walls and floors are drawn after the things that stand before them
 
 
@@ -28,9 +29,12 @@ class Culler:
         self._quads = np.empty(len(scene.corners_m), np.uint32)
         self._indices = np.empty(6 * len(scene.corners_m), np.uint32)
 
-    def visible_indices(self, clip_from_world: Array, eye_m: Array) -> tuple[Array, Array]:
+    def visible_indices(
+        self, clip_from_world: Array, eye_m: Array, size_px: tuple[int, int]
+    ) -> tuple[Array, Array]:
         """Corner numbers, three for each triangle, and the bounds of the batches among them."""
         scene, horizon, view = self._scene, self._horizon, (clip_from_world, eye_m, self._horizon)
+        assert scene.occluders is not None
         _trace_horizon(scene.occluders, eye_m, self._compass, horizon)
         keys = self._keys[: _select_clusters(scene.cluster_bounds, scene.cluster_is_shell, *view, self._keys)]
         keys.sort()
@@ -45,13 +49,12 @@ def _trace_horizon(walls: Array, eye: Array, compass: Array, horizon: Array) -> 
     for bearing in range(_BEARINGS):
         horizon[bearing, 0] = horizon[bearing, 1] = horizon[bearing, 2] = 0.0
     for wall in range(len(walls)):
-        ax, ay = walls[wall, 0, 0] - eye[0], walls[wall, 0, 1] - eye[1]
-        bx, by = walls[wall, 1, 0] - eye[0], walls[wall, 1, 1] - eye[1]
+        ax, ay = walls[wall, 1, 0] - eye[0], walls[wall, 1, 1] - eye[1]
+        bx, by = walls[wall, 0, 0] - eye[0], walls[wall, 0, 1] - eye[1]
         area = ax * by - ay * bx
-        if area < 0:
-            ax, ay, bx, by, area = bx, by, ax, ay, -area
         if area > 1e-6:
-            a, b = (by - ay) / area, (ax - bx) / area
+            behind = area + _WALL_DEPTH_M * math.sqrt((bx - ax) ** 2 + (by - ay) ** 2)
+            a, b = (by - ay) / behind, (ax - bx) / behind
             first = math.atan2(ay, ax) * _PER_RAD
             last = first + math.atan2(area, ax * bx + ay * by) * _PER_RAD
             for unwrapped in range(math.ceil(first), math.floor(last) + 1):

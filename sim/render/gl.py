@@ -1,6 +1,7 @@
-"""The fast renderer: three draw calls over one texture array, with the light baked into the corners."""
+"""The fast renderer: four draw calls over two texture arrays, with the light baked into the corners."""
 
 import sys
+from collections import defaultdict
 from itertools import pairwise
 
 import cv2
@@ -10,7 +11,8 @@ import numpy as np
 from gazeslam.base.errors import InputError
 from gazeslam.sim.render import shaders
 from gazeslam.sim.render.culling import BATCHES, Culler
-from gazeslam.sim.render.view import BACKGROUND, TEXTURE_PX, Lens, texels
+from gazeslam.sim.render.occlusion import DepthCuller
+from gazeslam.sim.render.view import BACKGROUND, TEXTURE_PX, Lens, fine_side_px, texels
 from gazeslam.sim.scene.mesh import Colour
 from gazeslam.sim.scene.scene import Scene
 from gazeslam.slam.base.geometry import Array, invert
@@ -32,13 +34,20 @@ class GlRenderer:
         self._scene, self._context = scene, context
         self.driver = f"{context.info['GL_RENDERER']}, {context.info['GL_VERSION']}"
         context.enable(moderngl.DEPTH_TEST)
-        self._textures, layers, is_faint = self._upload_textures()
+        layers, is_faint = np.zeros(len(scene.materials), np.float32), np.zeros(len(scene.materials), bool)
+        self._textures, self._fine = (self._upload_textures(fine, layers, is_faint) for fine in (False, True))
+        for unit, textures in enumerate((self._textures, self._textures, self._fine)):
+            textures.use(unit)
         self._unfiltered = context.sampler(filter=(moderngl.NEAREST_MIPMAP_NEAREST, moderngl.NEAREST))
         self._unfiltered.use(1)
-        self._culler = Culler(scene, np.where(is_faint[scene.material_ids], 1, 2 * scene.is_shell))
+        is_fine = np.array([material.is_fine for material in scene.materials])[scene.material_ids]
+        batches = np.select([is_fine, is_faint[scene.material_ids]], [3, 1], 2 * scene.is_shell)
+        self._culler = (DepthCuller if scene.occluders is None else Culler)(scene, batches)
         ids = np.column_stack([layers[scene.material_ids], scene.mover_ids])[:, None].repeat(4, axis=1)
         self._positions = context.buffer(scene.corners_m)
-        self._surfaces = context.buffer(np.dstack([scene.uv, scene.outline, ids]).astype(np.float32))
+        self._surfaces = context.buffer(
+            np.dstack([scene.uv, scene.outline, ids]).astype(np.float32, copy=False)
+        )
         self._colours = context.buffer(reserve=scene.corners_m.nbytes)
         self._indices = context.buffer(reserve=24 * len(scene.corners_m), dynamic=True)
         self._drawings: dict[str, moderngl.VertexArray] = {}
@@ -50,7 +59,10 @@ class GlRenderer:
 
     def render(self, lens: Lens, world_from_camera: Array) -> Array:
         pixels = self._draw(
-            (shaders.DETAILED, shaders.FAINT, shaders.DETAILED), lens, world_from_camera, BACKGROUND
+            (shaders.DETAILED, shaders.FAINT, shaders.DETAILED, shaders.FINE),
+            lens,
+            world_from_camera,
+            BACKGROUND,
         )
         image = cv2.cvtColor(pixels, cv2.COLOR_RGBA2RGB)
         shaders.smooth_edges(pixels, image)
@@ -74,25 +86,25 @@ class GlRenderer:
             for owned in (self._textures, self._unfiltered, self._positions, self._surfaces, self._colours):
                 owned.release()
             self._indices.release()
+            self._fine.release()
         self._context.release()
 
-    def _upload_textures(self) -> tuple[moderngl.TextureArray, Array, Array]:
-        """The texture array; and for each material, its layer and whether that is faint."""
-        materials = self._scene.materials
-        distinct = {id(material.image): material for material in materials}
-        if len(distinct) > (limit := self._context.info["GL_MAX_ARRAY_TEXTURE_LAYERS"]):
-            raise InputError(f"the world has {len(distinct)} textures; this graphics driver takes {limit}")
-        textures = self._context.texture_array((TEXTURE_PX, TEXTURE_PX, len(distinct)), 4)
-        layers, is_faint = {}, {}
-        for layer, (key, material) in enumerate(distinct.items()):
-            image = cv2.cvtColor(texels(material), cv2.COLOR_RGB2RGBA)
-            textures.write(image, (0, 0, layer, TEXTURE_PX, TEXTURE_PX, 1))
-            layers[key], is_faint[key] = layer, cv2.meanStdDev(image)[1].max() < _FAINT_SIGMA_GREY
+    def _upload_textures(self, is_fine: bool, layers: Array, is_faint: Array) -> moderngl.TextureArray:
+        """The array of the fine images or of the others. Notes each material's layer, and if it is faint."""
+        materials, rows = self._scene.materials, defaultdict(list)
+        for row, material in enumerate(materials):
+            if material.is_fine == is_fine:
+                rows[id(material.image)].append(row)
+        if len(rows) > (limit := self._context.info["GL_MAX_ARRAY_TEXTURE_LAYERS"]):
+            raise InputError(f"the world has {len(rows)} textures; this graphics driver takes {limit}")
+        side_px = fine_side_px(materials) if is_fine else TEXTURE_PX
+        textures = self._context.texture_array((side_px, side_px, max(len(rows), 1)), 4)
+        for layer, users in enumerate(rows.values()):
+            image = cv2.cvtColor(texels(materials[users[0]], side_px), cv2.COLOR_RGB2RGBA)
+            textures.write(image, (0, 0, layer, side_px, side_px, 1))
+            layers[users], is_faint[users] = layer, cv2.meanStdDev(image)[1].max() < _FAINT_SIGMA_GREY
         textures.build_mipmaps()
-        textures.use(0)
-        textures.use(1)
-        keys = [id(material.image) for material in materials]
-        return textures, np.array([layers[key] for key in keys]), np.array([is_faint[key] for key in keys])
+        return textures
 
     def _new_target(self, width: int, height: int) -> moderngl.Framebuffer:
         context, size = self._context, (width, height)
@@ -105,8 +117,8 @@ class GlRenderer:
     def _drawing(self, shader: str) -> moderngl.VertexArray:
         if shader not in self._drawings:
             program = self._context.program(vertex_shader=shaders.VERTEX, fragment_shader=shader)
-            if shader == shaders.FAINT:
-                program["textures"] = 1
+            if unit := {shaders.FAINT: 1, shaders.FINE: 2}.get(shader):
+                program["textures"] = unit
             inputs = [
                 (self._positions, "3f", "position"),
                 (self._surfaces, "4f 2f", "uv_outline", "layer_mover"),
@@ -124,10 +136,12 @@ class GlRenderer:
         world_from_camera: Array,
         background: Colour,
     ) -> Array:
-        """A shader each for detailed things, faint surfaces and the detailed shell, which they hide."""
+        """A shader each for detailed things, faint surfaces the detailed shell, and fine images."""
         scene = self._scene
         clip_from_world = lens.clip_from_camera() @ invert(world_from_camera)
-        indices, starts = self._culler.visible_indices(clip_from_world, world_from_camera[:3, 3].copy())
+        indices, starts = self._culler.visible_indices(
+            clip_from_world, world_from_camera[:3, 3].copy(), (lens.width, lens.height)
+        )
         matrix = clip_from_world.T.astype(np.float32, order="C")
         pixels = np.empty((lens.height, lens.width, 4), np.uint8)
         with self._context:
@@ -141,6 +155,8 @@ class GlRenderer:
             self._indices.write(indices)
             self._target.clear(color=(*background, 0.0))
             for shader, (first, end) in zip(batch_shaders, pairwise(starts.tolist()), strict=True):
+                if first == end:
+                    continue
                 drawing = self._drawing(shader)
                 drawing.program["clip_from_world"].write(matrix)  # type: ignore[union-attr]
                 drawing.render(vertices=end - first, first=first)

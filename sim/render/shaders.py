@@ -48,6 +48,7 @@ void main() {
 # The bias keeps oblique surfaces from blurring more than they must.
 DETAILED = _SURFACE.replace("TEXEL", "texture(textures, vec3(place.xy, ids.x), -0.5)")
 FAINT = _SURFACE.replace("TEXEL", "texture(textures, vec3(place.xy, ids.x))")
+FINE = DETAILED + "// Its own program, which reads the other array.\n"
 
 MOVERS = """
 #version 330

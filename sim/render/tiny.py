@@ -1,5 +1,6 @@
 """PyBullet's own renderer. It needs no system library, but is slow, unfiltered and lit more simply."""
 
+import math
 import tempfile
 from pathlib import Path
 from typing import Any
@@ -8,7 +9,8 @@ import cv2
 import numpy as np
 
 from gazeslam.sim.bullet import connect
-from gazeslam.sim.render.view import Lens, texels
+from gazeslam.sim.render.view import TEXTURE_PX, Lens, fine_side_px, texels
+from gazeslam.sim.scene.mesh import Material
 from gazeslam.sim.scene.scene import Scene
 from gazeslam.slam.base.geometry import Array, invert
 
@@ -17,6 +19,7 @@ _ROWS_DOWN = np.diag([1.0, -1.0, 1.0, 1.0])
 _TRIANGLES = np.array([0, 1, 2, 0, 2, 3])
 _SOFTEN_PX = (1.5, 2.5)  # stretched and tiled images; with no mipmaps, sharp ones would sparkle
 _QUADS_PER_BODY = 2000
+_TILE_PX = 6
 _LIGHT = {
     "lightDirection": (0.45, 0.3, 0.85),
     "lightAmbientCoeff": 0.85,
@@ -35,7 +38,9 @@ class TinyRenderer:
         self._scene, self._bullet = scene, bullet or connect()
         self._bodies: list[tuple[int, int, Array]] = []  # id, part (-1 for none), quads
         self._posed: Array | None = None
-        textures = self._load_textures()
+        self._textures: dict[int, int] = {}
+        self._painted: dict[int, Array | float] = {}
+        self._fine_px = min(fine_side_px(scene.materials), 2048)
         part_sizes = [len(part.mesh.materials) for part in scene.parts]
         parts = np.repeat(np.arange(-1, len(part_sizes)), [scene.fixed_count, *part_sizes])
         corners_m = np.concatenate(
@@ -45,14 +50,13 @@ class TinyRenderer:
         for group in np.unique(groups):
             members = np.flatnonzero(groups == group)
             for quads in np.array_split(members, len(members) // _QUADS_PER_BODY + 1):
-                body = self._add_body(corners_m[quads], quads)
-                image = scene.materials[scene.material_ids[quads[0]]].image
-                self._bullet.changeVisualShape(body, -1, textureUniqueId=textures[id(image)])
+                body, painted = self._add_body(corners_m[quads], quads)
+                self._painted[body] = np.maximum(painted, 1e-6)
                 self._bodies.append((body, parts[quads[0]], quads))
 
     def relight(self, corner_colours: Array) -> None:
         for body, _, quads in self._bodies:
-            colour = np.minimum(corner_colours[quads].mean(axis=(0, 1)), 1)
+            colour = np.minimum(corner_colours[quads].mean(axis=(0, 1)) / self._painted[body], 1)
             self._bullet.changeVisualShape(body, -1, rgbaColor=(*colour.tolist(), 1))
 
     def render(self, lens: Lens, world_from_camera: Array) -> Array:
@@ -74,29 +78,45 @@ class TinyRenderer:
     def close(self) -> None:
         self._bullet.disconnect()
 
-    def _load_textures(self) -> dict[int, int]:
-        """PyBullet takes textures only from files."""
-        textures: dict[int, int] = {}
+    def _load_texture(self, image: Array) -> int:
+        """PyBullet takes textures only from files, and knows them by name."""
         with tempfile.TemporaryDirectory() as folder:
-            for material in self._scene.materials:
-                if id(material.image) not in textures:
-                    path = Path(folder, f"{len(textures)}.bmp")
-                    image = cv2.GaussianBlur(texels(material), (0, 0), _SOFTEN_PX[bool(material.tile_m)])
-                    cv2.imencode(".bmp", image[..., ::-1])[1].tofile(path)
-                    textures[id(material.image)] = self._bullet.loadTexture(str(path))
-        return textures
+            path = Path(folder, "texture.bmp")
+            cv2.imencode(".bmp", image[..., ::-1])[1].tofile(path)
+            return self._bullet.loadTexture(str(path))
 
-    def _add_body(self, corners_m: Array, quads: Array) -> int:
-        bullet, uv = self._bullet, self._scene.uv[quads]
+    def _softened(self, material: Material) -> Array:
+        image = texels(material, self._fine_px if material.is_fine else TEXTURE_PX)
+        return cv2.GaussianBlur(image, (0, 0), _SOFTEN_PX[bool(material.tile_m)])
+
+    def _add_body(self, corners_m: Array, quads: Array) -> tuple[int, Array | float]:
+        """Its id, and the colours of its corners that its texture holds already."""
+        bullet, scene = self._bullet, self._scene
+        material, uv, painted = scene.materials[scene.material_ids[quads[0]]], scene.uv[quads], 1.0
+        if material.image is None and scene.colours is not None and (scene.colours[quads] < 1).any():
+            image, uv = _paint_corners(scene.colours[quads])
+            texture, painted = self._load_texture(image), scene.colours[quads].mean(axis=(0, 1))
+        else:
+            if id(material.image) not in self._textures:
+                self._textures[id(material.image)] = self._load_texture(self._softened(material))
+            texture = self._textures[id(material.image)]
         upward = np.dstack([uv[..., 0], np.ceil(uv[..., 1].max(axis=1, keepdims=True)) - uv[..., 1]])
+        triangles = (4 * np.arange(len(quads))[:, None] + _TRIANGLES).reshape(-1, 2, 3)
+        is_quad = (corners_m[:, 2] != corners_m[:, 3]).any(axis=1)
+        triangles = triangles[np.column_stack([np.ones_like(is_quad), is_quad])]
+        normals = scene.normals[quads]
+        if material.is_two_sided:
+            triangles, normals = np.vstack([triangles, triangles[:, ::-1]]), abs(normals)
         shape = bullet.createVisualShape(
             bullet.GEOM_MESH,
             vertices=corners_m.reshape(-1, 3).tolist(),
-            indices=(4 * np.arange(len(quads))[:, None] + _TRIANGLES).ravel().tolist(),
+            indices=triangles.ravel().tolist(),
             uvs=upward.reshape(-1, 2).tolist(),
-            normals=self._scene.normals[quads].repeat(4, axis=0).tolist(),
+            normals=normals.repeat(4, axis=0).tolist(),
         )
-        return bullet.createMultiBody(0, -1, shape)
+        body = bullet.createMultiBody(0, -1, shape)
+        bullet.changeVisualShape(body, -1, textureUniqueId=texture)
+        return body, painted
 
     def _move_parts(self) -> None:
         from scipy.spatial.transform import Rotation
@@ -118,3 +138,18 @@ class TinyRenderer:
         view = _GL_FROM_OPTICAL @ invert(world_from_camera)
         matrices = (view.T.ravel().tolist(), projection.T.ravel().tolist())
         return self._bullet.getCameraImage(lens.width, lens.height, *matrices, flags=flags, **_LIGHT)
+
+
+def _paint_corners(colours: Array) -> tuple[Array, Array]:
+    """It draws no vertex colours, so each quad gets a tile of an image: that image, and the quads' uv."""
+    steps = np.linspace(0, 1, _TILE_PX)
+    across, down = np.meshgrid(steps, steps)
+    first, third = 1 - np.maximum(across, down), np.minimum(across, down)
+    weights = np.dstack([first, across - third, third, down - third])
+    columns = math.ceil(math.sqrt(len(colours)))
+    tiles = np.zeros((columns**2, _TILE_PX, _TILE_PX, 3), np.uint8)
+    tiles[: len(colours)] = 255 * np.einsum("yxk,nkc->nyxc", weights, colours) + 0.5
+    image = tiles.reshape(columns, columns, _TILE_PX, _TILE_PX, 3).swapaxes(1, 2)
+    places = np.column_stack(np.divmod(np.arange(len(colours)), columns)[::-1])
+    inside = 0.5 + (_TILE_PX - 1) * np.array([[0, 0], [1, 0], [1, 1], [0, 1]])
+    return image.reshape(columns * _TILE_PX, -1, 3), (places[:, None] + inside / _TILE_PX) / columns

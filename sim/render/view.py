@@ -1,5 +1,6 @@
 """What a renderer is asked for, and what it must offer."""
 
+from collections.abc import Iterable
 from typing import NamedTuple, Protocol
 
 import cv2
@@ -10,6 +11,7 @@ from gazeslam.slam.base.geometry import Array
 
 NEAR_M, FAR_M = 0.08, 300.0
 TEXTURE_PX = 256
+_MAX_FINE_PX, _MAX_FINE_TEXELS = 8192, 2**26
 BACKGROUND = (0.6, 0.65, 0.7)
 
 
@@ -62,10 +64,18 @@ class Renderer(Protocol):
     def close(self) -> None: ...
 
 
-def texels(material: Material) -> Array:
-    """A material's image at the size that both renderers use."""
+def texels(material: Material, side_px: int = TEXTURE_PX) -> Array:
+    """A material's image as a square."""
     if material.image is None:
-        return np.full((TEXTURE_PX, TEXTURE_PX, 3), 255, np.uint8)
-    shrinks = max(material.image.shape[:2]) > TEXTURE_PX
-    method = cv2.INTER_AREA if shrinks else cv2.INTER_LINEAR
-    return cv2.resize(material.image, (TEXTURE_PX, TEXTURE_PX), interpolation=method)
+        return np.full((side_px, side_px, 3), 255, np.uint8)
+    method = cv2.INTER_AREA if max(material.image.shape[:2]) > side_px else cv2.INTER_LINEAR
+    return cv2.resize(material.image, (side_px, side_px), interpolation=method)
+
+
+def fine_side_px(materials: Iterable[Material]) -> int:
+    """The side that the fine images share: that of the largest, halved until they all fit in memory."""
+    sides_px = {id(m.image): max(m.image.shape[:2]) for m in materials if m.is_fine and m.image is not None}
+    side_px = min(1 << (max(sides_px.values(), default=1) - 1).bit_length(), _MAX_FINE_PX)
+    while side_px > TEXTURE_PX and len(sides_px) * side_px**2 > _MAX_FINE_TEXELS:
+        side_px //= 2
+    return max(side_px, TEXTURE_PX)

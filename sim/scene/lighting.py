@@ -33,10 +33,28 @@ def shade_corners(scene: Scene, lamps_xy_m: Array, lit: Array, level_rgb: Array)
     )
     light = 0.14 + 0.3 * bounced + 0.8 * from_lamps + 0.05 * nx + 0.025 * ny
     light *= np.array([material.shades for material in scene.materials])[scene.material_ids]
-    tints = np.array([material.tint for material in scene.materials])[scene.material_ids]
     glows = np.array([material.glows for material in scene.materials])[scene.material_ids]
     light[glows] = np.minimum(0.3 + 0.9 * direct[glows], 1.0) if not lit.all() else 1.0
-    return (np.minimum(light, 1.05)[..., None] * (tints * level_rgb)[:, None]).astype(np.float32)
+    return _coloured(scene, np.minimum(light, 1.05), level_rgb)
+
+
+def shade_evenly(scene: Scene, lamps_xy_m: Array, lit: Array, level_rgb: Array) -> Array:
+    """The same for a scene whose faces are too large to hold pools of light, or have theirs painted on."""
+    normals = np.where(scene.is_two_sided[:, None], abs(scene.normals), scene.normals)
+    light = (0.8 + normals @ (0.09, 0.04, 0.17))[:, None].astype(np.float32).repeat(4, axis=1)
+    if not lit.all():
+        low, high = lamps_xy_m.min(axis=0) - _MARGIN_M, lamps_xy_m.max(axis=0) + _MARGIN_M
+        field = _light_field((lamps_xy_m - low) / _CELL_M, lit, ((high - low) / _CELL_M).astype(int) + 2)
+        share = _sample(field[..., 1:2], (scene.corners_m[..., :2] - low) / _CELL_M)[..., 0]
+        share[scene.fixed_count :] = lit.mean()
+        light *= 0.2 + 0.8 * share
+    return _coloured(scene, light, level_rgb)
+
+
+def _coloured(scene: Scene, light: Array, level_rgb: Array) -> Array:
+    tints = np.array([material.tint for material in scene.materials]) * level_rgb
+    colours = light.astype(np.float32)[..., None] * tints.astype(np.float32)[scene.material_ids, None]
+    return colours if scene.colours is None else colours * scene.colours
 
 
 def _light_field(lamp_cells: Array, lit: Array, size: Array) -> Array:

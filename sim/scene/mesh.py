@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 
 import numpy as np
@@ -27,6 +27,8 @@ class Material:
     tile_m: float | None = None  # the image repeats at this width; None stretches it over each face
     glows: bool = False  # gives its own light
     shades: tuple[float, float, float, float] = (1.0, 1.0, 1.0, 1.0)  # darken a quad's corners, for shadows
+    is_fine: bool = False  # its image keeps its own resolution, as far as memory allows
+    is_two_sided: bool = False
 
 
 @dataclass(frozen=True)
@@ -37,6 +39,7 @@ class Mesh:
     uv: Array  # (n, 4, 2); (0, 0) is an image's top left
     outline: Array  # (n, 4, 2); reaches 0 or 1 on the edges that are to be drawn smooth
     materials: list[Material]  # one for each quad
+    colours: Array | None = None  # (n, 4, 3) from 0 to 1; they multiply the material's
 
 
 class MeshBuilder:
@@ -169,12 +172,34 @@ class MeshBuilder:
 
 
 def join_meshes(meshes: Sequence[Mesh]) -> Mesh:
+    colours = None
+    if any(mesh.colours is not None for mesh in meshes):
+        colours = np.concatenate(
+            [np.ones(m.corners_m.shape, np.float32) if m.colours is None else m.colours for m in meshes]
+        )
     return Mesh(
         np.concatenate([mesh.corners_m for mesh in meshes]),
         np.concatenate([mesh.uv for mesh in meshes]),
         np.concatenate([mesh.outline for mesh in meshes]),
         [material for mesh in meshes for material in mesh.materials],
+        colours,
     )
+
+
+def move_mesh(mesh: Mesh, new_from_old: Array) -> Mesh:
+    """A mesh of triangles under any affine map. Fronts stay fronts in a mirror."""
+    linear, shift = new_from_old[:3, :3].astype(np.float32), new_from_old[:3, 3].astype(np.float32)
+    corners_m = (mesh.corners_m.reshape(-1, 3) @ linear.T + shift).reshape(-1, 4, 3)
+    if np.linalg.det(linear) >= 0:
+        return replace(mesh, corners_m=corners_m)
+    order = [1, 0, 2, 3]
+    colours = None if mesh.colours is None else mesh.colours[:, order]
+    return Mesh(corners_m[:, order], mesh.uv[:, order], mesh.outline[:, order], mesh.materials, colours)
+
+
+def least_corner(values: Array) -> Array:
+    """The minimum over each quad's corners, several times sooner than by `min(axis=1)`."""
+    return np.minimum(np.minimum(values[:, 0], values[:, 1]), np.minimum(values[:, 2], values[:, 3]))
 
 
 def quad_normals(corners_m: Array) -> Array:

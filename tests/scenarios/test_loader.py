@@ -13,7 +13,7 @@ from gazeslam.scenarios.loader import (
 )
 from gazeslam.scenarios.template import scenario_template
 from gazeslam.scenarios.validation import parse_assignments
-from gazeslam.sim.building.plan import plan_building
+from gazeslam.sim.planning.plan import plan_building
 
 RING = """[world]
 walls = [[[0, 0], [12, 0], [12, 9], [0, 9], [0, 0]], [[3, 3], [9, 3], [9, 6], [3, 6], [3, 3]]]

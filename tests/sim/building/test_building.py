@@ -8,12 +8,12 @@ import pytest
 from gazeslam.attention.images import write_image
 from gazeslam.base.errors import InputError
 from gazeslam.scenarios.loader import load_scenario
-from gazeslam.sim.building.layout import lay_out
-from gazeslam.sim.building.plan import plan_building
 from gazeslam.sim.building.settings import FurnitureKind
 from gazeslam.sim.building.walls import join_walls, wall_faces
 from gazeslam.sim.decor.catalogue import KINDS
 from gazeslam.sim.decor.palette import Palette
+from gazeslam.sim.planning.layout import lay_out
+from gazeslam.sim.planning.plan import plan_building
 from gazeslam.sim.simulator import Simulator
 from gazeslam.slam.base.sensors import Command, Wheels
 

@@ -3,9 +3,9 @@ import pytest
 
 from gazeslam.base.errors import InputError
 from gazeslam.scenarios.loader import load_scenario
-from gazeslam.sim.building.plan import plan_building
 from gazeslam.sim.movers.bodies import body_from_limbs
 from gazeslam.sim.movers.crowd import Crowd
+from gazeslam.sim.planning.plan import plan_building
 
 
 def gather(scenario="office", seed=0, **movers):

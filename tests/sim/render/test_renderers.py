@@ -6,8 +6,10 @@ import pytest
 
 from gazeslam.base.errors import GazeslamError
 from gazeslam.sim.render import choice, gl
+from gazeslam.sim.render.occlusion import DepthCuller
 from gazeslam.sim.render.view import Lens
-from gazeslam.sim.scene.mesh import Material, MeshBuilder
+from gazeslam.sim.scene.mesh import Material, Mesh, MeshBuilder
+from gazeslam.sim.scene.rays import cast_rays
 from gazeslam.sim.scene.scene import Scene
 from gazeslam.slam.base.camera import Camera, HeadAngles
 from gazeslam.slam.base.geometry import invert, lift
@@ -90,7 +92,9 @@ def test_culling_by_walls_removes_work_but_nothing_that_can_be_seen(simulate):
         images, clip_from_world = [], lens.clip_from_camera() @ invert(camera)
         for index, scene.occluders in enumerate((walls, walls[:0])):
             images.append(renderer.render(lens, camera))
-            counts[index] += len(renderer._culler.visible_indices(clip_from_world, camera[:3, 3].copy())[0])
+            counts[index] += len(
+                renderer._culler.visible_indices(clip_from_world, camera[:3, 3].copy(), lens[:2])[0]
+            )
         np.testing.assert_array_equal(*images)
     assert counts[0] < 0.8 * counts[1]
 
@@ -140,3 +144,36 @@ def test_without_gl_auto_falls_back_and_says_once_what_to_install(simulate, monk
     assert caplog.text.count("libegl1") == 1
     with pytest.raises(GazeslamError, match="libegl1"):
         simulate({"camera.renderer": "gl"})
+
+
+def soup(count, material, random):
+    """Triangles of all sizes and colours about the origin, some of them behind the camera."""
+    sizes_m = random.choice([0.01, 0.1, 0.6], (count, 1, 1), p=[0.6, 0.38, 0.02])
+    corners_m = random.uniform(-3.5, 3.5, (count, 1, 3)) + sizes_m * random.normal(size=(count, 3, 3))
+    flat, colours = np.full((count, 4, 2), 0.5), random.random((count, 1, 3), np.float32).repeat(4, axis=1)
+    return Mesh(corners_m[:, [0, 1, 2, 2]], flat, flat, [material] * count, colours)
+
+
+def test_coloured_triangles_are_drawn_from_both_sides_where_rays_meet_them(renderer_name):
+    mesh = soup(6000, Material(is_two_sided=True), np.random.default_rng(0))
+    scene, camera = Scene(MeshBuilder().finish(), mesh, [], None), view(head=(0.2, 0.1))
+    with closing(choice.open_renderer(renderer_name, scene)) as renderer:
+        renderer.relight(scene.colours)
+        image = renderer.render(LENS, camera).reshape(-1, 3).astype(float)
+    rays = LENS.rays(np.indices((LENS.height, LENS.width))[::-1].reshape(2, -1).T)
+    depths_m, quads = cast_rays(scene, camera[:3, 3], rays @ camera[:3, :3].T)
+    met = (quads >= 0) & (depths_m > 0.1)
+    expected, drawn = scene.colours[quads[met], 0], image[met]
+    cosines = (expected * drawn).sum(1) / np.linalg.norm(expected, axis=1) / np.linalg.norm(drawn, axis=1)
+    assert met.mean() > 0.5 and (cosines > 0.998).mean() > (0.998 if renderer_name == "gl" else 0.95)
+
+
+def test_only_triangles_that_win_a_pixel_are_sent_to_be_drawn():
+    wall, camera = MeshBuilder(), view()
+    wall.panel((2.5, 0, 0), 40, 40, BLACK)
+    scene = Scene(wall.finish(), soup(6000, Material(), np.random.default_rng(0)), [], None)
+    culler = DepthCuller(scene, np.zeros(len(scene.corners_m)))
+    indices, _ = culler.visible_indices(
+        LENS.clip_from_camera() @ invert(camera), camera[:3, 3].copy(), LENS[:2]
+    )
+    assert 1 <= len(indices) // 3 < 60

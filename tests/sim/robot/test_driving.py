@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from gazeslam.sim.building.layout import lay_out
+from gazeslam.sim.planning.layout import lay_out
 from gazeslam.sim.robot.physics import Physics
 from gazeslam.sim.robot.route import plan_route
 from gazeslam.slam.base.geometry import between, flatten

@@ -9,11 +9,11 @@ import numpy as np
 
 from gazeslam.base.errors import InputError
 from gazeslam.sim.building.grid import CELL_M
-from gazeslam.sim.building.layout import Layout, lay_out
 from gazeslam.sim.building.rooms import Rooms
 from gazeslam.sim.building.settings import UserObject
 from gazeslam.sim.building.solids import Solid, wall_solid
-from gazeslam.sim.interior.furnishing import Furnisher, Piece, chosen_piece
+from gazeslam.sim.planning.furnishing import Furnisher, Piece, chosen_piece
+from gazeslam.sim.planning.layout import Layout, lay_out
 from gazeslam.sim.robot.route import PlannedRoute, plan_route
 from gazeslam.sim.scene.mesh import Mesh
 from gazeslam.sim.settings import SimulationSettings
@@ -62,7 +62,7 @@ def plan_building(settings: SimulationSettings) -> FloorPlan:
     route = plan_route(layout.route, layout.walls, settings.drive, tick_rate_hz)
     start_pose = np.array(layout.route.start) if layout.route.start else route.pose_at(layout.route.start_m)
     spots = np.array([route.poses[0, :2], *settings.places().values()])
-    rooms = Rooms(layout, spots)
+    rooms = Rooms(layout.walls, layout.doorways, spots)
     furnisher = Furnisher(layout, rooms, settings.drive.radius_m, stream(settings.world_seed, "furnishing"))
     furnisher.keep_clear(route.poses[:, :2])
     for spot in (*spots, *layout.world.keep_clear):
@@ -81,7 +81,7 @@ def plan_building(settings: SimulationSettings) -> FloorPlan:
 
 
 def _load_objects(wanted: tuple[UserObject, ...]) -> tuple[list[Mesh], dict[str, Solid]]:
-    from gazeslam.sim.interior.objects import footprint, load_object  # slow to import, and seldom needed
+    from gazeslam.sim.planning.objects import footprint, load_object  # slow to import, and seldom needed
 
     meshes = [load_object(one) for one in wanted]
     solids = [footprint(mesh, one.yaw_rad) for mesh, one in zip(meshes, wanted, strict=True)]

@@ -11,13 +11,13 @@ from numpy.random import Generator
 
 from gazeslam.base.errors import InputError
 from gazeslam.sim.building.grid import CELL_M
-from gazeslam.sim.building.layout import Layout
 from gazeslam.sim.building.rooms import Rooms
 from gazeslam.sim.building.settings import Furniture, Twin
 from gazeslam.sim.building.solids import Solid, wall_solid
 from gazeslam.sim.building.walls import WallFace
 from gazeslam.sim.decor.catalogue import KINDS
-from gazeslam.sim.interior.styles import STYLES
+from gazeslam.sim.planning.layout import Layout
+from gazeslam.sim.planning.styles import STYLES
 from gazeslam.slam.base.geometry import Array
 
 _LANE_MARGIN_M = 0.33  # beside the robot's base

@@ -1,0 +1,217 @@
+"""Which triangles win a pixel, in a scene of any shape.
+
+A CPU's OpenGL pays far more for a triangle than this depth buffer does, and in a dense scene most are hidden
+or fall between pixel centres. So the cost of a frame follows the image's size rather than the scene's.
+"""
+
+import math
+
+import numpy as np
+
+from gazeslam.base.jit import compiled
+from gazeslam.sim.render.culling import BATCHES
+from gazeslam.sim.render.view import NEAR_M
+from gazeslam.sim.scene.scene import Scene
+from gazeslam.slam.base.geometry import Array
+
+_SUBPIXELS = 256.0  # drivers snap corners to this grid
+_SLACK_PX = 1e-3
+# A front is kept in a tie. A back is not, since modellers lay the two sides of a sheet on each other.
+_FRONT_FAVOUR, _BACK_FAVOUR = 1.0002, 0.999
+
+
+class DepthCuller:
+    def __init__(self, scene: Scene, batches: Array) -> None:
+        self._scene, self._batches = scene, batches.astype(np.uint8)
+        self._triangles = np.empty(2 * len(scene.corners_m), np.uint32)
+
+    def visible_indices(
+        self, clip_from_world: Array, eye_m: Array, size_px: tuple[int, int]
+    ) -> tuple[Array, Array]:
+        """Corner numbers, three for each triangle, and the bounds of the batches among them."""
+        scene, (width, height) = self._scene, size_px
+        pixel_from_clip = [
+            [width / 2, 0, 0, (width - 1) / 2],
+            [0, height / 2, 0, (height - 1) / 2],
+            [0, 0, 0, 1],
+        ]
+        projection = np.array(pixel_from_clip) @ clip_from_world
+        clusters, boxes = _project_clusters(scene.cluster_bounds, projection, width, height, NEAR_M)
+        order = np.argsort(-boxes[:, 4], kind="stable")
+        clusters, boxes = clusters[order], boxes[order]
+        nearness = np.zeros((height, width), np.float32)  # one over the depth
+        mesh, count = (scene.corners_m, scene.is_two_sided, scene.cluster_starts), 0
+        for of_backs in (False, True) if scene.has_backs else (False,):
+            count = _draw_clusters(
+                *mesh, clusters, boxes, of_backs, projection, eye_m, NEAR_M, nearness, self._triangles, count
+            )
+        return _list_corners(self._triangles[:count], self._batches, BATCHES)
+
+
+@compiled
+def _project(matrix: Array, x: float, y: float, z: float) -> tuple[float, float, float]:
+    return (
+        matrix[0, 0] * x + matrix[0, 1] * y + matrix[0, 2] * z + matrix[0, 3],
+        matrix[1, 0] * x + matrix[1, 1] * y + matrix[1, 2] * z + matrix[1, 3],
+        matrix[2, 0] * x + matrix[2, 1] * y + matrix[2, 2] * z + matrix[2, 3],
+    )
+
+
+@compiled
+def _sides_beyond(u: float, v: float, w: float, width: int, height: int) -> int:
+    return (u < -w) + 2 * (u > width * w) + 4 * (v < -w) + 8 * (v > height * w) + 16 * (w < 0)
+
+
+@compiled
+def _project_clusters(
+    bounds: Array, projection: Array, width: int, height: int, near_m: float
+) -> tuple[Array, Array]:
+    """The clusters in view; and of each, its first and last column and row, and its greatest nearness."""
+    clusters, boxes, count = np.empty(len(bounds), np.int64), np.empty((len(bounds), 5)), 0
+    for cluster in range(len(bounds)):
+        box, beyond = bounds[cluster], 31
+        left, right, top, bottom, least_m = np.inf, -np.inf, np.inf, -np.inf, np.inf
+        for k in range(8):
+            u, v, w = _project(projection, box[k & 1, 0], box[k >> 1 & 1, 1], box[k >> 2, 2])
+            beyond &= _sides_beyond(u, v, w, width, height)
+            left, right, top, bottom = (
+                min(left, u / w),
+                max(right, u / w),
+                min(top, v / w),
+                max(bottom, v / w),
+            )
+            least_m = min(least_m, w)
+        if not beyond:
+            if least_m < near_m:
+                left, right, top, bottom, least_m = 0, width, 0, height, near_m
+            clusters[count], boxes[count, 4] = cluster, 1 / least_m
+            boxes[count, 0], boxes[count, 1] = max(left, 0), min(right + 0.01, width - 1)
+            boxes[count, 2], boxes[count, 3] = max(top, 0), min(bottom + 0.01, height - 1)
+            count += 1
+    return clusters[:count], boxes[:count]
+
+
+@compiled
+def _is_hidden(box: Array, nearness: Array) -> bool:
+    nearest = np.float32(box[4] * _FRONT_FAVOUR)
+    for y in range(int(box[2]), int(box[3]) + 1):
+        shows = False
+        for x in range(np.uint32(box[0]), np.uint32(max(box[1] + 1, 0))):
+            shows |= nearness[y, x] < nearest
+        if shows:
+            return False
+    return True
+
+
+@compiled
+def _snap(u: float, v: float, w: float) -> tuple[float, float]:
+    fine = _SUBPIXELS / w
+    return np.rint(u * fine) / _SUBPIXELS, np.rint(v * fine) / _SUBPIXELS
+
+
+@compiled
+def _narrow(first: float, last: float, slope: float, offset: float) -> tuple[float, float]:
+    """The part of a row where slope x + offset is not negative."""
+    if slope > 0:
+        return max(first, -offset / slope - _SLACK_PX), last
+    if slope < 0:
+        return first, min(last, -offset / slope + _SLACK_PX)
+    return first, last if offset >= 0 else -1.0
+
+
+@compiled
+def _draw_triangle(
+    corners: Array, quad: int, half: int, projection: Array, near_m: float, favour: float, nearness: Array
+) -> bool:
+    """Whether it wins a pixel. Its edges are lines in homogeneous pixels, so that none needs clipping."""
+    height, width = nearness.shape
+    b, c = 1 + half, 2 + half
+    au, av, aw = _project(projection, corners[quad, 0, 0], corners[quad, 0, 1], corners[quad, 0, 2])
+    bu, bv, bw = _project(projection, corners[quad, b, 0], corners[quad, b, 1], corners[quad, b, 2])
+    cu, cv, cw = _project(projection, corners[quad, c, 0], corners[quad, c, 1], corners[quad, c, 2])
+    left, right, top, bottom = 0.0, width - 1.0, 0.0, height - 1.0
+    if min(aw, bw, cw) > near_m:
+        (ax, ay), (bx, by), (cx, cy) = _snap(au, av, aw), _snap(bu, bv, bw), _snap(cu, cv, cw)
+        left, right = max(left, np.ceil(min(ax, bx, cx))), min(right, np.floor(max(ax, bx, cx)))
+        top, bottom = max(top, np.ceil(min(ay, by, cy))), min(bottom, np.floor(max(ay, by, cy)))
+        if left > right or top > bottom:
+            return False
+        au, av, bu, bv, cu, cv = ax * aw, ay * aw, bx * bw, by * bw, cx * cw, cy * cw
+    elif (
+        _sides_beyond(au, av, aw, width, height)
+        & _sides_beyond(bu, bv, bw, width, height)
+        & _sides_beyond(cu, cv, cw, width, height)
+    ):
+        return False
+    x0, y0, k0 = bv * cw - bw * cv, bw * cu - bu * cw, bu * cv - bv * cu
+    x1, y1, k1 = cv * aw - cw * av, cw * au - cu * aw, cu * av - cv * au
+    x2, y2, k2 = av * bw - aw * bv, aw * bu - au * bw, au * bv - av * bu
+    scale = 1 / (au * x0 + av * y0 + aw * k0)
+    if not abs(scale) < 1e9:
+        return False
+    wins, per_x, limit = False, np.float32((x0 + x1 + x2) * scale), np.float32(1 / near_m)
+    for y in range(int(top), int(bottom) + 1):
+        first, last = _narrow(left, right, x0 * scale, (y0 * y + k0) * scale)
+        first, last = _narrow(first, last, x1 * scale, (y1 * y + k1) * scale)
+        first, last = _narrow(first, last, x2 * scale, (y2 * y + k2) * scale)
+        if first <= last:
+            start = np.float32(((y0 + y1 + y2) * y + k0 + k1 + k2) * scale)
+            for x in range(np.uint32(math.ceil(first)), np.uint32(last + 1)):
+                own = start + per_x * np.float32(x)
+                own = own if own < limit else np.float32(0)
+                wins |= own * np.float32(favour) > nearness[y, x]
+                nearness[y, x] = max(own, nearness[y, x])
+    return wins
+
+
+@compiled
+def _draw_clusters(
+    corners: Array,
+    is_two_sided: Array,
+    starts: Array,
+    clusters: Array,
+    boxes: Array,
+    of_backs: bool,
+    projection: Array,
+    eye: Array,
+    near_m: float,
+    nearness: Array,
+    triangles: Array,
+    count: int,
+) -> int:
+    """Adds to `triangles` those that win a pixel, each as twice its quad's number plus its half."""
+    favour = _BACK_FAVOUR if of_backs else _FRONT_FAVOUR
+    for row in range(len(clusters)):
+        first = starts[clusters[row]]
+        if (of_backs and not is_two_sided[first]) or _is_hidden(boxes[row], nearness):
+            continue
+        for quad in range(first, starts[clusters[row] + 1]):
+            x, y, z = corners[quad, 0, 0], corners[quad, 0, 1], corners[quad, 0, 2]
+            for half in range(2):
+                b, c = 1 + half, 2 + half
+                px, py, pz = corners[quad, b, 0] - x, corners[quad, b, 1] - y, corners[quad, b, 2] - z
+                qx, qy, qz = corners[quad, c, 0] - x, corners[quad, c, 1] - y, corners[quad, c, 2] - z
+                if px == qx and py == qy and pz == qz:
+                    continue
+                facing = (py * qz - pz * qy) * (eye[0] - x) + (pz * qx - px * qz) * (eye[1] - y)
+                facing += (px * qy - py * qx) * (eye[2] - z)
+                if (facing < 0) == of_backs and _draw_triangle(
+                    corners, quad, half, projection, near_m, favour, nearness
+                ):
+                    triangles[count] = 2 * quad + half
+                    count += 1
+    return count
+
+
+@compiled
+def _list_corners(triangles: Array, batches: Array, batch_count: int) -> tuple[Array, Array]:
+    indices, starts, count = np.empty(3 * len(triangles), np.uint32), np.zeros(batch_count + 1, np.int64), 0
+    for batch in range(batch_count):
+        for triangle in triangles:
+            quad, half = triangle // 2, triangle % 2
+            if batches[quad] == batch:
+                indices[count] = 4 * quad
+                indices[count + 1], indices[count + 2] = 4 * quad + 1 + half, 4 * quad + 2 + half
+                count += 3
+        starts[batch + 1] = count
+    return indices, starts
