@@ -1,6 +1,7 @@
 """The errors that the project raises on purpose."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from difflib import get_close_matches
 
 
@@ -10,6 +11,15 @@ class GazeslamError(Exception):
 
 class InputError(GazeslamError):
     """Bad input. The message names the file, the place and the cause. Exit status 2."""
+
+
+@contextmanager
+def no_exit() -> Iterator[None]:
+    """A plug-in's `sys.exit()` must not pass for the end of a command that went well."""
+    try:
+        yield
+    except SystemExit as error:
+        raise GazeslamError(f"a plug-in called sys.exit({error.code!r}); it should raise an error") from error
 
 
 def suggest(word: str, choices: Iterable[str]) -> str:

@@ -1,11 +1,14 @@
 """Reading users' text and writing results so that nothing is lost."""
 
 import os
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from gazeslam.base.errors import GazeslamError, InputError
+
+# In the metadata of pictures, figures and videos, by which `--overwrite` tells them from a user's own.
+SIGNATURE = "written by gazeslam"
 
 
 def read_text(path: Path) -> str:
@@ -19,18 +22,25 @@ def read_text(path: Path) -> str:
 
 
 @contextmanager
+def writing(path: Path) -> Iterator[None]:
+    """Turns what the system refuses, such as a full disk, into a message that names the place."""
+    try:
+        yield
+    except OSError as error:
+        raise GazeslamError(f"{path}: cannot write: {error.strerror or error}") from None
+
+
+@contextmanager
 def atomic_path(path: Path) -> Iterator[Path]:
     """Yield a scratch path with the same suffix, which replaces `path` once the block has ended well."""
     scratch = path.with_name(f".{path.stem}.{os.getpid()}.partial{path.suffix}")
-    try:
+    with writing(path):
         path.parent.mkdir(parents=True, exist_ok=True)
         try:
             yield scratch
             scratch.replace(path)
         finally:
             scratch.unlink(missing_ok=True)
-    except OSError as error:
-        raise GazeslamError(f"{path}: cannot write: {error.strerror or error}") from None
 
 
 def write_text(path: Path, text: str) -> None:
@@ -38,21 +48,18 @@ def write_text(path: Path, text: str) -> None:
         scratch.write_text(text, encoding="utf-8", newline="\n")
 
 
-def choose_output(requested: Path | None, default: Path, overwrite: bool = False) -> Path:
-    """Where a command's file or folder goes, without ever landing on earlier results unasked.
-
-    With nothing requested, that is `default` or the first free one of `default-2`, `default-3`, ...
-    """
-    if requested is not None:
-        if _is_taken(requested) and not overwrite:
-            raise InputError(f"{requested} already exists; choose another --out, or pass --overwrite")
-        return requested
-    free, number = default, 1
-    while _is_taken(free) and not overwrite:
-        number += 1
-        free = default.with_stem(f"{default.stem}-{number}")
-    return free
-
-
-def _is_taken(path: Path) -> bool:
-    return any(path.iterdir()) if path.is_dir() else path.exists()
+def append_rows(tables: Iterable[tuple[Path, str, str]]) -> None:
+    """Add lines to each `(path, header, lines)`, in order: to all of the files, or to none."""
+    with ExitStack() as undo:
+        for path, header, lines in tables:
+            if not lines:
+                continue
+            with writing(path):
+                if path.exists():
+                    undo.callback(os.truncate, path, path.stat().st_size)
+                    with path.open("ab") as file:
+                        file.write(lines.encode())
+                else:
+                    write_text(path, header + lines)
+                    undo.callback(path.unlink)
+        undo.pop_all()

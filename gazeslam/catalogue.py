@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import Any, get_args
 
 from gazeslam.attention.settings import MODEL_NAMES
+from gazeslam.base.destinations import guarded, protect, refuse_input
 from gazeslam.base.errors import InputError
 from gazeslam.base.files import read_text, write_text
 from gazeslam.overrides import builtin_settings_names
@@ -25,10 +26,13 @@ def choices() -> dict[str, Any]:
     }
 
 
+@guarded()
 def new_scenario(path: Path | str, like: str | None = None, overwrite: bool = False) -> Path:
     """Write a scenario to edit: a small one with every setting explained, or a copy of a built-in one."""
     path = Path(path)
     path = path if path.suffix else Path(f"{path}.toml")
+    protect(like and scenario_path(like))
+    refuse_input(path)
     if path.exists() and not overwrite:
         raise InputError(f"{path} already exists; choose another name, or pass --overwrite")
     write_text(path, read_text(scenario_path(like)) if like else scenario_template())

@@ -49,7 +49,7 @@ class Plugin:
         where, _, name = self.spec.rpartition(":")
         try:
             module = _import(where) if self.source is None else _run_file(where, self.source)
-        except Exception as error:
+        except (Exception, SystemExit) as error:
             raise InputError(f"{self.key}: cannot load {where}: {type(error).__name__}: {error}") from error
         if not hasattr(module, name):
             classes = [name for name, value in vars(module).items() if inspect.isclass(value)]

@@ -1,5 +1,6 @@
 """Where every command starts, and where errors become messages and exit statuses."""
 
+import errno
 import os
 import sys
 from collections.abc import Sequence
@@ -13,7 +14,18 @@ def main(arguments: Sequence[str] | None = None) -> NoReturn:
     # The matrices are small, and starting BLAS's thread pool costs more than it ever returns.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     try:
-        _dispatch(list(sys.argv[1:] if arguments is None else arguments))
+        try:
+            _dispatch(list(sys.argv[1:] if arguments is None else arguments))
+        finally:
+            sys.stdout.flush()
+    except OSError as error:
+        if error.errno not in (errno.EPIPE, errno.ENOSPC):
+            raise
+        # What is still buffered has nowhere to go, and Python would try once more as it exits.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.__stdout__.fileno())  # type: ignore[union-attr]
+        if error.errno == errno.ENOSPC:
+            print(f"error: cannot write: {error.strerror}", file=sys.stderr)
+        sys.exit(1)
     except GazeslamError as error:
         if error.__cause__ and not isinstance(error.__cause__, GazeslamError):  # a bug, perhaps a plug-in's
             sys.excepthook(type(error.__cause__), error.__cause__, error.__cause__.__traceback__)

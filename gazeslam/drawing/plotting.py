@@ -7,8 +7,8 @@ from pathlib import Path
 
 import numpy as np
 
+from gazeslam.base.destinations import choose_file, guarded
 from gazeslam.base.errors import InputError
-from gazeslam.base.files import choose_output
 from gazeslam.drawing import colours
 from gazeslam.drawing.run_figure import RunView, draw_plan, draw_truth, frame_view, save_run_figure
 from gazeslam.drawing.shapes import Plan
@@ -20,6 +20,7 @@ MAX_RUNS = 40
 _log = logging.getLogger(__name__)
 
 
+@guarded()
 def plot(
     runs: Path | str | Sequence[Path | str], out: Path | str | None = None, overwrite: bool = False
 ) -> Path:
@@ -27,7 +28,7 @@ def plot(
     folders = [Path(run) for run in ([runs] if isinstance(runs, str | Path) else runs)]
     if not 1 <= len(folders) <= MAX_RUNS:
         raise InputError(f"a plot takes 1 to {MAX_RUNS} run folders, not {len(folders)}")
-    path = choose_output(Path(out) if out else None, Path("plot.png"), overwrite)
+    path = choose_file(out or None, Path("plot.png"), overwrite)
     figure_format(path)
     views = [_read_view(folder, with_plan=folder is folders[0]) for folder in folders]
     if len(views) == 1:

@@ -3,6 +3,7 @@
 import subprocess
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import cache
 from pathlib import Path
 from time import perf_counter
 from types import ModuleType
@@ -11,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from gazeslam.base.errors import InputError
-from gazeslam.base.files import atomic_path
+from gazeslam.base.files import SIGNATURE, atomic_path, writing
 from gazeslam.drawing.dashboard import SIZE
 from gazeslam.slam.base.geometry import Array
 
@@ -41,16 +42,39 @@ def video_file(path: Path, size: tuple[int, int] = SIZE) -> Iterator[Screen]:
             "error",
             *given.split(),
             *wanted.split(),
+            *("-metadata", f"comment={SIGNATURE}"),
             scratch.absolute(),
         ]
         # In a session of its own, so that after Ctrl-C it still finishes the file.
-        encoder: Any = subprocess.Popen(command, stdin=subprocess.PIPE, start_new_session=True)
+        encoder: Any = subprocess.Popen(
+            command,
+            stdin=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+            start_new_session=True,
+            restore_signals=False,  # so that a limit on file size gives a message, and no signal
+        )
+
+        @cache
+        def finish() -> str:
+            """What went wrong, if anything. ffmpeg may complain of a full disk and still end with 0."""
+            complaints = encoder.communicate()[1].decode(errors="replace").splitlines()
+            if complaints:
+                return complaints[0].rpartition(": ")[2]
+            return f"ffmpeg ended with status {encoder.returncode}" if encoder.returncode else ""
+
+        def add(image_rgb: Array) -> None:
+            with writing(path):
+                try:
+                    encoder.stdin.write(image_rgb.tobytes())
+                except BrokenPipeError:
+                    raise OSError(finish()) from None
+
         try:
-            yield lambda image_rgb: encoder.stdin.write(image_rgb.tobytes())
+            yield add
         finally:
-            encoder.communicate()
-        if encoder.returncode:
-            raise OSError(f"ffmpeg ended with status {encoder.returncode}")
+            finish()
+        if finish():
+            raise OSError(finish())
 
 
 @contextmanager

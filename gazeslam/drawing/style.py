@@ -10,7 +10,7 @@ import matplotlib as mpl
 from matplotlib.figure import Figure
 
 from gazeslam.base.errors import InputError
-from gazeslam.base.files import atomic_path
+from gazeslam.base.files import SIGNATURE, atomic_path
 
 FIGURE_FORMATS = ("png", "pdf", "svg")
 _STYLE: Any = {
@@ -27,7 +27,11 @@ _STYLE: Any = {
     "pdf.fonttype": 42,  # publishers refuse Type 3 fonts
     "svg.hashsalt": "gazeslam",
 }
-_NO_DATE = {"png": {}, "pdf": {"CreationDate": None}, "svg": {"Date": None}}
+_METADATA: Any = {
+    "png": {"Software": SIGNATURE},
+    "pdf": {"Creator": SIGNATURE, "CreationDate": None},
+    "svg": {"Creator": SIGNATURE, "Date": None},
+}
 
 
 @contextmanager
@@ -39,7 +43,7 @@ def new_figure(width_in: float, height_in: float, **options: Any) -> Iterator[Fi
 
 def figure_bytes(figure: Figure, kind: str) -> bytes:
     data = io.BytesIO()
-    figure.savefig(data, format=kind, metadata=_NO_DATE[kind])
+    figure.savefig(data, format=kind, metadata=_METADATA[kind])
     return data.getvalue()
 
 

@@ -1,6 +1,5 @@
 """One run of a sweep: what a worker does, and how the client keeps what comes back."""
 
-import shutil
 import threading
 from collections.abc import Mapping
 from pathlib import Path
@@ -10,7 +9,7 @@ import cloudpickle
 import numpy as np
 
 from gazeslam.base.errors import GazeslamError, InputError
-from gazeslam.base.files import write_text
+from gazeslam.base.files import write_text, writing
 from gazeslam.base.text import to_json
 from gazeslam.experiments.fingerprint import surroundings
 from gazeslam.results import folder as run_folder
@@ -59,12 +58,18 @@ def perform(packed_setup: bytes, seed: int, expected: Mapping[str, str]) -> JobO
 
 def keep(folder: Path, setup: Setup, outcome: JobOutcome) -> None:
     """A run folder without its map and pictures. `metrics.json` comes last, so a torn one is never reused."""
-    (folder / "metrics.json").unlink(missing_ok=True)
-    shutil.rmtree(folder, ignore_errors=True)
+    forget(folder)
     write_text(folder / "scenario.toml", dump_toml(setup.scenario))
     run_folder.append_paths(folder, outcome.paths)
     run_folder.write_closures(folder, outcome.closures)
     write_text(folder / "metrics.json", to_json(outcome.metrics))
+
+
+def forget(folder: Path) -> None:
+    """Remove what `keep` wrote, and nothing that a user has added."""
+    with writing(folder):
+        for name in ("metrics.json", "scenario.toml", "loops.csv", *run_folder.PATH_FILES):
+            (folder / name).unlink(missing_ok=True)
 
 
 def recall(folder: Path) -> tuple[dict[str, Any], Trace] | None:

@@ -2,15 +2,23 @@
 
 import json
 import logging
-import shutil
 from collections.abc import Generator, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import as_completed
 from contextlib import closing, suppress
 from pathlib import Path
 from typing import Any
 
+from gazeslam.base.destinations import (
+    begins_with,
+    choose_folder,
+    contents,
+    guarded,
+    protect,
+    refuse_input,
+    require_replaceable,
+)
 from gazeslam.base.errors import InputError
-from gazeslam.base.files import choose_output, read_text, write_text
+from gazeslam.base.files import read_text, write_text
 from gazeslam.base.text import Progress, describe_error, to_csv, to_json
 from gazeslam.experiments import job
 from gazeslam.experiments.fingerprint import pack, surroundings
@@ -20,14 +28,21 @@ from gazeslam.experiments.workers import open_workers
 from gazeslam.overrides import SettingsLike, as_overrides
 from gazeslam.results.folder import FORMAT_VERSION, slug
 from gazeslam.running.setup import ScenarioLike
+from gazeslam.scenarios.loader import scenario_path
 from gazeslam.scores.measurable import metrics_of, require_metric
 
 COMPARED_METRICS = ("ate_rmse_m", "final_error_m")
 MAX_JOBS = 512
-_SUMMARY_FILES = ("results.csv", "comparisons.csv", "report.html")
+# Each with the way that it begins.
+_SUMMARY_FILES = {
+    "results.csv": "scenario,seed,",
+    "comparisons.csv": "scenario,",
+    "report.html": "<!DOCTYPE html>",
+}
 _log = logging.getLogger(__name__)
 
 
+@guarded()
 def sweep(
     scenarios: ScenarioLike | Sequence[ScenarioLike],
     seeds: str | Iterable[int] = range(20),
@@ -52,6 +67,7 @@ def sweep(
     seed_list = parse_seeds(seeds)
     scenarios = [scenarios] if isinstance(scenarios, ScenarioLike) else scenarios
     variants = plan_variants(scenarios, vary or {}, as_overrides(settings), frames, len(seed_list))
+    protect(*(scenario_path(name) for name in scenarios if isinstance(name, str | Path)))
     _check_metrics(variants, metrics or ())
     planned = {variant.run_name(seed): (variant, seed) for variant in variants for seed in seed_list}
     folder = _open_folder(out, variants, list(planned), overwrite)
@@ -93,20 +109,28 @@ def _open_folder(
     if not out:
         return None
     scenarios = " ".join(dict.fromkeys(variant.scenario for variant in variants))
-    folder = Path("sweeps", slug(scenarios)) if out is True else Path(out)
+    default = Path("sweeps", slug(scenarios))
+    folder = choose_folder(None if out is True else out, default, overwrite, _can_resume)
     marker = folder / "sweep.json"
-    if not marker.exists():
-        choose_output(folder, folder, overwrite)
-    elif not overwrite and (folder / "results.csv").exists() and not _earlier_runs(marker) <= set(names):
-        earlier = choose_output(None, folder / "earlier")
-        earlier.mkdir(exist_ok=True)
+    is_sweep = marker.exists()
+    earlier_runs = _earlier_runs(marker) if is_sweep else set()
+    for name, start in _SUMMARY_FILES.items():
+        require_replaceable(folder / name, begins_with(start) if is_sweep else lambda path: False)
+    for name in names if overwrite else ():
+        refuse_input(folder / "runs" / name / "scenario.toml")
+    if not overwrite and (folder / "results.csv").exists() and not earlier_runs <= set(names):
+        earlier = choose_folder(None, folder / "earlier")
         for path in filter(Path.exists, (folder / name for name in _SUMMARY_FILES)):
             path.replace(earlier / path.name)
         _log.warning("%s held a sweep with other runs; its tables and report are now in %s", folder, earlier)
     for name in names if overwrite else ():  # now, or resuming would mix old runs with new ones
-        shutil.rmtree(folder / "runs" / name, ignore_errors=True)
+        job.forget(folder / "runs" / name)
     write_text(marker, to_json({"format_version": FORMAT_VERSION, "runs": names}))
     return folder
+
+
+def _can_resume(folder: Path) -> bool:
+    return (folder / "sweep.json").exists() or not contents(folder)
 
 
 def _earlier_runs(marker: Path) -> set[str]:

@@ -30,6 +30,11 @@ class Log:
         belief = estimate.pose.tolist() + estimate.covariance.ravel().tolist()
         if len(belief) != 12 or not math.isfinite(sum(belief)):
             raise GazeslamError("an estimate needs a finite pose (x, y, yaw) and a finite 3x3 covariance")
+        if not _is_covariance(estimate.covariance.reshape(3, 3)):
+            raise GazeslamError(
+                f"an estimate's covariance must be symmetric, with no negative variance in any direction; "
+                f"this is {estimate.covariance.tolist()}"
+            )
         truth = _NO_POSE if true_pose is None else true_pose.tolist()
         self._frames.extend((frame.time_s, *truth, *frame.odometry_pose.tolist(), *belief))
         self._frames.extend((float(estimate.lost), *frame.head))
@@ -60,6 +65,12 @@ class Log:
     def _rows(self) -> Array:
         """A view, which must not outlive the call that takes it, or the log could not grow."""
         return np.frombuffer(self._frames).reshape(-1, _FRAME_COLUMNS)
+
+
+def _is_covariance(matrix: Array) -> bool:
+    """Within rounding. It may be singular, as it is at a known start."""
+    slack = 1e-6 * np.abs(matrix).max() + 1e-15
+    return bool(np.abs(matrix - matrix.T).max() <= slack and np.linalg.eigvalsh(matrix)[0] >= -slack)
 
 
 def _pixel(pixel_uv: tuple[float, float] | None) -> tuple[float, float]:

@@ -13,8 +13,9 @@ import numpy as np
 from gazeslam.attention.images import iter_frames, list_images, write_image
 from gazeslam.attention.motion.detector import Motion, MotionDetector
 from gazeslam.attention.motion.settings import MotionSettings
+from gazeslam.base.destinations import begins_with, choose_folder, guarded, protect, require_replaceable
 from gazeslam.base.errors import InputError
-from gazeslam.base.files import choose_output, write_text
+from gazeslam.base.files import write_text
 from gazeslam.base.text import Progress, to_csv
 from gazeslam.motion.masks import mask_iou, read_mask
 from gazeslam.motion.overlay import overlay_video
@@ -26,6 +27,7 @@ _TRACK_COLUMNS = (
 )
 
 
+@guarded()
 def detect_motion(
     frames: Path | str,
     out: Path | str | None = None,
@@ -44,7 +46,11 @@ def detect_motion(
     source = Path(frames)
     chosen = validate(MotionSettings, {}, "motion", settings)
     true_masks = {path.stem: path for path in list_images(Path(truth))} if truth else {}
-    folder = _choose_folder(source, out, truth, overwrite)
+    protect(source, truth)
+    folder = choose_folder(out, Path("runs", f"motion-{source.resolve().stem}"), overwrite)
+    require_replaceable(folder / "tracks.csv", begins_with(to_csv(_TRACK_COLUMNS, ())))
+    if video:
+        require_replaceable(folder / "video.mp4")
     total = len(list_images(source)) if source.is_dir() else None
     rows: list[list[Any]] = []
     times_s, ious = [], []
@@ -56,6 +62,7 @@ def detect_motion(
                 if stem not in true_masks:
                     raise InputError(f"{truth}: no true mask for the frame {name}")
                 ious.append(mask_iou(motion.mask, read_mask(true_masks[stem], motion.mask.shape)))
+            require_replaceable(folder / f"{stem}.png")
             write_image(folder / f"{stem}.png", motion.mask.view(np.uint8) * 255)
             if index == 0:  # whatever ends the loop, the tracks so far are kept
                 stack.callback(lambda: write_text(folder / "tracks.csv", to_csv(_TRACK_COLUMNS, rows)))
@@ -75,18 +82,6 @@ def detect_motion(
         "tracks": len({row[2] for row in rows}),
         "median_frame_ms": 1e3 * float(np.median(times_s)),
     } | ({"mean_iou": fmean(ious[1:-1] or ious[1:])} if truth else {})
-
-
-def _choose_folder(source: Path, out: Path | str | None, truth: Path | str | None, overwrite: bool) -> Path:
-    requested = None if out is None else Path(out)
-    if requested is not None and requested.is_file():
-        raise InputError(f"{requested} is a file, and masks need a folder; choose another --out")
-    inputs = [source, *([Path(truth)] if truth else [])]
-    if requested is not None and any(
-        path.resolve() in (requested.resolve(), (requested / "video.mp4").resolve()) for path in inputs
-    ):
-        raise InputError(f"{requested}: the results would replace the input; choose another --out")
-    return choose_output(requested, Path("runs") / f"motion-{source.resolve().stem}", overwrite)
 
 
 def _detect(source: Path, detector: MotionDetector) -> Iterator[tuple[str, np.ndarray, Motion, float]]:

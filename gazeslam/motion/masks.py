@@ -7,8 +7,8 @@ import numpy as np
 
 from gazeslam.attention.images import read_image
 from gazeslam.attention.motion.target.target import write_target
+from gazeslam.base.destinations import begins_with, choose_file, guarded, protect
 from gazeslam.base.errors import InputError
-from gazeslam.base.files import choose_output
 
 _SMALLEST_TARGET_PX = 8
 
@@ -29,6 +29,7 @@ def mask_iou(first: np.ndarray, second: np.ndarray) -> float:
     return np.count_nonzero(first & second) / union if union else 1.0
 
 
+@guarded()
 def learn_contour(
     image: Path | str, mask: Path | str, out: Path | str | None = None, *, overwrite: bool = False
 ) -> Path:
@@ -43,6 +44,8 @@ def learn_contour(
         raise InputError(
             f"{mask}: no white object of at least {_SMALLEST_TARGET_PX}x{_SMALLEST_TARGET_PX} px"
         )
-    path = choose_output(None if out is None else Path(out), Path(f"{Path(image).stem}.json"), overwrite)
+    protect(image, mask)
+    is_own = begins_with('{"format":"gazeslam motion target"')
+    path = choose_file(out, Path(f"{Path(image).stem}.json"), overwrite, is_own)
     write_target(path, image_rgb, inside)
     return path

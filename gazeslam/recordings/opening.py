@@ -47,9 +47,9 @@ def _look_inside(path: Path) -> Path:
         raise InputError(f"{path}: no such file or folder")
     if not path.is_dir() or find_file(path, "rgb.txt", "bearings.csv", "metadata.yaml"):
         return path
-    if find_file(path, "estimate.tum"):
+    if find_file(path, "estimate.tum", ".written.json"):
         if recorded := find_file(path, "recording", "bag"):
-            return recorded
+            return _look_inside(recorded)
         raise InputError(f"{path}: this run has no recording; run it again with --record")
     bags = sorted(file for file in path.iterdir() if file.suffix.lower() in _BAG_SUFFIXES)
     if len(bags) > 1:

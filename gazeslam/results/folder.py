@@ -2,15 +2,14 @@
 
 import json
 import re
-import shutil
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from gazeslam.base.errors import GazeslamError, InputError
-from gazeslam.base.files import read_text, write_text
+from gazeslam.base.errors import InputError
+from gazeslam.base.files import append_rows, read_text, write_text
 from gazeslam.base.text import to_csv
 from gazeslam.formats.tables import TIME, Column, read_table
 from gazeslam.formats.trajectory import Trajectory
@@ -23,12 +22,7 @@ FORMAT_VERSION = 1
 _COVARIANCE_COLUMNS = ("xx", "xy", "xt", "yy", "yt", "tt")
 _UPPER = np.triu_indices(3)
 _CLOSURE_COLUMNS = ("timestamp", "landmark", "x_m", "y_m", "error_px", "is_false")
-# What an earlier run may have left that would belie a new one. A recording may be the new run's input.
-_FILES = (
-    *("metrics.json", "scenario.toml", "groundtruth.tum", "odometry.tum", "estimate.tum", "covariance.csv"),
-    *("map.npz", "loops.csv", "sightings.csv", "trajectory.png", "report.html", "video.mp4"),
-    *("goals.csv", "objects.csv", "grid.yaml", "grid.pgm"),
-)
+PATH_FILES = ("groundtruth.tum", "odometry.tum", "estimate.tum", "covariance.csv")
 
 
 def slug(name: str) -> str:
@@ -36,57 +30,18 @@ def slug(name: str) -> str:
     return re.sub(r"[^\w.]+", "-", name).strip("-.")[:60] or "run"
 
 
-class RunFolder:
-    """Where a run writes. Earlier results in the same place are replaced only by `commit`."""
-
-    def __init__(self, destination: Path) -> None:
-        if destination.is_file():
-            raise InputError(f"{destination} is a file, and a run needs a folder; choose another --out")
-        self.destination = destination
-        clashes = [name for name in _FILES if (destination / name).exists()]
-        if clashes and not (destination / "estimate.tum").exists():
-            raise InputError(
-                f"{destination} is not an earlier run, so its {clashes[0]} is kept; choose another --out"
-            )
-        is_taken = destination.is_dir() and any(destination.iterdir())
-        self.path = destination / "unfinished-run" if is_taken else destination
-        if is_taken:
-            shutil.rmtree(self.path, ignore_errors=True)
-
-    def commit(self) -> None:
-        if self.path == self.destination:
-            return
-        for name in _FILES:
-            (self.destination / name).unlink(missing_ok=True)
-        for new in sorted(self.path.iterdir(), key=lambda new: new.name == "metrics.json"):
-            if new.is_dir():
-                shutil.rmtree(self.destination / new.name, ignore_errors=True)
-            new.replace(self.destination / new.name)
-        self.path.rmdir()
-        self.path = self.destination
-
-
 def append_paths(folder: Path, paths: Paths) -> None:
     """Add frames to the three TUM files and `covariance.csv`."""
     known = paths.has_truth
-    for name, times_s, poses in (
-        ("groundtruth.tum", paths.times_s[known], paths.truth[known]),
-        ("odometry.tum", paths.times_s, paths.odometry),
-        ("estimate.tum", paths.times_s, paths.estimate),
-    ):
-        _append(folder / name, TUM_HEADER, format_tum(Trajectory.from_planar(times_s, poses)))
+    poses = (
+        (paths.times_s[known], paths.truth[known]),
+        (paths.times_s, paths.odometry),
+        (paths.times_s, paths.estimate),
+    )
+    tables = [(TUM_HEADER, format_tum(Trajectory.from_planar(*timed))) for timed in poses]
     rows = np.column_stack([paths.times_s, paths.covariance[:, *_UPPER]]).tolist()
-    _append(folder / "covariance.csv", f"timestamp,{','.join(_COVARIANCE_COLUMNS)}\n", format_rows(rows, ","))
-
-
-def _append(path: Path, header: str, lines: str) -> None:
-    if not lines:
-        return
-    try:
-        with path.open("a", encoding="utf-8", newline="\n") as file:
-            file.write(lines if file.tell() else header + lines)
-    except OSError as error:
-        raise GazeslamError(f"{path}: cannot write: {error.strerror}") from None
+    tables.append((f"timestamp,{','.join(_COVARIANCE_COLUMNS)}\n", format_rows(rows, ",")))
+    append_rows((folder / name, *table) for name, table in zip(PATH_FILES, tables, strict=True))
 
 
 def read_metrics(folder: Path) -> dict[str, Any]:

@@ -4,6 +4,7 @@ import json
 import logging
 import math
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -13,7 +14,6 @@ from gazeslam.attention.images import iter_frames, list_images
 from gazeslam.attention.maps.pyramid import size_of
 from gazeslam.attention.settings import AttentionSettings
 from gazeslam.base.errors import InputError
-from gazeslam.base.files import choose_output
 from gazeslam.base.text import Progress
 from gazeslam.formats.archive import read_archive, write_archive
 from gazeslam.formats.trajectory import Trajectory
@@ -28,12 +28,11 @@ TRAVEL_M_PER_RAD = 1.0  # turning on the spot passes key frames too
 _log = logging.getLogger(__name__)
 
 
-def output_path(out: Path | str | None, default: Path, overwrite: bool) -> Path:
-    """A folder given as `out` gets the file under its default name."""
-    requested = None if out is None else Path(out)
-    return choose_output(
-        requested / default if requested and requested.is_dir() else requested, default, overwrite
-    )
+def is_route(path: Path) -> bool:
+    with suppress(InputError):
+        read_route(path)
+        return True
+    return False
 
 
 def write_route(path: Path, route: Route) -> None:

@@ -6,10 +6,11 @@ from typing import Any
 
 from gazeslam.attention.attend import Attention
 from gazeslam.attention.settings import AttentionSettings
+from gazeslam.base.destinations import choose_file, guarded, protect
 from gazeslam.base.errors import InputError
 from gazeslam.base.settings import Settings
 from gazeslam.base.text import Progress
-from gazeslam.routes.files import iter_pass, output_path, write_route
+from gazeslam.routes.files import is_route, iter_pass, write_route
 from gazeslam.scenarios.validation import validate
 from gazeslam.slam.routes.learner import RouteLearner
 from gazeslam.slam.routes.views import REGION_SPACING
@@ -19,6 +20,7 @@ class LearningSettings(Settings):
     attention: AttentionSettings = AttentionSettings()
 
 
+@guarded()
 def learn_route(
     frames: Path | str,
     out: Path | str | None = None,
@@ -33,7 +35,8 @@ def learn_route(
     `odometry` is a trajectory file with a pose for each frame. `settings` takes the `attention.` keys.
     Returns the file as `route`, and the counts of `frames`, `key_frames` and `landmarks`.
     """
-    path = output_path(out, Path("route.npz"), overwrite)
+    protect(frames, odometry)
+    path = choose_file(out, Path("route.npz"), overwrite, is_route)
     chosen = validate(
         LearningSettings, {"attention": {"region_spacing": REGION_SPACING}}, "settings", settings
     )

@@ -7,14 +7,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gazeslam.base.files import choose_output, write_text
+from gazeslam.base.destinations import begins_with, choose_file, guarded, protect
+from gazeslam.base.files import write_text
 from gazeslam.base.text import Progress, to_csv
-from gazeslam.routes.files import iter_pass, output_path, read_route
+from gazeslam.routes.files import iter_pass, read_route
 from gazeslam.slam.base.geometry import Array
 from gazeslam.slam.routes.localiser import RouteLocaliser
 
 MAX_BELIEF_ROWS = 400
-DEFAULT_TABLE = Path("locations.csv")
 
 
 class Location(NamedTuple):
@@ -34,10 +34,11 @@ class Locations:
     files: tuple[Path, ...] = ()
 
 
+@guarded()
 def locate_on_route(
     route: Path | str,
     frames: Path | str,
-    out: Path | str | None = None,
+    out: Path | str | bool | None = None,
     *,
     odometry: Path | str | None = None,
     overwrite: bool = False,
@@ -45,12 +46,14 @@ def locate_on_route(
 ) -> Locations:
     """Find where on a learned route each frame was taken, using no later frame.
 
-    With `out`, write the rows there as CSV, and a picture of the belief beside it.
+    With `out`, write the rows there as CSV, and a picture of the belief beside it. True chooses a name.
     """
     files: tuple[Path, ...] = ()
-    if out is not None:
-        table = output_path(out, DEFAULT_TABLE, overwrite)
-        files = table, choose_output(None, table.with_name(f"{table.stem}-belief.png"), overwrite)
+    if out:
+        protect(route, frames, odometry)
+        is_own = begins_with(",".join(Location._fields))
+        table = choose_file(None if out is True else out, Path("locations.csv"), overwrite, is_own)
+        files = table, choose_file(None, table.with_name(f"{table.stem}-belief.png"), overwrite)
     learned, attention = read_route(Path(route))
     if odometry is not None and np.isnan(learned.travel_m[0]):
         logging.getLogger(__name__).warning("%s was learned without odometry, so none is used", route)

@@ -9,6 +9,7 @@ from gazeslam.attention.attend import Attention
 from gazeslam.base.errors import GazeslamError, InputError
 from gazeslam.loop.robot import Robot
 from gazeslam.plugins import Plugin
+from gazeslam.running.checked_tracker import CheckedTracker
 from gazeslam.slam.base.estimates import Estimate, Landmarks
 from gazeslam.slam.base.sensors import Frame
 from gazeslam.slam.base.stopwatch import Stopwatch
@@ -72,13 +73,14 @@ def build_robot(
         from gazeslam.slam.movers import finder
 
         find_movers = finder.MoverFinder(settings.camera.pinhole)
+    tracker = build_plugin(plugins, "slam.tracker", settings)
     estimator = Estimator(
         settings.camera.pinhole,
         settings.odometry,
         settings.head,
         attention,
         settings.slam,
-        tracker=build_plugin(plugins, "slam.tracker", settings),
+        tracker=None if tracker is None else CheckedTracker(tracker),
         loop_closer=build_plugin(plugins, "slam.loop_closer", settings),
         saved_map=saved_map,
         find_movers=find_movers,

@@ -5,6 +5,7 @@ from contextlib import closing
 from pathlib import Path
 from typing import Any
 
+from gazeslam.base.destinations import guarded, protect
 from gazeslam.base.errors import InputError
 from gazeslam.base.text import Progress
 from gazeslam.loop.runner import Loop
@@ -19,6 +20,7 @@ from gazeslam.scores.glossary import MEANINGS
 from gazeslam.scores.measurable import require_budget
 
 
+@guarded()
 def replay(
     recording: Path | str,
     *,
@@ -43,8 +45,9 @@ def replay(
     with closing(open_recording(recording, overrides, robot)) as source:
         used = note_plugins(source.settings, plugins, settings or {}, recording)
         require_budget(used.budget, MEANINGS, source.name)
-        outputs = Outputs(video=video, show=show, sightings=sightings).placed(
-            out, f"{source.name}-replay", overwrite
+        protect(recording, source.path)
+        outputs = Outputs(
+            out, f"{source.name}-replay", overwrite, video=video, show=show, sightings=sightings
         )
         loop = Loop(source, build_robot(used, plugins, is_log=not source.captures.has_images))
         identity = {"scenario": source.name, "recording": str(recording)}

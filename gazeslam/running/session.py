@@ -3,9 +3,10 @@
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
-from gazeslam.base.errors import GazeslamError, InputError
+from gazeslam.base.errors import GazeslamError, InputError, no_exit
 from gazeslam.base.text import Progress, describe_error
 from gazeslam.drawing.shapes import Plan
 from gazeslam.loop.runner import Loop
@@ -36,31 +37,38 @@ class Session:
     plan: Plan = field(default_factory=Plan)
 
     def conduct(self, outputs: Outputs, max_frames: int | None, progress: Progress | None) -> RunResult:
-        with ExitStack() as stack:
-            # Watchers refer back to the loop, which would keep the whole world alive until a full collection.
-            stack.callback(self.loop.watchers.clear)
-            writer = outputs.open(self, stack)
-            failure = self._drive(max_frames, progress)
-        if failure and not len(self.loop.log):
-            raise failure
-        result = self.score(failure)
+        writer = outputs.open_writer(self)
+        failures: list[BaseException] = []
+        try:
+            with ExitStack() as stack:
+                # Watchers refer back to the loop, which would keep the world alive until a full collection.
+                stack.callback(self.loop.watchers.clear)
+                outputs.add_watchers(self, writer, stack)
+                failures += filter(None, [self._drive(max_frames, progress)])
+        except (Exception, KeyboardInterrupt) as error:  # from opening or closing a bag or a video
+            failures.append(error)
+        if failures and not len(self.loop.log):
+            if writer:
+                writer.folder.discard()
+            raise failures[0]
+        result = self.score(failures[0] if failures else None)
         if writer:
-            result = writer.finish(result)
-        if failure:
-            if result.folder and isinstance(failure, GazeslamError):
-                failure.args = (f"{failure}; the results so far are in {result.folder}",)
-            raise failure
+            result, unwritten = writer.finish(result)
+            failures += unwritten
+        if failures:
+            raise _with_sequels(failures[0], failures[1:], result.folder)
         return result
 
     def _drive(self, max_frames: int | None, progress: Progress | None) -> BaseException | None:
         try:
-            self.loop.run(max_frames, progress)
+            with no_exit():
+                self.loop.run(max_frames, progress)
         except KeyboardInterrupt as interrupt:
             return interrupt
         except Exception as error:
             kind = InputError if isinstance(error, InputError) else GazeslamError
             failure = kind(f"frame {self.loop.frame_number}: {describe_error(error)}")
-            failure.__cause__ = error
+            failure.__cause__ = error.__cause__ if isinstance(error, GazeslamError) else error
             return failure
         return None
 
@@ -85,3 +93,15 @@ class Session:
         closures = Closures.among(sightings, paths, landmarks)
         misses = tuple(run_misses(self.settings.budget, metrics))
         return RunResult(metrics, paths, self.settings, landmarks, closures, sightings, saved_map, misses)
+
+
+def _with_sequels(first: BaseException, later: list[BaseException], folder: Path | None) -> BaseException:
+    """The first failure is the cause, so it leads."""
+    sequels = [f"then {text}" for text in dict.fromkeys(map(describe_error, later)) if text not in str(first)]
+    if isinstance(first, GazeslamError):
+        place = f"; the results so far are in {folder}" if folder else ""
+        first.args = ("\n    ".join([f"{first}{place}", *sequels]),)
+    else:
+        for sequel in sequels:
+            first.add_note(sequel)
+    return first

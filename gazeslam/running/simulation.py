@@ -5,6 +5,7 @@ from contextlib import closing, contextmanager
 from functools import partial
 from pathlib import Path
 
+from gazeslam.base.destinations import guarded, protect
 from gazeslam.base.text import Progress
 from gazeslam.drawing.shapes import Plan
 from gazeslam.loop.runner import Loop
@@ -18,12 +19,14 @@ from gazeslam.running.outputs import Outputs
 from gazeslam.running.session import Session
 from gazeslam.running.setup import ScenarioLike, Setup, prepare
 from gazeslam.running.simulated import SimulatedSource
+from gazeslam.scenarios.loader import scenario_path
 from gazeslam.scores.measurable import judges_detections
 from gazeslam.slam.gaze.policies import GAZE_POLICIES
 from gazeslam.slam.gaze.route import RouteProgress
 from gazeslam.slam.mapping.saved import SavedMap
 
 
+@guarded()
 def run(
     scenario: ScenarioLike,
     seed: int | None = None,
@@ -49,10 +52,14 @@ def run(
     """
     settings = {**as_overrides(settings), **({} if seed is None else {"seed": seed})}
     setup = prepare(scenario, settings, frames, in_saved_map=saved_map is not None)
+    protect(scenario_path(scenario) if isinstance(scenario, Path | str) else None)
     if isinstance(saved_map, Path | str):
+        protect(saved_map, Path(saved_map, "map.npz"))
         saved_map = read_map(Path(saved_map))
-    outputs = Outputs(record=record, bag=bag, video=video, show=show, sightings=sightings)
-    outputs = outputs.placed(out, f"{setup.scenario.name}-seed{setup.scenario.seed}", overwrite)
+    name = f"{setup.scenario.name}-seed{setup.scenario.seed}"
+    outputs = Outputs(
+        out, name, overwrite, record=record, bag=bag, video=video, show=show, sightings=sightings
+    )
     with open_session(setup, saved_map) as session:
         return session.conduct(outputs, frames, progress)
 

@@ -8,9 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from gazeslam.attention.images import iter_frames, write_image
+from gazeslam.attention.images import IMAGE_SUFFIXES, iter_frames, list_images
 from gazeslam.attention.search.target import Search, Target
 from gazeslam.attention.search.top_down import Box, Example
+from gazeslam.base.destinations import begins_with, guarded, protect, require_replaceable
 from gazeslam.base.errors import InputError
 from gazeslam.base.files import write_text
 from gazeslam.base.text import Progress, to_csv
@@ -21,6 +22,7 @@ MAX_TARGET_PICTURES = 20
 _BOX_COLUMNS = ("left", "top", "right", "bottom")
 
 
+@guarded()
 def find(
     target: Path | str,
     images: Path | str,
@@ -41,14 +43,19 @@ def find(
     if not 1 <= looks <= 100:
         raise InputError(f"looks is {looks}; it should lie between 1 and 100")
     learnt = _learn(Path(target), box)
-    batch = Batch(Path(images), out, Path("found"), overwrite)
-    is_table = batch.out.suffix.lower() == ".csv"
+    protect(target, *(list_images(Path(target)) if Path(target).is_dir() else ()))
+    batch = Batch(
+        Path(images), out, Path("found") if out is not None else None, overwrite, {*IMAGE_SUFFIXES, ".csv"}
+    )
+    is_table = batch.out.suffix.lower() == ".csv" and not batch.out.is_dir()
+    if out is not None:
+        require_replaceable(batch.out / "matches.csv", begins_with("image,found,left,"))
     rows = []
     for name, image, path in batch.frames(progress):
         search = learnt.search_whole(image) if whole else learnt.search(image, looks)
         rows.append({"image": name, **_describe(search)})
         if out is not None and not is_table:
-            write_image(path, draw_search(image, search))
+            batch.write(path, draw_search(image, search))
     if out is not None and (is_table or batch.out.is_dir()):
         _write_table(batch.out if is_table else batch.out / "matches.csv", rows)
     return {"found": sum(row["found"] for row in rows), "images": rows, "failed": batch.failed}

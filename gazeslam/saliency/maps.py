@@ -8,9 +8,10 @@ import numpy as np
 
 from gazeslam.attention.attend import Attention, Region
 from gazeslam.attention.fixation import fixation_map
-from gazeslam.attention.images import read_image, write_image
+from gazeslam.attention.images import read_image
 from gazeslam.attention.maps.peaks import unit_range
 from gazeslam.attention.maps.pyramid import resize, size_of
+from gazeslam.base.destinations import guarded
 from gazeslam.base.text import Progress
 from gazeslam.saliency.batch import Batch
 from gazeslam.saliency.choice import Model, Overrides, choose_attention
@@ -37,6 +38,7 @@ def salient_regions(
     return choose_attention(model, settings, "four-cue").regions(_pixels(image), count)
 
 
+@guarded()
 def write_saliency_maps(
     images: Path | str,
     model: Model = None,
@@ -55,10 +57,10 @@ def write_saliency_maps(
     for _, image, path in batch.frames(progress):
         values = predict(attention, image, raw)
         levels = resize(cv2.convertScaleAbs(values, alpha=255), size_of(image))
-        write_image(path, levels)
+        batch.write(path, levels)
         if overlay:
             picture = draw_saliency(image, levels, attention.regions(image, _OVERLAY_REGIONS))
-            write_image(path.parent / "overlays" / path.name, picture)
+            batch.write(path.parent / "overlays" / path.name, picture)
         written.append(str(path))
     return {"model": attention.settings.model, "out": str(batch.out), "maps": written, "failed": batch.failed}
 

@@ -4,6 +4,7 @@ from typing import Annotated
 import typer
 
 import gazeslam
+from gazeslam.base.destinations import guarded
 from gazeslam.cli import options
 from gazeslam.cli.output import print_run, printing_to_stderr, progress_bar
 
@@ -26,7 +27,7 @@ def command(
     """Run the same estimator on recorded data."""
     from gazeslam.overrides import gather_overrides
 
-    with progress_bar(recording.name) as progress, printing_to_stderr():
+    with guarded(settings_file), progress_bar(recording.name) as progress, printing_to_stderr():
         result = gazeslam.replay(
             recording,
             robot=robot,

@@ -4,7 +4,6 @@ from typing import Annotated
 import typer
 
 import gazeslam
-from gazeslam.base.files import choose_output
 from gazeslam.cli.options import Json, Out, Overwrite, Set
 from gazeslam.cli.output import print_summary, progress_bar
 
@@ -46,12 +45,9 @@ def locate(
     as_json: Json = False,
 ) -> None:
     """Write each frame's place on the route as CSV, and draw the belief over time."""
-    from gazeslam.routes.locating import DEFAULT_TABLE
-
-    out = out or choose_output(None, DEFAULT_TABLE, overwrite)
     with progress_bar("locating") as progress:
         found = gazeslam.locate_on_route(
-            route, frames, out, odometry=odometry, overwrite=overwrite, progress=progress
+            route, frames, out or True, odometry=odometry, overwrite=overwrite, progress=progress
         )
     summary = {
         "locations": found.files[0],

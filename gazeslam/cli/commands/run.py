@@ -4,6 +4,7 @@ from typing import Annotated
 import typer
 
 import gazeslam
+from gazeslam.base.destinations import guarded
 from gazeslam.cli import options
 from gazeslam.cli.output import print_run, printing_to_stderr, progress_bar
 
@@ -31,7 +32,7 @@ def command(
     """Run a scenario in the simulator, and score it."""
     from gazeslam.overrides import gather_overrides
 
-    with progress_bar(scenario) as progress, printing_to_stderr():
+    with guarded(settings_file), progress_bar(scenario) as progress, printing_to_stderr():
         result = gazeslam.run(
             scenario,
             seed,

@@ -3,6 +3,7 @@ from typing import Annotated
 import typer
 
 import gazeslam
+from gazeslam.base.destinations import guarded
 from gazeslam.cli.options import Json, Out, Overwrite, Set, SettingsFile
 from gazeslam.cli.output import print_json, print_table, progress_bar
 from gazeslam.cli.photograph_options import Dataset, First, Last, ModelName
@@ -35,7 +36,7 @@ def command(
     """Evolve a saliency model's settings against recorded eye fixations."""
     from gazeslam.overrides import gather_overrides
 
-    with progress_bar("evolving") as progress:
+    with guarded(settings_file), progress_bar("evolving") as progress:
         result = gazeslam.tune(
             dataset,
             model,

@@ -1,7 +1,5 @@
 """Writing frames as a ROS 2 bag, so that other SLAM systems can run on them."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -9,7 +7,7 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 from gazeslam.base.errors import GazeslamError, InputError
-from gazeslam.base.files import write_text
+from gazeslam.base.files import write_text, writing
 from gazeslam.base.settings import Settings
 from gazeslam.formats.trajectory import Trajectory
 from gazeslam.recordings.bags.access import HEAD_JOINTS, Message, need_rosbags
@@ -36,8 +34,10 @@ class BagWriter:
         self._connections: dict[str, Any] = {}
         self._previous: Frame | None = None
         self._writer = Writer(folder, version=8, storage_plugin=StoragePlugin.MCAP)
-        with self._writing():
+        self._is_damaged = False
+        with writing(folder):
             self._writer.open()
+        write_text(folder / SETTINGS_FILE, dump_toml(self._settings))
 
     def add(self, frame: Frame, true_pose: Array | None) -> None:
         if frame.image is None:
@@ -70,23 +70,23 @@ class BagWriter:
         self._previous = frame
 
     def close(self) -> None:
-        with self._writing():
-            self._writer.close()
-        write_text(self._folder / SETTINGS_FILE, dump_toml(self._settings))
+        """A bag that cannot be finished is left like one that lost power, which replays as far as it goes."""
+        if not self._is_damaged:
+            try:
+                with writing(self._folder):
+                    self._writer.close()
+            except GazeslamError:
+                (self._folder / "metadata.yaml").unlink(missing_ok=True)
+                raise
 
     def _write(self, topic: str, time_ns: int, message: Message) -> None:
         kind = message.__msgtype__
-        with self._writing():
+        self._is_damaged = True  # unless the message is written whole
+        with writing(self._folder):
             if topic not in self._connections:
                 self._connections[topic] = self._writer.add_connection(topic, kind, typestore=self._store)
             self._writer.write(self._connections[topic], time_ns, self._store.serialize_cdr(message, kind))
-
-    @contextmanager
-    def _writing(self) -> Iterator[None]:
-        try:
-            yield
-        except OSError as error:
-            raise GazeslamError(f"{self._folder}: cannot write: {error.strerror or error}") from None
+        self._is_damaged = False
 
     def _make(self, kind: str, *fields: Any) -> Message:
         return self._store.types[kind.replace("/", "/msg/")](*fields)

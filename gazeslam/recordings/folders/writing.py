@@ -5,52 +5,47 @@ from pathlib import Path
 import numpy as np
 
 from gazeslam.attention.images import write_image
-from gazeslam.base.files import write_text
+from gazeslam.base.files import append_rows, write_text
 from gazeslam.base.settings import Settings
 from gazeslam.base.text import to_csv
 from gazeslam.formats.trajectory import Trajectory
-from gazeslam.formats.trajectory_files import format_rows, write_tum
+from gazeslam.formats.trajectory_files import TUM_HEADER, format_rows, format_tum
 from gazeslam.recordings.settings import SETTINGS_FILE, settings_to_record
 from gazeslam.scenarios.loader import dump_toml
 from gazeslam.slam.base.geometry import Array
 from gazeslam.slam.base.sensors import Frame
 
+_HEAD_HEADER = "timestamp,pan_rad,tilt_rad\n"
+_BEARINGS_HEADER = "timestamp,landmark,azimuth_rad,elevation_rad,sigma_rad\n"
+
 
 class RecordingWriter:
-    """Images go to disk as they come. The tables that list them are written by `close`."""
+    """After each frame the folder is a whole recording, so a run that is killed replays as far as it got."""
 
     def __init__(self, folder: Path, settings: Settings) -> None:
         """`settings` are a scenario or a recording's."""
-        self._folder, self._settings = folder, settings_to_record(settings)
-        self._images: list[str] = []
-        self._odometry: list[list[float]] = []
-        self._truth: list[list[float]] = []
-        self._head: list[list[float]] = []
-        self._bearings: list[tuple[object, ...]] = []
+        self._folder, self._frames = folder, 0
+        write_text(folder / SETTINGS_FILE, dump_toml(settings_to_record(settings)))
 
     def add(self, frame: Frame, true_pose: Array | None) -> None:
-        time_s = float(frame.time_s)
+        folder, time_s, listed = self._folder, float(frame.time_s), ""
         if frame.image is not None:
-            name = f"rgb/{len(self._images):06d}.png"
-            write_image(self._folder / name, frame.image if frame.raw_image is None else frame.raw_image)
-            self._images.append(f"{time_s!r} {name}\n")
-        self._odometry.append([time_s, *frame.odometry_pose.tolist()])
-        self._head.append([time_s, *map(float, frame.head)])
-        self._bearings += [(time_s, *bearing) for bearing in frame.bearings]
-        if true_pose is not None:
-            self._truth.append([time_s, *true_pose.tolist()])
+            name = f"rgb/{self._frames:06d}.png"
+            write_image(folder / name, frame.image if frame.raw_image is None else frame.raw_image)
+            listed = f"{time_s!r} {name}\n"
+        bearings = to_csv((), [(time_s, *bearing) for bearing in frame.bearings]).lstrip()
+        append_rows(
+            [
+                (folder / "odometry.tum", TUM_HEADER, _tum_line(time_s, frame.odometry_pose)),
+                (folder / "groundtruth.tum", TUM_HEADER, _tum_line(time_s, true_pose)),
+                (folder / "head.csv", _HEAD_HEADER, format_rows([[time_s, *map(float, frame.head)]], ",")),
+                # These two say which frames there are, so they come last.
+                (folder / "bearings.csv", _BEARINGS_HEADER, bearings),
+                (folder / "rgb.txt", "# timestamp filename\n", listed),
+            ]
+        )
+        self._frames += 1
 
-    def close(self) -> None:
-        folder = self._folder
-        write_text(folder / SETTINGS_FILE, dump_toml(self._settings))
-        for name, rows in (("odometry.tum", self._odometry), ("groundtruth.tum", self._truth)):
-            if rows:
-                table = np.array(rows)
-                write_tum(folder / name, Trajectory.from_planar(table[:, 0], table[:, 1:]))
-        write_text(folder / "head.csv", "timestamp,pan_rad,tilt_rad\n" + format_rows(self._head, ","))
-        # These two make the folder a recording, so they come last.
-        if self._bearings:
-            header = ["timestamp", "landmark", "azimuth_rad", "elevation_rad", "sigma_rad"]
-            write_text(folder / "bearings.csv", to_csv(header, self._bearings))
-        if self._images:
-            write_text(folder / "rgb.txt", "# timestamp filename\n" + "".join(self._images))
+
+def _tum_line(time_s: float, pose: Array | None) -> str:
+    return "" if pose is None else format_tum(Trajectory.from_planar(np.array([time_s]), pose[None]))

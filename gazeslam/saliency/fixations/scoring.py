@@ -9,6 +9,7 @@ import numpy as np
 
 from gazeslam.attention.fixation import centre_gaussian
 from gazeslam.attention.maps.pyramid import blur, resize, size_of
+from gazeslam.base.destinations import begins_with, guarded, protect
 from gazeslam.base.files import write_text
 from gazeslam.base.text import Progress, to_csv
 from gazeslam.saliency.batch import output_file
@@ -23,6 +24,7 @@ _SHUFFLED_NEGATIVES = 5000
 _CENTRE_SIGMA = 0.25
 
 
+@guarded()
 def score_fixations(
     dataset: Path | str,
     model: Model = None,
@@ -40,7 +42,9 @@ def score_fixations(
     CSV file, or a folder for scores.csv, that gets each image's scores.
     """
     attention = choose_attention(model, settings)
-    table = None if out is None else output_file(out, Path("scores.csv"), overwrite)
+    protect(dataset)
+    is_own = begins_with(to_csv(["image", *SCORES], ()))
+    table = None if out is None else output_file(out, Path("scores.csv"), overwrite, is_own)
     stimuli = read_dataset(Path(dataset), first, last)
     ours, centre = [], []
     for stimulus, negatives in zip(stimuli, shuffled_negatives(stimuli, _SHUFFLED_NEGATIVES), strict=True):

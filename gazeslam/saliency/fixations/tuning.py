@@ -11,8 +11,9 @@ import tomli_w
 
 from gazeslam.attention.models.protocol import TunableModel
 from gazeslam.attention.settings import AttentionSettings, FixationSettings
+from gazeslam.base.destinations import begins_with, choose_file, guarded, protect
 from gazeslam.base.errors import InputError, suggest
-from gazeslam.base.files import choose_output, write_text
+from gazeslam.base.files import write_text
 from gazeslam.base.text import Progress
 from gazeslam.saliency.batch import output_file
 from gazeslam.saliency.choice import Model, Overrides, choose_attention
@@ -24,6 +25,7 @@ _MAX_POPULATION = _MAX_GENERATIONS = 10_000
 _worker_fitness: Fitness
 
 
+@guarded()
 def tune(
     dataset: Path | str,
     model: Model = None,
@@ -53,8 +55,9 @@ def tune(
         raise InputError(f"{chosen.model} has no settings to tune")
     _check_options(objective, population, generations, seed, jobs)
     genome = _genome(chosen, hold)
-    path = output_file(out, Path(f"tuned-{chosen.model}.toml"), overwrite)
-    plot = choose_output(None, path.with_name(f"{path.stem}-fitness.png"), overwrite)
+    protect(dataset)
+    path = output_file(out, Path(f"tuned-{chosen.model}.toml"), overwrite, begins_with("# Tuned with seed "))
+    plot = choose_file(None, path.with_name(f"{path.stem}-fitness.png"), overwrite)
     examples = prepare(attention.model, _usable(read_dataset(Path(dataset), first, last), objective))
     training, checking = (Fitness(chosen, part, objective) for part in _split(examples, validation, seed))
     history = []

@@ -54,7 +54,7 @@ def test_a_learned_target_is_found_and_another_colour_is_not(cli, frames):
     ("arguments", "message"),
     [
         (("motion", "frames/f0.png"), "at least two frames"),
-        (("motion", "frames", "--out", "frames", "--overwrite"), "would replace the input"),
+        (("motion", "frames", "--out", "frames", "--overwrite"), "is this command's input"),
         (("motion", "frames", "--out", "truth"), "already exists"),
         (("motion", "frames", "--method", "papr"), "choose one of: residual, paper"),
         (("motion", "frames", "--colour", "purpel"), "did you mean 'purple'"),

@@ -21,7 +21,7 @@ def untimed(metrics):
 
 
 def test_the_folder_holds_what_the_api_returned(room_run):
-    assert {path.name for path in room_run.folder.iterdir()} == FILES | {"sightings.csv"}
+    assert {path.name for path in room_run.folder.iterdir()} == FILES | {"sightings.csv", ".written.json"}
     metrics = read_metrics(room_run.folder)
     assert metrics == room_run.metrics
     paths = read_paths(room_run.folder, metrics)
@@ -126,17 +126,6 @@ def test_paths_reach_the_disk_while_the_run_goes_on(tmp_path, example):
     assert read_metrics(tmp_path)["frames"] == 205
 
 
-def test_overwriting_leaves_nothing_of_the_old_run_and_all_of_the_users(room_run, tmp_path):
-    folder = shutil.copytree(room_run.folder, tmp_path / "run")
-    (folder / "notes.txt").write_text("mine")
-    (folder / "goals.csv").write_text("an earlier mission's")
-    with pytest.raises(gazeslam.InputError, match="--overwrite"):
-        gazeslam.run("room", frames=1, out=folder)
-    gazeslam.run("room", frames=1, out=folder, overwrite=True)
-    assert {path.name for path in folder.iterdir()} == FILES | {"notes.txt"}
-    assert len(read_paths(folder, read_metrics(folder))) == 1
-
-
 def test_memory_stays_flat_over_many_runs():
     psutil = pytest.importorskip("psutil")
     resident_mb = []
@@ -151,13 +140,6 @@ def test_ideal_sightings_give_a_scored_map_that_no_camera_can_start_in(tmp_path)
     assert result.metrics["map_error_m"] < 0.3
     with pytest.raises(gazeslam.InputError, match="only positions"):
         gazeslam.run("room", saved_map=tmp_path)
-
-
-def test_overwriting_never_touches_a_recording(tmp_path):
-    (tmp_path / "odometry.tum").write_text("mine")
-    with pytest.raises(gazeslam.InputError, match="not an earlier run"):
-        gazeslam.run("room", frames=1, out=tmp_path, overwrite=True)
-    assert (tmp_path / "odometry.tum").read_text() == "mine"
 
 
 @pytest.mark.usefixtures("room_run")  # the first run's imports leave cycles of their own

@@ -1,0 +1,198 @@
+"""Where a command's results go: never on its input, on a user's file, or where another command is writing.
+
+A function that writes is decorated with `@guarded()`, and asks `choose_file` or `choose_folder` for a place.
+"""
+
+import mmap
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from contextvars import ContextVar
+from itertools import count, takewhile
+from pathlib import Path
+from typing import NamedTuple
+
+import locket
+
+from gazeslam.base.errors import InputError, no_exit
+from gazeslam.base.files import SIGNATURE, writing
+
+_LOCK_SUFFIX = ".gazeslam-lock"
+
+# Tells from a file's content that this command wrote it.
+Recogniser = Callable[[Path], bool]
+
+
+class _Guard(NamedTuple):
+    inputs: list[Path]
+    claims: ExitStack
+
+
+_guard: ContextVar[_Guard] = ContextVar("guard")
+
+
+@contextmanager
+def guarded(*inputs: Path | str | None) -> Iterator[None]:
+    """Until the block ends, its inputs cannot be chosen as outputs, and no other command gets its places."""
+    outer = _guard.get(None)
+    with ExitStack() as claims, no_exit():
+        claims.callback(_guard.reset, _guard.set(_Guard(list(outer.inputs) if outer else [], claims)))
+        protect(*inputs)
+        yield
+
+
+def protect(*inputs: Path | str | None) -> None:
+    """Add files or folders to what the command reads."""
+    _guard.get().inputs.extend(Path(path).resolve() for path in inputs if path)
+
+
+def is_signed(path: Path) -> bool:
+    """Our pictures, figures and videos name their maker."""
+    with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as content:
+        return content.find(SIGNATURE.encode()) >= 0
+
+
+def begins_with(text: str) -> Recogniser:
+    def recognise(path: Path) -> bool:
+        with path.open("rb") as file:
+            return file.read(len(text.encode())) == text.encode()
+
+    return recognise
+
+
+def choose_file(
+    requested: Path | str | None, default: Path, overwrite: bool = False, is_own: Recogniser = is_signed
+) -> Path:
+    """The requested file, `default` in a requested folder, or else the first free of `default`, `default-2`.
+
+    `overwrite` replaces a file that the user named. One that is only implied has to be an earlier result.
+    """
+    if requested is None:
+        for path in _numbered(default, default.suffix):
+            is_free = not path.exists() or (overwrite and _is_known(path, is_own) and not _is_input(path))
+            if is_free and _claim(_lock_beside(path)) and (overwrite or not path.exists()):
+                return path
+    assert requested is not None
+    path = Path(requested) / default.name if Path(requested).is_dir() else Path(requested)
+    refuse_input(path, is_own)
+    if path.exists() and not overwrite:
+        raise _taken(path)
+    if path != Path(requested):
+        require_replaceable(path, is_own)
+    if not _claim(_lock_beside(path)):
+        raise _busy(path)
+    return path
+
+
+def choose_folder(
+    requested: Path | str | None,
+    default: Path,
+    overwrite: bool = False,
+    holds_nothing: Callable[[Path], bool] = lambda folder: not contents(folder),
+) -> Path:
+    """The requested folder, or the first free one of `default`, `default-2`, ...
+
+    Which of the files in it may be replaced is for the caller to ask.
+    """
+    if requested is None:
+        for path in _numbered(default, ""):
+            if (
+                path.is_file()
+                or _is_input(path)
+                or (path.exists() and not (overwrite or holds_nothing(path)))
+            ):
+                continue
+            if _claim(path / _LOCK_SUFFIX) and (overwrite or holds_nothing(path)):
+                return path
+    assert requested is not None
+    path = Path(requested)
+    if path.is_file():
+        raise InputError(f"{path} is a file, and these results need a folder; choose another --out")
+    if _is_input(path):
+        raise _would_replace_input(path)
+    if not _claim(path / _LOCK_SUFFIX):
+        raise _busy(path)
+    if not overwrite and not holds_nothing(path):
+        raise _taken(path)
+    return path
+
+
+def contents(folder: Path) -> list[Path]:
+    """Without the lock, which a killed command leaves behind."""
+    return [path for path in folder.iterdir() if not path.name.endswith(_LOCK_SUFFIX)]
+
+
+def require_replaceable(path: Path, is_own: Recogniser = is_signed) -> None:
+    """Refuse unless nothing is there, or an earlier result that this command does not read."""
+    refuse_input(path, is_own)
+    if (path.exists() or path.is_symlink()) and not _is_known(path, is_own):
+        raise InputError(
+            f"{path} is not known to be an earlier result of gazeslam, so it is kept; "
+            "move it away, or choose another --out"
+        )
+
+
+def refuse_input(path: Path, is_own: Recogniser = is_signed) -> None:
+    """In a folder that is read, all but an earlier result counts as input."""
+    if path.exists():
+        is_inside = any(map(path.resolve().is_relative_to, _guard.get().inputs))
+        if _is_input(path) or (is_inside and not _is_known(path, is_own)):
+            raise _would_replace_input(path)
+
+
+def _is_input(path: Path) -> bool:
+    if not path.exists():
+        return False
+    # Letter case counts only on some file systems.
+    place = str(path.resolve()).casefold()
+    return any(str(read).casefold() == place and read.samefile(path) for read in _guard.get().inputs)
+
+
+def _is_known(path: Path, is_own: Recogniser) -> bool:
+    with suppress(OSError, ValueError):  # an empty file cannot be mapped
+        return path.is_file() and is_own(path)
+    return False
+
+
+def _numbered(default: Path, suffix: str) -> Iterable[Path]:
+    yield default
+    for number in count(2):
+        yield default.with_name(f"{default.name.removesuffix(suffix)}-{number}{suffix}")
+
+
+def _lock_beside(path: Path) -> Path:
+    return path.with_name(f".{path.name}{_LOCK_SUFFIX}")
+
+
+def _claim(lock_file: Path) -> bool:
+    """False if a running command holds the lock. The system lets go of a killed one's."""
+    new_folders = list(takewhile(lambda folder: not folder.exists(), lock_file.parents))
+    lock = locket.lock_file(lock_file.absolute(), timeout=0)
+    with writing(lock_file.parent):
+        lock_file.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            lock.acquire()
+        except locket.LockError:
+            return False
+
+    def release() -> None:
+        with suppress(OSError):
+            lock_file.unlink()
+        lock.release()
+        with suppress(OSError):
+            for folder in new_folders:
+                folder.rmdir()  # only if nothing was written
+
+    _guard.get().claims.callback(release)
+    return True
+
+
+def _taken(path: Path) -> InputError:
+    return InputError(f"{path} already exists; choose another --out, or pass --overwrite")
+
+
+def _busy(path: Path) -> InputError:
+    return InputError(f"another command is writing to {path}; wait for it, or choose another --out")
+
+
+def _would_replace_input(path: Path) -> InputError:
+    return InputError(f"{path} is this command's input, which results never replace; choose another --out")
