@@ -15,7 +15,7 @@ class Column(NamedTuple):
     """A column to read. A unit at the end of its name, as in `pan_rad`, lets a file state another one."""
 
     name: str
-    aliases: tuple[str, ...] = ()
+    aliases: tuple[str, ...] = ()  # one that ends in a unit has that unit, unless the file states another
     text: bool = False
     optional: bool = False  # may be absent; its empty cells read as NaN or ""
 
@@ -32,9 +32,11 @@ def _locate(titles: list[str], layout: Sequence[Column]) -> list[ColumnPlace]:
     places = []
     for column in layout:
         for wanted in (column.name, *column.aliases):
-            name = cells.name_and_unit(wanted)[0]
+            name, usual_unit = cells.name_and_unit(wanted)
             if names.count(name) == 1:
-                places.append(ColumnPlace(column, names.index(name), found[names.index(name)][1]))
+                places.append(
+                    ColumnPlace(column, names.index(name), found[names.index(name)][1] or usual_unit)
+                )
                 break
     return places
 
@@ -79,7 +81,7 @@ def with_units(places: list[ColumnPlace], line: str) -> list[ColumnPlace]:
 
 def per_si_unit(path: Path, place: ColumnPlace) -> float:
     own_unit = cells.name_and_unit(place.column.name)[1]
-    if own_unit is None or place.unit is None:
+    if own_unit is None or place.unit in (None, own_unit):
         return 1.0
     dimension, own_count = cells.UNITS[own_unit]
     if place.unit not in cells.UNITS or cells.UNITS[place.unit][0] != dimension:

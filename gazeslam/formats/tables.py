@@ -1,7 +1,8 @@
 """The one reader of users' text tables, however an editor or a spreadsheet saved them."""
 
+import logging
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -11,13 +12,15 @@ from gazeslam.base.errors import InputError
 from gazeslam.base.files import read_text
 from gazeslam.formats import cells, headers
 from gazeslam.formats.headers import Column, ColumnPlace
+from gazeslam.formats.series import MAX_DISORDER_S, disorder_s
 from gazeslam.slam.base.geometry import Array
 
 MAX_TABLE_BYTES = 256 * 2**20
 _SPREADSHEET_ERRORS = ("#N/A", "#VALUE!", "#DIV/0!", "#REF!", "#NUM!", "#NAME?")  # cells, not comments
+_log = logging.getLogger(__name__)
 
-
-TIME = Column("timestamp_s", ("time", "t", "stamp", "timestamps"))
+# `rostopic echo -p` gives the time of receipt first, and the sensor's own stamp later.
+TIME = Column("timestamp_s", ("field.header.stamp_ns", "time", "t", "stamp", "timestamps"))
 
 
 @dataclass(frozen=True)
@@ -57,14 +60,30 @@ class TextTable:
 
     def times_s(self) -> Array:
         """The `TIME` column, which may repeat a value but never runs backwards."""
-        times_s = self[TIME.name]
-        if times_s[0] > 1e17:  # no clock reads this in seconds; Unix time does in nanoseconds
-            times_s = times_s / 1e9
-        backwards = np.flatnonzero(np.diff(times_s) < 0)
-        if len(backwards):
-            before, after = times_s[backwards[0] : backwards[0] + 2]
-            raise self.error(backwards[0] + 1, f"time runs backwards, from {before} to {after} s")
+        times_s = self._seconds()
+        self._refuse_backwards(times_s, 0.0)
         return times_s
+
+    def in_time_order(self) -> "TextTable":
+        """A logger may write a row a little late. One that is far out of place is refused."""
+        times_s = self._seconds()
+        errors_s = disorder_s(times_s)
+        if not errors_s.any():
+            return self
+        if errors_s.max() > MAX_DISORDER_S:
+            self._refuse_backwards(times_s, min(MAX_DISORDER_S, -np.diff(times_s).min() / 2))
+        _log.warning("%s: rows put in order of time: %d", self.path, np.count_nonzero(errors_s))
+        rows = np.argsort(times_s, kind="stable")
+        columns = {name: column[rows] for name, column in self.columns.items()}
+        return replace(self, columns=columns, lines=self.lines[rows])
+
+    def _seconds(self) -> Array:
+        times = self[TIME.name]
+        return times / 1e9 if times[0] > 1e17 else times  # only Unix time in nanoseconds reads so much
+
+    def _refuse_backwards(self, times_s: Array, least_s: float) -> None:
+        for row in np.flatnonzero(np.diff(times_s) < -least_s):
+            raise self.error(row + 1, f"time runs backwards, from {times_s[row]} to {times_s[row + 1]} s")
 
 
 class _Rows(NamedTuple):
@@ -72,16 +91,16 @@ class _Rows(NamedTuple):
     lines: list[int]
 
 
-def read_table(path: Path, *layouts: Sequence[Column]) -> TextTable:
+def read_table(path: Path, *layouts: Sequence[Column], named: Sequence[Sequence[Column]] = ()) -> TextTable:
     """Read the first of `layouts` that fits: by name under a header, else by the number of columns.
 
     Cells are separated by white space, commas, semicolons or tabs. `#` comments, empty rows and
-    titles above the table are skipped.
+    titles above the table are skipped. The layouts in `named` go first, but only a header identifies them.
     """
     if path.is_file() and path.stat().st_size > MAX_TABLE_BYTES:
         raise InputError(f"{path}: the file is larger than the limit of {MAX_TABLE_BYTES >> 20} MB")
     lines = read_text(path).split("\n")
-    header = headers.find_header(lines, layouts)
+    header = headers.find_header(lines, (*named, *layouts))
     rows = _data_rows(lines, header[0] + 1 if header else 0)
     titles = _take_titles(rows, header is not None)
     if not rows.texts:

@@ -25,6 +25,13 @@ class Trajectory:
         positions_m = np.column_stack([poses[:, :2], np.zeros(len(poses))])
         return cls(np.asarray(times_s, float), positions_m, _quaternions_from_yaw(poses[:, 2]))
 
+    @classmethod
+    def from_matrices(cls, times_s: Array, poses: Array) -> Self:
+        """From matrices (n, 4, 4), or their first three rows."""
+        from scipy.spatial.transform import Rotation
+
+        return cls(times_s, poses[:, :3, 3], Rotation.from_matrix(poses[:, :3, :3]).as_quat())
+
     def __len__(self) -> int:
         return len(self.times_s)
 
@@ -35,6 +42,12 @@ class Trajectory:
     def planar(self) -> Array:
         """Rows of `(x_m, y_m, yaw_rad)`."""
         return np.column_stack([self.positions_m[:, :2], _yaw_rad(self.quaternions_xyzw)])
+
+    @property
+    def matrices(self) -> Array:
+        poses = np.tile(np.eye(4), (len(self), 1, 1))
+        poses[:, :3, :3], poses[:, :3, 3] = self.rotations, self.positions_m
+        return poses
 
     @property
     def rotations(self) -> Array:

@@ -56,23 +56,34 @@ def match_times(truth_s: Array, estimate_s: Array, max_difference_s: float = 0.0
     return (rows, nearest[rows]) if swap else (nearest[rows], rows)
 
 
-def align(truth_m: Array, estimate_m: Array, kind: AlignmentKind) -> Alignment:
-    """The least-squares fit between matched positions (n, 3), after Umeyama (1991). `se2` turns about z."""
+def vertical_axis(trajectory: Trajectory) -> int:
+    """2 for z, as usual. 1 for y in a world with a camera's axes, as in KITTI: the path lies across y."""
+    spread_x, spread_y, spread_z = trajectory.positions_m.std(axis=0)
+    runs_along_z = spread_z > max(3 * spread_y, spread_x / 4, 0.05)  # too steeply for a ramp
+    keeps_y, keeps_z = np.abs(trajectory.rotations[:, [1, 2], [1, 2]].mean(axis=0))
+    return 1 if keeps_y > 0.8 and (runs_along_z or keeps_z < keeps_y - 0.1) else 2
+
+
+def align(truth_m: Array, estimate_m: Array, kind: AlignmentKind, vertical: int = 2) -> Alignment:
+    """The least-squares fit between matched positions (n, 3), after Umeyama (1991).
+
+    `se2` turns about the axis `vertical`, and shifts across it.
+    """
     if kind == "none":
         return NO_ALIGNMENT
-    axes = 2 if kind == "se2" else 3
-    truth_mean_m, estimate_mean_m = truth_m[:, :axes].mean(axis=0), estimate_m[:, :axes].mean(axis=0)
-    centred_m = estimate_m[:, :axes] - estimate_mean_m
-    left, spread, right = np.linalg.svd((truth_m[:, :axes] - truth_mean_m).T @ centred_m / len(centred_m))
-    signs = np.ones(axes)
+    axes = [axis for axis in range(3) if kind != "se2" or axis != vertical]
+    truth_mean_m, estimate_mean_m = truth_m[:, axes].mean(axis=0), estimate_m[:, axes].mean(axis=0)
+    centred_m = estimate_m[:, axes] - estimate_mean_m
+    left, spread, right = np.linalg.svd((truth_m[:, axes] - truth_mean_m).T @ centred_m / len(centred_m))
+    signs = np.ones(len(axes))
     signs[-1] = np.sign(np.linalg.det(left @ right))  # never a mirror image
     moves = spread[0] > 1e-12
-    rotation, translation_m = np.eye(3), np.zeros(3)
+    rotation, translation_m, block = np.eye(3), np.zeros(3), np.ix_(axes, axes)
     if moves:
-        rotation[:axes, :axes] = left * signs @ right
+        rotation[block] = left * signs @ right
     scale = float(spread @ signs / centred_m.var(axis=0).sum()) if kind == "sim3" and moves else 1.0
-    translation_m[:axes] = truth_mean_m - scale * rotation[:axes, :axes] @ estimate_mean_m
-    return Alignment(rotation, translation_m, scale, bool(not moves or spread[axes - 2] < 1e-9 * spread[0]))
+    translation_m[axes] = truth_mean_m - scale * rotation[block] @ estimate_mean_m
+    return Alignment(rotation, translation_m, scale, bool(not moves or spread[-2] < 1e-9 * spread[0]))
 
 
 def absolute_errors(truth: Trajectory, estimate: Trajectory, alignment: Alignment = NO_ALIGNMENT) -> Errors:
@@ -84,11 +95,13 @@ def absolute_errors(truth: Trajectory, estimate: Trajectory, alignment: Alignmen
     )
 
 
-def relative_errors(truth: Trajectory, estimate: Trajectory) -> Errors:
-    """RPE between trajectories whose rows match, from each pose to the next."""
+def relative_errors(truth: Trajectory, estimate: Trajectory, scale: float = 1.0) -> Errors:
+    """RPE between trajectories whose rows match, from each pose to the next. `scale` is the alignment's."""
     true_moves_m, true_turns = _motions(truth)
     moves_m, turns = _motions(estimate)
-    return Errors(np.linalg.norm(moves_m - true_moves_m, axis=1), _angles_between_rad(true_turns, turns))
+    return Errors(
+        np.linalg.norm(scale * moves_m - true_moves_m, axis=1), _angles_between_rad(true_turns, turns)
+    )
 
 
 def _motions(trajectory: Trajectory) -> tuple[Array, Array]:

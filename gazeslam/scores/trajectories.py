@@ -12,7 +12,14 @@ from gazeslam.base.errors import InputError, suggest
 from gazeslam.formats.tables import TIME, read_table
 from gazeslam.formats.trajectory import Trajectory
 from gazeslam.formats.trajectory_files import read_trajectory
-from gazeslam.scores.alignment import AlignmentKind, absolute_errors, match_times, relative_errors, rmse
+from gazeslam.scores.alignment import (
+    AlignmentKind,
+    absolute_errors,
+    match_times,
+    relative_errors,
+    rmse,
+    vertical_axis,
+)
 from gazeslam.scores.alignment import align as fit_alignment
 from gazeslam.slam.base.geometry import Array
 
@@ -98,13 +105,16 @@ def _coverage(truth_s: Array, matched_rows: Array) -> float:
 
 
 def _errors(truth: Trajectory, estimate: Trajectory, kind: AlignmentKind) -> dict[str, Any]:
-    alignment = fit_alignment(truth.positions_m, estimate.positions_m, kind)
+    vertical = vertical_axis(truth)
+    if kind == "se2" and vertical_axis(estimate) != vertical:
+        _log.warning("one path has z as its vertical and the other y, which se2 cannot join; use --align se3")
+    alignment = fit_alignment(truth.positions_m, estimate.positions_m, kind, vertical)
     if alignment.degenerate:
         _log.warning(
             "a path is straight or motionless, so the %s alignment's rotation is not determined", kind
         )
     absolute = absolute_errors(truth, estimate, alignment)
-    relative = relative_errors(truth, estimate) if len(truth) > 1 else None
+    relative = relative_errors(truth, estimate, alignment.scale) if len(truth) > 1 else None
     return {
         "align": kind,
         "alignment_degenerate": alignment.degenerate,

@@ -63,7 +63,7 @@ def read_bearings(
 ) -> tuple[list[TimedBearing], Series | None]:
     """The bearings, and the head's angles if the file has them too."""
     head_columns = (column._replace(optional=True) for column in HEAD_COLUMNS)
-    table = read_table(path, [TIME, _LANDMARK, _AZIMUTH, *_OPTIONAL, *head_columns])
+    table = read_table(path, [TIME, _LANDMARK, _AZIMUTH, *_OPTIONAL, *head_columns]).in_time_order()
     if "elevation_rad" in table:  # many logs have a range before the bearing
         table.require_header("timestamp,landmark,azimuth_rad,elevation_rad")
     for column in _OPTIONAL:

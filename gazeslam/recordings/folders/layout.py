@@ -37,7 +37,7 @@ def read_truth(path: Path | None) -> Series | None:
 
 def read_head(folder: Path) -> Series | None:
     path = find_file(folder, "head.csv")
-    return head_from(read_table(path, [TIME, *HEAD_COLUMNS])) if path else None
+    return head_from(read_table(path, [TIME, *HEAD_COLUMNS]).in_time_order()) if path else None
 
 
 def head_from(table: TextTable) -> Series:

@@ -68,7 +68,9 @@ def _read_bearings(path: Path, sigma_rad: float) -> list[TimedBearing]:
     landmarks = {
         code: int(subject) for subject, code in barcodes.stack("subject", "barcode") if subject > _LAST_ROBOT
     }
-    table = read_table(path, [TIME, Column("subject"), Column("range_m"), Column("bearing_rad")])
+    table = read_table(
+        path, [TIME, Column("subject"), Column("range_m"), Column("bearing_rad")]
+    ).in_time_order()
     rows = zip(table.times_s().tolist(), table["subject"], table["bearing_rad"].tolist(), strict=True)
     bearings = [
         (time_s, Bearing(landmarks[code], azimuth_rad, None, sigma_rad))

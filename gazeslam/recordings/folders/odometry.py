@@ -5,8 +5,8 @@ from pathlib import Path
 import numpy as np
 
 from gazeslam.formats.series import Series
-from gazeslam.formats.tables import TIME, Column, TextTable, read_table
-from gazeslam.formats.trajectory_files import PLANAR, TUM, trajectory_from
+from gazeslam.formats.tables import TIME, Column, TextTable
+from gazeslam.formats.trajectory_files import read_pose_table, trajectory_from
 from gazeslam.recordings.recording import body_poses, check_duration
 from gazeslam.recordings.settings import SpeedResponse
 from gazeslam.slam.base.geometry import Array, wrap_rad
@@ -18,10 +18,11 @@ _FASTEST_TURN_RAD_PER_S = 15.0
 
 def read_odometry(path: Path, response: SpeedResponse, truth: Series | None) -> Series:
     """Dead reckoning. Speeds have no frame of their own, so they start at the true pose, or else at zero."""
-    table = read_table(path, TUM, PLANAR, [TIME, SPEED, TURN_RATE])
+    table = read_pose_table(path, [TIME, SPEED, TURN_RATE])
     if SPEED.name not in table:
         return body_poses(path, trajectory_from(table))
     table.require_header("timestamp,speed,turn_rate")
+    table = table.in_time_order()
     times_s = table.times_s()
     check_duration(path, times_s)
     table.require(

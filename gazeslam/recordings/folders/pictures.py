@@ -27,7 +27,7 @@ def image_size(sights: Path) -> dict[str, int]:
 
 
 def _read_listing(listing: Path) -> tuple[Array, list[Path]]:
-    table = read_table(listing, [TIME, _FILENAME])
+    table = read_table(listing, [TIME, _FILENAME]).in_time_order()
     paths = [listing.parent / name.replace("\\", "/") for name in table["filename"]]
     missing = [row for row, path in enumerate(paths) if not path.is_file()]
     if missing:

@@ -49,6 +49,7 @@ def test_each_format_gives_the_same_pose(tmp_path, text, time_s):
         ("0 0 0 0 0 0 0 0\n", "line 1: qx qy qz qw is not a rotation"),
         ("1 2 3 4 5 6 7 8 9 10 11 12\n", "not a rotation"),
         ("0 1 2 0.5\n", "add a header"),
+        ("".join(f"{t} 0 0 0 0 0 0 1\n" for t in (5.1, 5, 9, 2)), "line 4: time runs backwards"),
         ("time x y yaw\n0 0 0 80\n1 0 0 83\n", "line 3: .* yaw_deg"),
     ],
 )
@@ -56,6 +57,46 @@ def test_each_mistake_has_its_own_message(tmp_path, text, message):
     (tmp_path / "poses").write_text(text)
     with pytest.raises(InputError, match=message):
         read_trajectory(tmp_path / "poses")
+
+
+def ros_header(start, message):
+    fields = [f"position.{axis}" for axis in "xyz"] + [f"orientation.{axis}" for axis in "xyzw"]
+    return ",".join([start, *(f"{message}.{field}" for field in fields)])
+
+
+@pytest.mark.parametrize(
+    ("header", "row"),
+    [
+        (EUROC_HEADER, "{ns},1,2,3,0.7,0.1,-0.5,0.5"),
+        (EUROC_HEADER, "{s},1,2,3,0.7,0.1,-0.5,0.5"),
+        ("", "{ns},1,2,3,0.7,0.1,-0.5,0.5" + ",0" * 9),
+        ("#Time pose.position.x y z pose.orientation.x y z w twist", "{s} 1 2 3 0.1 -0.5 0.5 0.7" + " 0" * 6),
+        (
+            ros_header("%time,field.header.stamp,field.header.frame_id", "field.pose"),
+            "77,{ns},map,1,2,3,0.1,-0.5,0.5,0.7",
+        ),
+        (
+            ros_header("%time,field.header.stamp,field.child_frame_id", "field.pose.pose") + ",field.twist",
+            "77,{ns},,1,2,3,0.1,-0.5,0.5,0.7,0",
+        ),
+        (
+            ros_header("Time,header.stamp.secs,header.stamp.nsecs", "pose.pose"),
+            "77,2,{part},1,2,3,0.1,-0.5,0.5,0.7",
+        ),
+    ],
+)
+def test_published_tables_keep_the_sensor_clock_even_near_zero(tmp_path, header, row):
+    rows = [row.format(s=2 + n / 4, ns=(8 + n) * 250_000_000, part=n * 250_000_000) for n in range(3)]
+    (tmp_path / "poses").write_text("\n".join([header, *rows]))
+    trajectory = read_trajectory(tmp_path / "poses")
+    assert trajectory.times_s.tolist() == [2, 2.25, 2.5] and (trajectory.positions_m == (1, 2, 3)).all()
+    np.testing.assert_allclose(trajectory.rotations[2], ROTATION.as_matrix(), atol=1e-12)
+
+
+def test_rows_a_little_out_of_order_are_sorted_and_counted(tmp_path, caplog):
+    (tmp_path / "poses").write_text("".join(f"{t} {t} 0 0 0 0 0 1\n" for t in (5.1, 5, 5.02, 5.2, 5.4, 5.3)))
+    assert read_trajectory(tmp_path / "poses").positions_m[:, 0].tolist() == [5, 5.02, 5.1, 5.2, 5.3, 5.4]
+    assert "put in order of time: 2" in caplog.text
 
 
 def test_planar_poses_read_back_bit_for_bit(tmp_path):

@@ -88,7 +88,7 @@ def test_a_point_seen_through_a_lens_lands_on_its_pinhole_pixel(play, folder, mo
         ("rgb.txt", "", "rgb.txt: no rows of data"),
         ("rgb.txt", None, "not a recording"),
         ("rgb.txt", "10 rgb/a.png\n10 rgb/b.png\n", "line 2: this frame has the time of the one before"),
-        ("rgb.txt", "10.2 rgb/a.png\n10.1 rgb/b.png\n", "line 2: time runs backwards"),
+        ("rgb.txt", "12.2 rgb/a.png\n10.1 rgb/b.png\n", "line 2: time runs backwards"),
         ("rgb.txt", "0 rgb/a.png\n", "0.000 to 0.000 s but the odometry from 9.970 .* camera.time_offset_s"),
         ("odometry.tum", None, "there is no odometry.tum"),
         ("odometry.tum", "10 0 nan 0 0 0 0 1\n", "line 1: ty_m is 'nan'"),

@@ -36,9 +36,7 @@ def test_scores_agree_with_evo(shared_data, estimate, expected):
         gazeslam.score(truth, folder / f"{estimate}.txt", kind) for kind in ("none", "se3", "sim3")
     )
     errors_m = [scores["ate_rmse_m"] for scores in (none, se3, sim3)]
-    assert (none["matched"], *errors_m, sim3["scale"], sim3["rpe_rmse_m"]) == pytest.approx(
-        expected, abs=1e-6
-    )
+    assert (none["matched"], *errors_m, sim3["scale"], se3["rpe_rmse_m"]) == pytest.approx(expected, abs=1e-6)
 
 
 def test_rotation_errors_agree_with_evo(shared_data):
@@ -65,6 +63,29 @@ def test_alignment_undoes_a_change_of_frame(tmp_path, kind, scale):
     )
     assert (scores["ate_rmse_m"], scores["rotation_rmse_rad"]) == pytest.approx((0, 0), abs=1e-9)
     assert scores["scale"] == pytest.approx(1 / scale)
+
+
+def test_relative_errors_after_a_change_of_scale_agree_with_evo(tmp_path):
+    metrics, files = map(pytest.importorskip, ("evo.core.metrics", "evo.tools.file_interface"))
+    noisy = CURVE * (0.3, 0.3, 1) + np.random.default_rng(0).normal(0, 0.002, CURVE.shape)
+    paths = save(tmp_path / "a", CURVE), save(tmp_path / "b", noisy)
+    truth, estimate = map(files.read_tum_trajectory_file, paths)
+    estimate.align(truth, correct_scale=True)
+    metric = metrics.RPE(metrics.PoseRelation.translation_part)
+    metric.process_data((truth, estimate))
+    expected = metric.get_statistic(metrics.StatisticsType.rmse)
+    assert gazeslam.score(*paths, "sim3")["rpe_rmse_m"] == pytest.approx(expected, abs=1e-9)
+
+
+@pytest.mark.parametrize(("vertical", "bend"), [("y", 1), ("y", 0.001), ("z", 1), ("z", 0.001)])
+def test_se2_turns_about_the_vertical_of_a_kitti_file(tmp_path, vertical, bend):
+    path = np.column_stack([TIMES_S, bend * np.sin(TIMES_S), TIMES_S / 50])  # ahead, across, and up a slope
+    positions_m = path[:, [1, 2, 0]] if vertical == "y" else path
+    rotations = Rotation.from_euler(vertical, bend * np.cos(TIMES_S)[:, None]).as_matrix()
+    poses = np.concatenate([rotations, positions_m[..., None]], axis=2)
+    np.savetxt(tmp_path / "a", poses.reshape(-1, 12))
+    np.savetxt(tmp_path / "b", (Rotation.from_euler(vertical, 0.4).as_matrix() @ poses).reshape(-1, 12))
+    assert gazeslam.score(tmp_path / "a", tmp_path / "b", "se2")["ate_rmse_m"] < 1e-9
 
 
 def test_alignment_never_mirrors(tmp_path):
