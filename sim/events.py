@@ -1,6 +1,6 @@
 """The `[[events]]` of a scenario: what happens to the robot or its world at a given time."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Literal, get_args
 
 from pydantic import Field
 
@@ -39,7 +39,7 @@ class Slip(Settings):
 
 
 class Bump(Settings):
-    """The robot is knocked aside between two frames. Its wheels do not notice."""
+    """The robot is knocked aside between two frames, as far as it has room. Its wheels do not notice."""
 
     kind: Literal["bump"] = "bump"
     at_s: Seconds = 0.0
@@ -54,6 +54,8 @@ class Carry(Settings):
     at_s: Seconds = 0.0
     to: Pose
     duration_s: Seconds = 1.0
+    resume_m: float | None = Field(None, ge=0)
+    """How far along the route it goes on, if not from the nearest place."""
 
 
 class Obstacle(Settings):
@@ -67,3 +69,20 @@ class Obstacle(Settings):
 
 
 Event = Annotated[LightChange | Blindness | Slip | Bump | Carry | Obstacle, Field(discriminator="kind")]
+MishapKind = Literal["bump", "slip", "blind", "light", "people", "carry"]
+
+
+class MishapSettings(Settings):
+    """The `[mishaps]` table. Each size is drawn evenly from a fifth of its limit to all of it."""
+
+    count: int = Field(0, ge=0, le=20)
+    """How many mishaps the seed draws, each of any kind and at any time along the route."""
+    kinds: tuple[MishapKind, ...] = Field(get_args(MishapKind), min_length=1, max_length=100)
+    bump_m: float = Field(0.3, ge=0, le=2)
+    bump_rad: float = Field(0.4, ge=0, le=3.1416)
+    slip: float = Field(0.9, ge=0, le=0.9)
+    """Of one wheel, or of both."""
+    slip_s: Seconds = 3.0
+    blind_s: Seconds = 5.0
+    people: int = Field(5, ge=1, le=10)
+    """They come in where the camera is not looking, and stay."""

@@ -6,7 +6,7 @@ from pydantic import Field
 
 from gazeslam.base.settings import Settings
 from gazeslam.sim.building.settings import WorldSettings
-from gazeslam.sim.events import Carry, Event
+from gazeslam.sim.events import Carry, Event, MishapSettings
 from gazeslam.sim.fields import Point
 from gazeslam.sim.movers.settings import MoversSettings
 from gazeslam.sim.robot.settings import RouteSettings
@@ -28,6 +28,7 @@ class SimulationSettings(Settings):
     movers: MoversSettings = Field(default_factory=MoversSettings)
     events: tuple[Event, ...] = Field((), max_length=1000)
     """Such as {kind = "blind", at_s = 20, duration_s = 5}. Also: light, slip, bump, carry, obstacle."""
+    mishaps: MishapSettings = Field(default_factory=MishapSettings)
 
     def places(self) -> dict[str, Point]:
         """Points off the route that the robot must be able to reach, by the key that gives each."""

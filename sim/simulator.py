@@ -3,13 +3,14 @@
 import math
 from dataclasses import dataclass
 from time import perf_counter
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
 from gazeslam.base.errors import GazeslamError
 from gazeslam.sim.events import Event
 from gazeslam.sim.interior.packages import Package, list_packages
+from gazeslam.sim.planning.plan import plan_building
 from gazeslam.sim.render.view import Renderer
 from gazeslam.sim.robot.physics import Physics
 from gazeslam.sim.robot.steering import RouteFollower, limit_wheels, move_head
@@ -20,8 +21,9 @@ from gazeslam.sim.sensors.odometry import Odometer
 from gazeslam.sim.sensors.ranges import measure_ranges
 from gazeslam.sim.sensors.sightings import IdealSightings
 from gazeslam.sim.settings import SimulationSettings
+from gazeslam.sim.staging.mishaps import Mishaps
+from gazeslam.sim.staging.timeline import Timeline
 from gazeslam.sim.streams import stream
-from gazeslam.sim.timeline import Timeline
 from gazeslam.sim.world import World
 from gazeslam.slam.base.camera import HeadAngles
 from gazeslam.slam.base.geometry import Array, flatten
@@ -46,7 +48,10 @@ class Simulator:
         self, settings: SimulationSettings, *, ideal_sightings: int = 0, images: bool = True
     ) -> None:
         self.settings, self._frame_s, seed = settings, 1 / settings.camera.rate_hz, settings.seed
-        self._world = world = World(settings, rendered=images and not ideal_sightings)
+        plan = plan_building(settings)
+        self._mishaps = Mishaps(settings, plan.route)
+        peopled = settings.model_copy(update={"movers": self._mishaps.movers})
+        self._world = world = World(peopled, plan, rendered=images and not ideal_sightings)
         self.plan, self.route, self.scene, self.crowd = world.plan, world.plan.route, world.scene, world.crowd
         self.solids = world.solids  # grows as obstacles appear
         self.renderer_name = world.renderer.name if world.renderer else "none"
@@ -56,7 +61,7 @@ class Simulator:
         self._follower = RouteFollower(self.route, self._tick_s, self.route.frame_at(settings.route.start_m))
         ticks = len(self.route.poses) - 1 - self._follower.tick
         self.frame_count = 1 + math.ceil(ticks / settings.ticks_per_frame)  # if nothing holds the robot up
-        self._timeline = Timeline(settings, world, self._physics, self._follower)
+        self._timeline = Timeline(settings, world, self._physics, self._follower, self._mishaps)
 
         self._rig = CameraRig(settings.camera, seed)
         self.lens = self._rig.lens  # the true one, calibration errors included
@@ -137,6 +142,17 @@ class Simulator:
         """What was drawn for this run, in the order of `CALIBRATION_NAMES`."""
         return self._rig.true_calibration() | {"odometry_scale": 1 + self._odometer.scale}
 
+    def drawn(self) -> dict[str, Any]:
+        """What the seed chose where the scenario left it open: the building, and the mishaps so far."""
+        layout = self.plan.layout
+        building = {"building": layout.kind} if layout.kind else {}
+        style = {"style": layout.world.style} if layout.world.styles else {}
+        return (
+            building
+            | style
+            | ({"mishaps": list(self._mishaps.happened)} if self.settings.mishaps.count else {})
+        )
+
     def sighted_points(self, landmark_ids: Array) -> Array:
         """The true positions (n, 3) behind ideal sightings."""
         assert self._sightings is not None
@@ -171,6 +187,12 @@ class Simulator:
             self._collisions += time_s - self._touched_s > max(_SAME_CONTACT_S, 1.5 * self._frame_s)
             self._touched_s = time_s
         self._rig.move(world_from_body, self._head, self._timeline.was_put_down)
+        if 0 < self._world.crowd_is_due_s <= time_s + 1e-6:
+            self._world.let_crowd_in(
+                self._rig.viewpoint.world_from_camera, self.settings.camera.pinhole.half_fov_rad
+            )
+            if not self._world.crowd_is_due_s:
+                self._mishaps.note_arrival(time_s)
         self._views.append((self._rig.viewpoint, self.scene.world_from_parts))
         self.stage_s["physics"] += perf_counter() - started_s
         return Truth(time_s, pose, self._rig.viewpoint.world_from_camera, self._head, self._collisions)

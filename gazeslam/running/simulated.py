@@ -46,6 +46,7 @@ class SimulatedSource:
             "renderer": self.simulator.renderer_name,
             "renderer_driver": self.simulator.renderer_driver,
             "true_calibration": self.simulator.true_calibration(),
+            "drawn": self.simulator.drawn(),
         }
 
     def label(self, sightings: LabelledSightings) -> LabelledSightings:

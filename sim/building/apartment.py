@@ -18,21 +18,23 @@ _LOOP_M = (20.0, 32.0)
 _TOUR_ROOMS = (4, 5)
 
 
-class Apartment(NamedTuple):
+class DrawnLayout(NamedTuple):
     walls: tuple[tuple[Point, ...], ...]
     doorways: tuple[Point, ...]
     waypoints: tuple[Point, ...]
 
 
-def draw_apartment(random: Generator, doorway_width_m: float) -> Apartment:
+def draw_apartment(
+    random: Generator, doorway_width_m: float, loop_m: tuple[float, float] = _LOOP_M
+) -> DrawnLayout:
     """Four to seven rooms, all connected, and a loop through four or five of them."""
     while True:
         apartment = _draw_any(random, doorway_width_m)
-        if _LOOP_M[0] <= sum(math.dist(*leg) for leg in pairwise(apartment.waypoints)) <= _LOOP_M[1]:
+        if loop_m[0] <= sum(math.dist(*leg) for leg in pairwise(apartment.waypoints)) <= loop_m[1]:
             return apartment
 
 
-def _draw_any(random: Generator, doorway_width_m: float) -> Apartment:
+def _draw_any(random: Generator, doorway_width_m: float) -> DrawnLayout:
     while True:
         rooms = _divide(random)
         doors = {
@@ -53,10 +55,10 @@ def _draw_any(random: Generator, doorway_width_m: float) -> Apartment:
         waypoints += [rooms[room].mean(axis=0), middle - approach, middle + approach]
     waypoints = _without_detours(waypoints)
     outlines = [[(x0, y0), (x1, y0), (x1, y1), (x0, y1), (x0, y0)] for (x0, y0), (x1, y1) in rooms]
-    return Apartment(
-        tuple(map(_points, outlines)),
-        _points([doors[pair][0] for pair in opened]),
-        _points([*waypoints, waypoints[0]]),
+    return DrawnLayout(
+        tuple(map(rounded_points, outlines)),
+        rounded_points([doors[pair][0] for pair in opened]),
+        rounded_points([*waypoints, waypoints[0]]),
     )
 
 
@@ -119,5 +121,5 @@ def _without_detours(waypoints: list[Array]) -> list[Array]:
     return kept
 
 
-def _points(points: list) -> tuple[Point, ...]:
+def rounded_points(points: list | Array) -> tuple[Point, ...]:
     return tuple((round(float(x), 2), round(float(y), 2)) for x, y in points)

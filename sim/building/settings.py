@@ -48,12 +48,14 @@ class WorldSettings(Settings):
     doorway_width_m: float = Field(1.2, ge=0.6, le=5)
     height_m: float = Field(2.6, ge=2.3, le=12)
     """Of the ceiling."""
-    generator: Literal["apartment"] | None = None
-    """Set to "apartment", lets the seed draw the walls, the doorways and the route."""
+    generator: Literal["apartment", "any"] | None = None
+    """The seed draws walls, doorways and a route: of an "apartment", or of "any" small building."""
     seed: int | None = Field(None, ge=0, lt=2**63)
     """Fixes the building and its decoration, whatever the run's seed."""
     style: StyleName = "office"
     """How the seed furnishes the building."""
+    styles: tuple[StyleName, ...] = Field((), max_length=100)
+    """If any are listed, the seed picks the style from them."""
     furnishing: float = Field(1.0, ge=0, le=3)
     """Scales how much furniture and decoration the style brings. 0 leaves the rooms empty."""
     keep_clear: tuple[Point, ...] = ()

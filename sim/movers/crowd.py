@@ -51,8 +51,12 @@ class Crowd:
         self.parts = self._build_bodies()
 
         self._floor = Floor(solids, route.poses[:, :2])
-        spots_m = self._spots_m()
-        self.positions_m = self._start_positions_m(spots_m)
+        self.spots_m = spots_m = self._spots_m()
+        self.positions_m = self._start_positions_m(spots_m, route.poses[0, :2])
+        if len(self.positions_m) < count:
+            raise InputError(
+                f"movers: there is room for only {len(self.positions_m)}; lower movers.people or carts"
+            )
         self._places_m = _spread_out(rng.choice(spots_m, 3 * _PLACES), _PLACES)
         self._costs = self._floor.costs_to(self._places_m)
         self._goals = rng.integers(_PLACES, size=count)
@@ -70,6 +74,13 @@ class Crowd:
     @property
     def leader_has_arrived(self) -> bool:
         return self._leader is not None and self._leader.has_arrived
+
+    def come_in(self, spots_m: Array, robot_m: Array) -> bool:
+        """Puts everyone on one of these spots. False, and nobody moves, if they are too few."""
+        positions_m = self._start_positions_m(spots_m, robot_m)
+        if has_room := len(positions_m) == len(self.positions_m):
+            self.positions_m = positions_m
+        return has_room
 
     def discs(self) -> Array:
         """Each mover's footprint: x, y and radius."""
@@ -124,14 +135,15 @@ class Crowd:
             points_m = points_m[KDTree(route_m).query(points_m)[0] < _PLACE_REACH_M]
         return points_m
 
-    def _start_positions_m(self, spots_m: Array) -> Array:
+    def _start_positions_m(self, spots_m: Array, robot_m: Array) -> Array:
+        """As many as there is room for."""
         taken = [] if self._settings.leader is None else [self._route.pose_at(_LEADER_START_M)[:2]]
-        spots_m = spots_m[np.hypot(*(spots_m - self._route.poses[0, :2]).T) > self._robot_radius_m + 1.0]
+        spots_m = spots_m[np.hypot(*(spots_m - robot_m).T) > self._robot_radius_m + 1.0]
         while len(taken) < self._settings.count:
             if taken:
                 spots_m = spots_m[np.hypot(*(spots_m - taken[-1]).T) > 2 * _CART_RADIUS_M]
             if not len(spots_m):
-                raise InputError(f"movers: there is room for only {len(taken)}; lower movers.people or carts")
+                break
             taken.append(self._rng.choice(spots_m))
         return np.array(taken)
 

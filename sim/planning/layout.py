@@ -8,6 +8,7 @@ import numpy as np
 
 from gazeslam.sim.building.apartment import draw_apartment
 from gazeslam.sim.building.settings import WorldSettings
+from gazeslam.sim.building.variety import draw_building
 from gazeslam.sim.building.walls import (
     HALF_THICKNESS_M,
     crossings,
@@ -33,12 +34,17 @@ class Layout(NamedTuple):
     route: RouteSettings
     walls: Array  # (n, 2, 2), with the doorways cut out
     doorways: Array  # (n, 2, 2)
+    kind: str | None = None  # of a building that the seed drew
 
 
 def lay_out(settings: SimulationSettings) -> Layout:
     world, route = settings.world, settings.route
+    kind = None
     if world.generator:
-        world, route = _generate(world, route, settings.world_seed)
+        kind, world, route = _generate(world, route, settings.world_seed)
+    if world.styles:
+        style = world.styles[stream(settings.world_seed, "style").integers(len(world.styles))]
+        world = world.model_copy(update={"style": style})
     _check_size(world)
     walls = join_walls(world.walls)
     if not len(walls):
@@ -47,28 +53,40 @@ def lay_out(settings: SimulationSettings) -> Layout:
         )
     if len(walls) > 2 * MAX_WALL_SEGMENTS:
         raise ValueError(f"world.walls cross into {len(walls)} pieces; the limit is {2 * MAX_WALL_SEGMENTS}")
-    layout = Layout(world, route, *cut_doorways(walls, world.doorways, world.doorway_width_m))
+    layout = Layout(world, route, *cut_doorways(walls, world.doorways, world.doorway_width_m), kind)
     if not 0.1 <= settings.camera.mount_xyz_m[2] <= world.height_m - 0.1:
         raise ValueError(
             f"camera.mount_xyz_m must have a height of 0.1 to {world.height_m - 0.1:g} m, under the ceiling"
         )
     _check_laps(route, settings)
+    if settings.mishaps.count and len(set(route.waypoints)) < 2:
+        raise ValueError("mishaps are drawn along a route; give route.waypoints, or list [[events]] instead")
     clearance_m = settings.drive.radius_m + HALF_THICKNESS_M + 0.03
     _check_places(layout, settings.places(), clearance_m)
     _check_legs(route, layout.walls, clearance_m)
     return layout
 
 
-def _generate(world: WorldSettings, route: RouteSettings, seed: int) -> tuple[WorldSettings, RouteSettings]:
+def _generate(
+    world: WorldSettings, route: RouteSettings, seed: int
+) -> tuple[str, WorldSettings, RouteSettings]:
     if world.walls or world.doorways or route.waypoints or route.start:
         raise ValueError(
             "world.generator draws the walls, the doorways and the route; remove either it or them"
         )
     if world.doorway_width_m > 2:
         raise ValueError("world.doorway_width_m may be at most 2 with world.generator")
-    walls, doorways, waypoints = draw_apartment(stream(seed, "apartment"), world.doorway_width_m)
+    if world.generator == "apartment":
+        kind, drawn = "apartment", draw_apartment(stream(seed, "apartment"), world.doorway_width_m)
+    elif route.laps > 1:
+        raise ValueError(
+            "world.generator = 'any' draws a route that does not end at its start; remove route.laps"
+        )
+    else:
+        kind, drawn = draw_building(stream(seed, "building"), world.doorway_width_m)
+    walls, doorways, waypoints = drawn
     world = world.model_copy(update={"walls": walls, "doorways": doorways})
-    return world, route.model_copy(update={"waypoints": waypoints})
+    return kind, world, route.model_copy(update={"waypoints": waypoints})
 
 
 def _check_size(world: WorldSettings) -> None:

@@ -53,6 +53,9 @@ class RouteFollower:
             turn_rate + across_gain * speed * left_m + _HEADING_GAIN_PER_S * turn_rad,
         )
 
+    def resume_at(self, travel_m: float) -> None:
+        self.tick = self._route.frame_at(travel_m)
+
     def resume_near(self, pose: Array) -> None:
         """Goes on from the nearest place, heading included; of equally near ones, from the next to come."""
         poses = np.roll(self._route.poses, -self.tick, axis=0)

@@ -8,6 +8,8 @@ from gazeslam.sim.events import Blindness, Bump, Carry, Event, LightChange, Obst
 from gazeslam.sim.robot.physics import Physics
 from gazeslam.sim.robot.steering import RouteFollower
 from gazeslam.sim.settings import SimulationSettings
+from gazeslam.sim.staging.mishaps import Mishaps
+from gazeslam.sim.staging.room import FreeRoom
 from gazeslam.sim.world import World, obstacle_solid
 from gazeslam.slam.base.geometry import compose, flatten
 
@@ -17,10 +19,16 @@ _OBSTACLE_GAP_M = 0.1  # that the robot must leave before one appears
 
 class Timeline:
     def __init__(
-        self, settings: SimulationSettings, world: World, physics: Physics, follower: RouteFollower
+        self,
+        settings: SimulationSettings,
+        world: World,
+        physics: Physics,
+        follower: RouteFollower,
+        mishaps: Mishaps,
     ) -> None:
         self._world, self._physics, self._follower = world, physics, follower
         self._radius_m = settings.drive.radius_m
+        self._mishaps, self._room = mishaps, FreeRoom(world, settings.drive.radius_m)
         self._later = sorted(settings.events, key=lambda event: event.at_s)
         self._due: list[Event] = []
         self._slip = (0.0, 0.0)
@@ -50,6 +58,12 @@ class Timeline:
         while self._later and not self._is_before(self._later[0].at_s):
             self._due.append(self._later.pop(0))
         self._due = [event for event in self._due if not self._start(event)]
+        if self._mishaps.are_pending:
+            pose = flatten(self._physics.world_from_body())
+            if not self.is_blind:
+                self._mishaps.note_mapped(pose, self._follower.tick)
+            if not self.is_carried and (mishap := self._mishaps.due(time_s, pose, self._room)):
+                self._start(mishap)
 
     def _is_before(self, time_s: float) -> bool:
         return self.time_s < time_s - _SLACK_S
@@ -65,10 +79,15 @@ class Timeline:
             case Slip():
                 self._slip, self._slips_until_s = (event.left, event.right), self.time_s + event.duration_s
             case Bump():
-                self._physics.put_at(compose(pose, np.array(event.shift)))
+                shift = np.array(event.shift)
+                shift[:2] *= self._room.free_share(pose[:2], compose(pose, shift)[:2])
+                self._physics.put_at(compose(pose, shift))
             case Carry():
                 self._physics.put_at(np.array(event.to))
-                self._follower.resume_near(np.array(event.to))
+                if event.resume_m is None:
+                    self._follower.resume_near(np.array(event.to))
+                else:
+                    self._follower.resume_at(event.resume_m)
                 self._carried_until_s, self.was_put_down = self.time_s + event.duration_s, True
             case Obstacle():
                 solid = obstacle_solid(event)
