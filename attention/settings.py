@@ -4,7 +4,7 @@ from typing import Annotated
 
 from pydantic import Field
 
-from gazeslam.base.settings import Settings
+from gazeslam.base.settings import Options, Settings
 
 MODEL_NAMES = ("four-cue", "vocus", "statistical", "spectral", "blend", "corners", "random")
 
@@ -104,6 +104,8 @@ class AttentionSettings(Settings):
     """Least distance between regions, as a share of the image's mean side (21 px at 320x240)."""
     seed: int = Field(0, ge=0)
     """Seeds the `random` model."""
+    options: Options = Field(default_factory=dict)
+    """Arguments for a model of your own, by name."""
     four_cue: FourCueSettings = FourCueSettings()
     vocus: VocusSettings = VocusSettings()
     statistical: StatisticalSettings = StatisticalSettings()

@@ -5,6 +5,7 @@ from .environment import GazeEnv as GazeEnv
 from .experiments.result import SweepResult as SweepResult
 from .experiments.sweeping import sweep as sweep
 from .experiments.testing import assert_budget as assert_budget
+from .loop.diary import log as log
 from .motion.clips import MotionDetector as MotionDetector
 from .motion.clips import MotionSettings as MotionSettings
 from .motion.clips import detect_motion as detect_motion

@@ -9,12 +9,14 @@ import re
 import shlex
 import sys
 import types
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from gazeslam.base.errors import InputError, suggest
+from gazeslam.base.factories import arguments_for, named_parameters, takes
 from gazeslam.base.files import read_text
 
 
@@ -31,6 +33,8 @@ ROLES = {
     "slam.loop_closer": Role("loop_closer", "verify", False),
     "slam.estimator": Role("estimator", "step", False),
 }
+METRIC_PREFIX = "metrics."  # then its name, for a function that scores a finished run
+_OFFERED = ("camera", "odometry", "head", "seed", "attention", "settings", "tilt_rad")
 _SPEC = re.compile(r"(?P<where>.+\.py|[\w.]+):(?P<name>\w+)", re.IGNORECASE)
 
 
@@ -52,34 +56,55 @@ class Plugin:
         except (Exception, SystemExit) as error:
             raise InputError(f"{self.key}: cannot load {where}: {type(error).__name__}: {error}") from error
         if not hasattr(module, name):
-            classes = [name for name, value in vars(module).items() if inspect.isclass(value)]
+            classes = [name for name, value in vars(module).items() if callable(value)]
             raise InputError(f"{self.key}: {where} defines no {name}; {suggest(name, classes)}")
         return getattr(module, name)
 
-    def build(self, **offered: Any) -> Any:
-        """A class or a factory function is called with those of `offered` that its parameters name."""
+    @property
+    def role(self) -> Role:
+        return ROLES.get(self.key) or Role(self.key, "__call__", False)
+
+    def factory(self) -> Callable[..., Any] | None:
+        """What is called to make the part. None if the user gave the part itself."""
         part = self.load()
-        if inspect.isclass(part) or inspect.isfunction(part):
-            signature = inspect.signature(part)
-            arguments = {name: value for name, value in offered.items() if name in signature.parameters}
-            try:
-                signature.bind(**arguments)
-            except TypeError as error:
-                raise InputError(f"{self.spec}: {error}; it can ask for: {', '.join(offered)}") from None
-            part = part(**arguments)
+        return part if self.is_factory(part) else None
+
+    def is_factory(self, part: Any) -> bool:
+        return inspect.isclass(part) or (callable(part) and not hasattr(part, self.role.method))
+
+    def build(self, options: Mapping[str, Any] | None = None, /, **offered: Any) -> Any:
+        """A factory gets those of `offered` that its parameters name, and the `options` that it takes."""
+        part = self.load()
+        if self.is_factory(part):
+            part = part(**self.arguments(part, options or {}, offered))
         self.check(part)
         return part
 
+    def arguments(
+        self, factory: Callable[..., Any], options: Mapping[str, Any], offered: Mapping[str, Any]
+    ) -> dict[str, Any]:
+        table = f"{self.key.partition('.')[0]}.options"
+        arguments = arguments_for(factory, offered, options, table)
+        try:
+            inspect.signature(factory).bind(**arguments)
+        except TypeError as error:
+            fix = f"it can ask for: {', '.join(offered)}; and for any NAME that you set as {table}.NAME"
+            raise InputError(f"{self.spec}: {error}; {fix}") from None
+        return arguments
+
     def check(self, part: Any) -> None:
-        method = ROLES[self.key].method
+        method = self.role.method
         if not callable(getattr(part, method, None)):
-            raise InputError(f"{self.spec} cannot serve as {self.key}: it has no method {method}()")
+            lack = f"it has no method {method}()" if self.key in ROLES else "it is not a function"
+            raise InputError(f"{self.spec} cannot serve as {self.key}: {lack}")
 
 
 def split_plugins(overrides: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str, Plugin]]:
     """The overrides that a settings loader takes, and the plug-ins by key."""
     plugins = {
-        key: plugin for key, value in overrides.items() if key in ROLES and (plugin := _as_plugin(key, value))
+        key: plugin
+        for key, value in overrides.items()
+        if _takes_plugin(key) and (plugin := _as_plugin(key, value))
     }
     return {key: value for key, value in overrides.items() if key not in plugins}, plugins
 
@@ -87,6 +112,7 @@ def split_plugins(overrides: Mapping[str, Any]) -> tuple[dict[str, Any], dict[st
 def note_plugins(settings: Any, plugins: Mapping[str, Plugin], named: Collection[str], where: object) -> Any:
     """The settings with this run's `[plugins]`. Those of an earlier run must be among the `named` keys."""
     keys = {role.name: key for key, role in ROLES.items()}
+    keys |= {name: name for name in settings.plugins if name.startswith(METRIC_PREFIX)}
     for name, spec in settings.plugins.items():
         if name not in keys:
             raise InputError(f"{where}: plugins.{name} is not a kind of plug-in; {suggest(name, keys)}")
@@ -95,21 +121,48 @@ def note_plugins(settings: Any, plugins: Mapping[str, Plugin], named: Collection
                 f"{where} used the plug-in {spec}, and a settings file never runs code. "
                 f"If you trust it, name it again: --set {shlex.quote(f'{keys[name]}={spec}')}"
             )
-    table = {ROLES[key].name: plugin.spec for key, plugin in plugins.items()}
+    table = {plugin.role.name: plugin.spec for plugin in plugins.values()}
     return settings.model_copy(update={"plugins": table})
 
 
+def options_not_taken(
+    table: str, options: Mapping[str, Any], plugins: Mapping[str, Plugin]
+) -> dict[str, str]:
+    """A complaint for each of a table's options that none of its parts takes. Checks the others' types."""
+    parts = [plugin for key, plugin in plugins.items() if options and key.startswith(f"{table}.")]
+    factories = [factory for part in parts if (factory := part.factory())]
+    for factory in factories:
+        arguments_for(factory, {}, options, f"{table}.options")
+    names = [name for factory in factories for name in named_parameters(factory) if name not in _OFFERED]
+    takers = " or ".join(part.spec for part in parts) or f"the built-in parts of [{table}]"
+    return {
+        f"{table}.options.{name}": f"{table}.options.{name} is not an option of {takers}; "
+        + (suggest(name, names) if names else f"to go on without, add --set {table}.options={{}}")
+        for name in options
+        if not any(takes(factory, name) for factory in factories)
+    }
+
+
 def names_plugin(key: str, value: Any) -> bool:
-    return key in ROLES and bool(_SPEC.fullmatch(str(value)))
+    return _takes_plugin(key) and bool(_SPEC.fullmatch(str(value)))
 
 
 def name_of(part: Any) -> str:
     """`file.py:Name` of a class, a function or an object's class."""
-    named = part if inspect.isclass(part) or inspect.isfunction(part) else type(part)
+    part = unwrapped(part)
+    named = part if inspect.isclass(part) or inspect.isroutine(part) else type(part)
     file = getattr(sys.modules.get(named.__module__), "__file__", None)
     if file and Path(file).is_relative_to(Path.cwd()):
         file = Path(file).relative_to(Path.cwd()).as_posix()
     return f"{file or named.__module__}:{named.__name__}"
+
+
+def unwrapped(part: Any) -> Any:
+    return unwrapped(part.func) if isinstance(part, partial) else part
+
+
+def _takes_plugin(key: str) -> bool:
+    return key in ROLES or key.startswith(METRIC_PREFIX)
 
 
 def _as_plugin(key: str, value: Any) -> Plugin | None:
@@ -118,7 +171,7 @@ def _as_plugin(key: str, value: Any) -> Plugin | None:
     if spec := _SPEC.fullmatch(str(value)):
         is_file = spec["where"].lower().endswith(".py")
         return Plugin(key, spec[0], read_text(Path(spec["where"]).expanduser()) if is_file else None)
-    if not ROLES[key].has_built_ins or str(value).endswith(".py"):
+    if key not in ROLES or not ROLES[key].has_built_ins or str(value).endswith(".py"):
         raise InputError(f"{key} is {value!r}; name a plug-in as file.py:Name or module:Name")
     return None
 

@@ -62,6 +62,7 @@ class Simulator:
         ticks = len(self.route.poses) - 1 - self._follower.tick
         self.frame_count = 1 + math.ceil(ticks / settings.ticks_per_frame)  # if nothing holds the robot up
         self._timeline = Timeline(settings, world, self._physics, self._follower, self._mishaps)
+        self.past_events = self._timeline.past
 
         self._rig = CameraRig(settings.camera, seed)
         self.lens = self._rig.lens  # the true one, calibration errors included

@@ -82,12 +82,21 @@ class Estimator:
         covariance = self._ekf.pose_covariance + (
             _LOST_COVARIANCE if lost else self._front_end.map_covariance
         )
-        trajectories_uv = database.last_pixel_uv[database.is_tracked & ~database.is_landmark]
+        on_trial = database.is_tracked & ~database.is_landmark
+        trajectories_uv = database.last_pixel_uv[on_trial]
         self._stopwatch.lap("filter")
         hints = self._front_end.recovery.hints
         candidates = self._front_end.take_candidates()
         return Estimate(
-            self._ekf.pose, covariance, lost, matches, new_landmarks, trajectories_uv, hints, candidates
+            self._ekf.pose,
+            covariance,
+            lost,
+            matches,
+            new_landmarks,
+            trajectories_uv,
+            hints,
+            candidates,
+            trajectory_ids=database.id[on_trial],
         )
 
     @property

@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from gazeslam.base.settings import Settings
+from gazeslam.base.settings import Options, Settings
 from gazeslam.slam.base.camera import Camera
 
 
@@ -21,6 +21,8 @@ class SlamSettings(Settings):
     """`patch` aligns a corner with its first view; `plain` links region centres by place and descriptor."""
     sightings: Literal["camera", "ideal"] = "camera"
     """`ideal` gives the filter perfectly identified bearings, to tell its faults from the front end's."""
+    options: Options = Field(default_factory=dict)
+    """Arguments for a tracker, a loop closer or an estimator of your own, by name."""
 
     def sightings_per_frame(self, camera: Camera) -> int:
         return self.landmarks_per_frame or min(max(round(7.5 * camera.width / camera.height), 10), 30)
@@ -31,3 +33,5 @@ class GazeSettings(Settings):
     """`active` weighs expected information against head travel; `behaviours` is redetect, explore, track."""
     tilt_rad: float | None = Field(None, ge=-1.4, le=1.4)
     """The head's resting tilt, positive upward. By default 0.12 for `active`, and level for the others."""
+    options: Options = Field(default_factory=dict)
+    """Arguments for the policy, by name, such as {pan_rad = 0.5} for `fixed`."""

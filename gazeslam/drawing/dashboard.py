@@ -7,7 +7,9 @@ from typing import Any
 import cv2
 import numpy as np
 
+from gazeslam.attention.attend import Attention
 from gazeslam.attention.images import to_rgb
+from gazeslam.attention.models.protocol import values_of
 from gazeslam.drawing import colours
 from gazeslam.drawing.shapes import Plan, ellipse_outlines, view_limits_m
 from gazeslam.loop.runner import Loop
@@ -31,6 +33,10 @@ _BOX = 9 * np.array([(-1, -1), (1, -1), (1, 1), (-1, 1)])
 class Dashboard:
     def __init__(self, loop: Loop, title: str, camera: Camera, plan: Plan) -> None:
         self._loop, self._title, self._camera, self._plan = loop, title, camera, plan
+        robot = loop.robot
+        self._attention = (
+            Attention(robot.attention.settings) if robot.attention and not robot.own_saliency else None
+        )
         self._closures = 0
         self._tails: dict[int, list[Any]] = {}  # the last few pixels of each landmark in view
 
@@ -72,14 +78,21 @@ class Dashboard:
         return _caption(panel, legend if movers is None else [*legend, ("mover", _MOVER)])
 
     def _saliency_panel(self, frame: Frame) -> Array:
-        attention = self._loop.robot.attention
-        if frame.image is None or attention is None:
+        """A user's model is never asked for the picture's sake, so its latest map is shown."""
+        own = self._loop.robot.own_saliency
+        if own and own.latest:
+            image, latest = own.latest
+            saliency = cv2.resize(np.maximum(values_of(latest), 0).astype(np.float32), image.shape[1::-1])
+        elif self._attention and frame.image is not None:
+            image, saliency = frame.image, self._attention.saliency_map(frame.image)
+        else:
             return _caption(np.zeros((*_VIEW[::-1], 3), np.uint8), [("no saliency map", _WHITE)])
-        saliency = attention.saliency_map(frame.image)
         levels = cv2.convertScaleAbs(saliency, alpha=255 / max(float(saliency.max()), 1e-9))
         heat = cv2.cvtColor(cv2.applyColorMap(levels, cv2.COLORMAP_INFERNO), cv2.COLOR_BGR2RGB)
-        panel, _, _ = _fit(cv2.addWeighted(heat, 0.8, to_rgb(frame.image), 0.2, 0))
-        return _caption(panel, [("saliency", _WHITE)])
+        panel, _, _ = _fit(cv2.addWeighted(heat, 0.8, to_rgb(image), 0.2, 0))
+        return _caption(
+            panel, [("saliency" if image is frame.image else "saliency, when last asked", _WHITE)]
+        )
 
     def _plan_panel(self, frame: Frame, estimate: Estimate, paths: Paths) -> Array:
         panel = np.full((*_PLAN[::-1], 3), 255, np.uint8)

@@ -22,6 +22,8 @@ class Log:
     def __init__(self) -> None:
         self._frames = array("d")
         self._sightings = array("d")
+        self._candidates = array("d")
+        self._trial_ends: dict[int, int] = {}  # the last frame in which each candidate was on trial
 
     def __len__(self) -> int:
         return len(self._frames) // _FRAME_COLUMNS
@@ -38,6 +40,10 @@ class Log:
         truth = _NO_POSE if true_pose is None else true_pose.tolist()
         self._frames.extend((frame.time_s, *truth, *frame.odometry_pose.tolist(), *belief))
         self._frames.extend((float(estimate.lost), *frame.head))
+        number = len(self) - 1
+        self._trial_ends.update(dict.fromkeys(estimate.trajectory_ids.tolist(), number))
+        for candidate in estimate.candidates:
+            self._candidates.extend((candidate.landmark_id, number, *_pixel(candidate.first_pixel_uv)))
         for new in estimate.new_landmarks:
             self._sightings.extend((new.first_time_s, new.landmark_id, *_pixel(new.first_pixel_uv), 1, 0))
         for match in estimate.matches:
@@ -61,6 +67,12 @@ class Log:
         frames = np.searchsorted(self._rows()[:, 0], rows[:, 0]).clip(max=len(self) - 1)
         order = np.argsort(frames, kind="stable")
         return LabelledSightings.unlabelled(frames[order], rows[order, 1:])
+
+    def candidates(self) -> dict[str, Array]:
+        rows = np.array(self._candidates).reshape(-1, 4)
+        ids, frames = rows[:, :2].astype(np.int64).T
+        ends = np.array(list(map(self._trial_ends.get, ids.tolist(), frames.tolist())), np.int64)
+        return {"id": ids, "frame": frames, "pixel_uv": rows[:, 2:], "last_frame": ends}
 
     def _rows(self) -> Array:
         """A view, which must not outlive the call that takes it, or the log could not grow."""

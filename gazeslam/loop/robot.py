@@ -8,6 +8,7 @@ import numpy as np
 
 from gazeslam.attention.attend import Attention
 from gazeslam.base.errors import GazeslamError
+from gazeslam.loop.own_saliency import OwnSaliency
 from gazeslam.slam.base.camera import HeadAngles
 from gazeslam.slam.base.estimates import Estimate
 from gazeslam.slam.base.geometry import Array
@@ -43,6 +44,7 @@ class Robot:
     gaze: GazePolicy | None = None  # None on a recording, which takes no commands
     route: RouteProgress | None = None
     behaviour: Behaviour | None = None
+    added_tilt_rad: float = 0.0  # `gaze.tilt_rad`, for a policy that does not take it
     _stopwatch: Stopwatch = field(default_factory=Stopwatch)
 
     @property
@@ -52,6 +54,18 @@ class Robot:
     @property
     def stage_s(self) -> dict[str, float]:
         return {**self.estimator.stage_s, **self._stopwatch.stage_s}
+
+    @property
+    def own_saliency(self) -> OwnSaliency | None:
+        model = self.attention.model if self.attention else None
+        return model if isinstance(model, OwnSaliency) else None
+
+    def perceive(self, frame: Frame) -> Estimate:
+        if own := self.own_saliency:
+            self._stopwatch.start()
+            own.begin(frame)
+            self._stopwatch.lap("saliency")
+        return self.estimator.step(frame)
 
     def gaze_view(self, frame: Frame, estimate: Estimate) -> GazeView:
         route_body_m = self.behaviour.route_ahead_body_m() if self.behaviour else None
@@ -74,7 +88,8 @@ class Robot:
         if self.gaze is None:
             return Command()
         self._stopwatch.start()
-        command = Command(head=_as_head_angles(self.gaze.choose(self.gaze_view(frame, estimate))))
+        pan_rad, tilt_rad = _as_head_angles(self.gaze.choose(self.gaze_view(frame, estimate)))
+        command = Command(head=HeadAngles(pan_rad, tilt_rad + self.added_tilt_rad))
         self._stopwatch.lap("gaze")
         if self.behaviour:
             command = self.behaviour.act(frame, estimate, self.estimator, command)

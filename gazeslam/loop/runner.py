@@ -4,6 +4,7 @@ from time import perf_counter
 from typing import Protocol
 
 from gazeslam.base.text import Progress
+from gazeslam.loop.diary import OPEN_DIARY, Diary
 from gazeslam.loop.log import Log
 from gazeslam.loop.robot import Robot
 from gazeslam.loop.source import Source
@@ -23,6 +24,7 @@ class Loop:
         self.source = source
         self.robot = robot
         self.log = Log()
+        self.diary = Diary()
         self.times = FrameTimes()
         self.watchers: list[Watcher] = []
         self.frame_number = 0  # of the frame in hand, or of the one being fetched
@@ -43,7 +45,9 @@ class Loop:
 
     def perceive(self, frame: Frame) -> Estimate:
         start_s = perf_counter()
-        estimate = self.robot.estimator.step(frame)
+        self.diary.frame = len(self.log)
+        OPEN_DIARY.set(self.diary)
+        estimate = self.robot.perceive(frame)
         self._spent_s["estimator"] += perf_counter() - start_s
         self.log.add(frame, estimate, self.source.true_pose())
         self._spent_s["loop"] += perf_counter() - start_s
@@ -52,6 +56,7 @@ class Loop:
     def act(self, frame: Frame, estimate: Estimate) -> Frame | None:
         """Decide and move. Returns the next frame, or None at the end."""
         start_s = perf_counter()
+        OPEN_DIARY.set(self.diary)
         command = self.robot.decide(frame, estimate)
         decided_s = perf_counter()
         for watcher in self.watchers:

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from gazeslam.drawing.timeline_figure import timeline_picture
 from gazeslam.reports.page import write_page
 from gazeslam.reports.thumbnails import Thumbnails
 from gazeslam.results.folder import run_title
@@ -28,6 +29,7 @@ def write_run_report(folder: Path, result: RunResult, thumbnails: Thumbnails) ->
         misses=result.misses,
         has_budget=bool(result.settings.budget),
         figure=figure.read_bytes() if figure.exists() else None,
+        timeline=timeline_picture({"": result.timeline}),
         closures=_closures(result, thumbnails),
         landmarks=_landmarks(result, thumbnails),
         settings=dump_toml(result.settings),

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -50,3 +50,7 @@ class RunResult:
     misses: tuple[Miss, ...]
     """The limits of the `[budget]` that this run missed."""
     folder: Path | None = None
+    timeline: dict[str, Array] = field(default_factory=dict)
+    """What `timeline.csv` holds, by column."""
+    candidates: dict[str, Array] = field(default_factory=dict)
+    """What `candidates.csv` holds, by column."""

@@ -7,9 +7,12 @@ import numpy as np
 
 from gazeslam.attention.attend import Attention
 from gazeslam.base.errors import GazeslamError, InputError
+from gazeslam.base.factories import named_parameters
+from gazeslam.loop.own_saliency import OwnSaliency
 from gazeslam.loop.robot import Robot
 from gazeslam.plugins import Plugin
 from gazeslam.running.checked_tracker import CheckedTracker
+from gazeslam.running.own_parts import gaze_plugin
 from gazeslam.slam.base.estimates import Estimate, Landmarks
 from gazeslam.slam.base.sensors import Frame
 from gazeslam.slam.base.stopwatch import Stopwatch
@@ -59,7 +62,8 @@ def build_robot(
     """A robot without gaze, from a scenario or a recording's settings."""
     has_images = not is_log and settings.slam.sightings == "camera"
     _refuse_unused(plugins, saved_map, has_images)
-    attention = Attention(settings.attention, build_plugin(plugins, "attention.model", settings))
+    model = build_plugin(plugins, "attention.model", settings)
+    attention = Attention(settings.attention, None if model is None else OwnSaliency(model))
     if "slam.estimator" in plugins:
         own = build_plugin(plugins, "slam.estimator", settings, attention=attention, settings=settings.slam)
         return Robot(settings, PlainEstimator(own), attention)
@@ -88,6 +92,18 @@ def build_robot(
     return Robot(settings, estimator, attention, find_movers)
 
 
+def add_gaze(robot: Robot, plugins: Mapping[str, Plugin]) -> None:
+    settings, plugin = robot.settings, gaze_plugin(robot.settings, plugins)
+    tilt = {}
+    if settings.gaze.tilt_rad is not None:
+        factory = plugin.factory()
+        if factory and "tilt_rad" in named_parameters(factory):
+            tilt["tilt_rad"] = settings.gaze.tilt_rad
+        else:
+            robot.added_tilt_rad = settings.gaze.tilt_rad
+    robot.gaze = build_plugin({plugin.key: plugin}, plugin.key, settings, **tilt)
+
+
 def _refuse_unused(plugins: Mapping[str, Plugin], saved_map: SavedMap | None, has_images: bool) -> None:
     if has_images and "slam.estimator" not in plugins:
         return
@@ -103,4 +119,5 @@ def build_plugin(plugins: Mapping[str, Plugin], key: str, settings: Any, /, **ex
     if key not in plugins:
         return None
     known = {"camera": settings.camera.pinhole, "odometry": settings.odometry, "head": settings.head}
-    return plugins[key].build(**known, seed=getattr(settings, "seed", 0), **extras)
+    options = getattr(settings, key.partition(".")[0]).options
+    return plugins[key].build(options, **known, seed=getattr(settings, "seed", 0), **extras)

@@ -11,12 +11,14 @@ from typing import TYPE_CHECKING, TypeVar
 from gazeslam.base.destinations import protect
 from gazeslam.base.files import write_text
 from gazeslam.base.text import describe_error, to_json
+from gazeslam.plugins import METRIC_PREFIX
 from gazeslam.reports.thumbnails import Thumbnails
 from gazeslam.results.folder import PATH_FILES, append_paths, run_title, slug, write_closures, write_sightings
 from gazeslam.results.ledger import BAG_FILES, RECORDING_FILES
 from gazeslam.results.maps import write_map
 from gazeslam.results.placement import RunFolder
 from gazeslam.results.result import RunResult
+from gazeslam.results.timeline import TABLE_FILES, write_tables
 from gazeslam.scenarios.loader import dump_toml
 from gazeslam.slam.base.estimates import Estimate
 from gazeslam.slam.base.sensors import Frame
@@ -31,6 +33,7 @@ Recorder = TypeVar("Recorder", "RecordingWriter", "BagWriter")
 # Every name that a run may write is listed here, or `--overwrite` would take that file for the user's.
 _FILES = (
     *PATH_FILES,
+    *TABLE_FILES,
     "scenario.toml",
     "metrics.json",
     "map.npz",
@@ -132,6 +135,7 @@ class Writer:
         for mission in self._session.missions:
             attempt(mission.write, folder.path)
         attempt(write_metrics)
+        attempt(write_tables, folder.path, result.timeline, result.candidates)
         if self._outputs.sightings:
             attempt(write_sightings, folder.path, result, self._session.loop.log.head_angles_rad())
         attempt(self._draw, result)
@@ -193,7 +197,11 @@ def _files_named_in(settings: object) -> Iterator[Path]:
 
 
 def _add_recorder(session: Session, kind: type[Recorder], folder: Path) -> Recorder:
-    plugins = {name: spec for name, spec in session.settings.plugins.items() if name != "gaze"}
+    plugins = {
+        name: spec
+        for name, spec in session.settings.plugins.items()
+        if name != "gaze" and not name.startswith(METRIC_PREFIX)
+    }
     recorder = kind(folder, session.settings.model_copy(update={"plugins": plugins}))
     session.loop.watchers.insert(
         0, lambda frame, estimate: recorder.add(frame, session.loop.source.true_pose())

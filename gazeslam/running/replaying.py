@@ -14,6 +14,7 @@ from gazeslam.recordings.opening import open_recording
 from gazeslam.results.result import RunResult
 from gazeslam.running.assembly import build_robot
 from gazeslam.running.outputs import Outputs
+from gazeslam.running.own_parts import load_own_metrics, require_options_used
 from gazeslam.running.session import Session
 from gazeslam.running.setup import check_frames
 from gazeslam.scores.glossary import MEANINGS
@@ -44,12 +45,16 @@ def replay(
         raise InputError("gaze.policy would go unused, because a recording takes no commands")
     with closing(open_recording(recording, overrides, robot)) as source:
         used = note_plugins(source.settings, plugins, settings or {}, recording)
-        require_budget(used.budget, MEANINGS, source.name)
+        require_options_used(used, plugins)
+        own_metrics = load_own_metrics(plugins)
+        require_budget(used.budget, {*MEANINGS, *own_metrics}, source.name)
         protect(recording, source.path)
         outputs = Outputs(
             out, f"{source.name}-replay", overwrite, video=video, show=show, sightings=sightings
         )
         loop = Loop(source, build_robot(used, plugins, is_log=not source.captures.has_images))
         identity = {"scenario": source.name, "recording": str(recording)}
-        session = Session(loop, used, identity, true_landmarks_m=lambda ids: source.true_landmarks)
+        session = Session(
+            loop, used, identity, true_landmarks_m=lambda ids: source.true_landmarks, own_metrics=own_metrics
+        )
         return session.conduct(outputs, frames, progress)

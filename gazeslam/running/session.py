@@ -2,9 +2,11 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
+
+import numpy as np
 
 from gazeslam.base.errors import GazeslamError, InputError, no_exit
 from gazeslam.base.text import Progress, describe_error
@@ -15,8 +17,11 @@ from gazeslam.results.folder import FORMAT_VERSION
 from gazeslam.results.provenance import versions
 from gazeslam.results.result import Closures, RunResult
 from gazeslam.results.sightings import LabelledSightings
+from gazeslam.results.timeline import timeline_of
 from gazeslam.running.outputs import Outputs
+from gazeslam.running.own_parts import OwnMetrics, add_own_metrics
 from gazeslam.scores.budget import run_misses
+from gazeslam.scores.candidates import candidate_metrics, candidate_table
 from gazeslam.scores.labels import mark_closures
 from gazeslam.scores.landmarks import landmark_metrics
 from gazeslam.scores.poses import lost_spans, pose_metrics
@@ -35,6 +40,9 @@ class Session:
     true_landmarks_m: Callable[[Array], Mapping[int, Array]] = lambda ids: {}
     missions: Sequence[Mission] = ()
     plan: Plan = field(default_factory=Plan)
+    label_candidates: Callable[[Array, Array], Array] = lambda frames, pixels_uv: np.full(len(frames), np.nan)
+    events: Callable[[], Sequence[tuple[float, str]]] = tuple
+    own_metrics: OwnMetrics = field(default_factory=dict)
 
     def conduct(self, outputs: Outputs, max_frames: int | None, progress: Progress | None) -> RunResult:
         writer = outputs.open_writer(self)
@@ -52,6 +60,8 @@ class Session:
                 writer.folder.discard()
             raise failures[0]
         result = self.score(failures[0] if failures else None)
+        if not failures and "error" in result.metrics:  # from a metric of the user's
+            failures.append(GazeslamError(result.metrics["error"]))
         if writer:
             result, unwritten = writer.finish(result)
             failures += unwritten
@@ -77,6 +87,9 @@ class Session:
         saved_map = estimator.export_map()  # first, because it settles the far parts of the map
         paths, landmarks = loop.log.paths(), estimator.landmarks()
         sightings = self.label(mark_closures(loop.log.sightings(), paths.odometry))
+        attended = loop.log.candidates()
+        is_fixed = self.label_candidates(attended["frame"], attended["pixel_uv"])
+        candidates = candidate_table(attended, paths, sightings, is_fixed)
         metrics = {
             "format_version": FORMAT_VERSION,
             **self.identity,
@@ -84,6 +97,7 @@ class Session:
             **({"error": str(failure) or f"frame {loop.frame_number}: interrupted"} if failure else {}),
             **pose_metrics(paths),
             **landmark_metrics(paths, sightings, landmarks, self.true_landmarks_m(landmarks.ids)),
+            **candidate_metrics(candidates),
             **{"collisions": None, "goals": 0, "goals_reached": 0, "renderer": None},
             **self.source_metrics(),
         }
@@ -91,8 +105,11 @@ class Session:
             metrics |= mission.metrics()
         metrics |= loop.times.metrics() | {"lost_spans": lost_spans(paths), "versions": versions()}
         closures = Closures.among(sightings, paths, landmarks)
-        misses = tuple(run_misses(self.settings.budget, metrics))
-        return RunResult(metrics, paths, self.settings, landmarks, closures, sightings, saved_map, misses)
+        timeline = timeline_of(paths, loop.log.head_angles_rad(), sightings, self.events(), metrics)
+        result = RunResult(metrics, paths, self.settings, landmarks, closures, sightings, saved_map, ())
+        result = replace(result, timeline=timeline | loop.diary.columns(len(paths)), candidates=candidates)
+        add_own_metrics(self.own_metrics, result)
+        return replace(result, misses=tuple(run_misses(self.settings.budget, metrics)))
 
 
 def _with_sequels(first: BaseException, later: list[BaseException], folder: Path | None) -> BaseException:

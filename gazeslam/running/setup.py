@@ -10,6 +10,7 @@ from typing import Any, Self
 from gazeslam.base.errors import InputError
 from gazeslam.overrides import format_assignment
 from gazeslam.plugins import Plugin, note_plugins, split_plugins
+from gazeslam.running.own_parts import own_metric_names, require_options_used
 from gazeslam.scenarios.loader import load_scenario, with_overrides
 from gazeslam.scenarios.schema import Scenario
 from gazeslam.scores.glossary import DETECTION
@@ -40,6 +41,7 @@ def prepare(
     settings: Mapping[str, Any],
     max_frames: int | None = None,
     in_saved_map: bool = False,
+    check_options: bool = True,
 ) -> Setup:
     check_frames(max_frames)
     overrides, plugins = split_plugins(settings)
@@ -47,7 +49,9 @@ def prepare(
         name, loaded = "SCENARIO.toml", with_overrides(scenario, overrides)
     else:
         name, loaded = str(scenario), load_scenario(scenario, overrides)
-    given = metrics_of(loaded, in_saved_map)
+    if check_options:
+        require_options_used(loaded, plugins)
+    given = metrics_of(loaded, in_saved_map) | {*own_metric_names(plugins)}
     if "slam.detect_movers" in overrides:
         loaded = _without_detection_limits(loaded, given, overrides)
     require_budget(loaded.budget, given, loaded.name)

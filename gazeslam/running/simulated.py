@@ -5,6 +5,7 @@ from typing import Any
 
 from gazeslam.results.sightings import LabelledSightings
 from gazeslam.scenarios.schema import Scenario
+from gazeslam.scores.candidates import label_fixed_points
 from gazeslam.scores.labels import label_sightings
 from gazeslam.sim.simulator import Simulator
 from gazeslam.slam.base.geometry import Array
@@ -53,6 +54,13 @@ class SimulatedSource:
         return label_sightings(
             sightings, self.simulator.lens.fx, self.simulator.true_rays, self._surface_points
         )
+
+    def label_candidates(self, frames: Array, pixels_uv: Array) -> Array:
+        origins_m, _ = self.simulator.true_rays(frames, pixels_uv)
+        return label_fixed_points(frames, pixels_uv, origins_m, self.simulator.lens.fx, self._surface_points)
+
+    def events(self) -> list[tuple[float, str]]:
+        return [(time_s, event.kind) for time_s, event in self.simulator.past_events]
 
     def true_landmarks_m(self, ids: Array) -> dict[int, Array]:
         """Where the landmarks of ideal sightings are. Those of the camera are known by their labels."""

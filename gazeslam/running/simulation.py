@@ -14,14 +14,14 @@ from gazeslam.missions.relocalisation import RelocalisationJudge
 from gazeslam.overrides import SettingsLike, as_overrides
 from gazeslam.results.maps import read_map
 from gazeslam.results.result import RunResult
-from gazeslam.running.assembly import build_plugin, build_robot
+from gazeslam.running.assembly import add_gaze, build_robot
 from gazeslam.running.outputs import Outputs
+from gazeslam.running.own_parts import load_own_metrics
 from gazeslam.running.session import Session
 from gazeslam.running.setup import ScenarioLike, Setup, prepare
 from gazeslam.running.simulated import SimulatedSource
 from gazeslam.scenarios.loader import scenario_path
 from gazeslam.scores.measurable import judges_detections
-from gazeslam.slam.gaze.policies import GAZE_POLICIES
 from gazeslam.slam.gaze.route import RouteProgress
 from gazeslam.slam.mapping.saved import SavedMap
 
@@ -86,9 +86,7 @@ def open_session(setup: Setup, saved_map: SavedMap | None = None) -> Iterator[Se
             find_movers = mover_judge.find_movers
 
         robot = build_robot(scenario, setup.plugins, saved_map, find_movers)
-        tilt = scenario.gaze.model_dump(include={"tilt_rad"}, exclude_none=True)
-        own_gaze = build_plugin(setup.plugins, "gaze.policy", scenario, **tilt)
-        robot.gaze = GAZE_POLICIES[scenario.gaze.policy](**tilt) if own_gaze is None else own_gaze
+        add_gaze(robot, setup.plugins)
         robot.route = RouteProgress(source.simulator.route.poses, source.simulator.route.travel_m)
         robot.behaviour = mission.behaviour
 
@@ -103,5 +101,8 @@ def open_session(setup: Setup, saved_map: SavedMap | None = None) -> Iterator[Se
             source.label,
             source.true_landmarks_m,
             missions=missions,
+            label_candidates=source.label_candidates,
+            events=source.events,
+            own_metrics=load_own_metrics(setup.plugins),
             plan=Plan.of(source.simulator.plan),
         )

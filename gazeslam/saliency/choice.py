@@ -7,7 +7,7 @@ from gazeslam.attention.attend import Attention, SaliencyModel
 from gazeslam.attention.settings import AttentionSettings
 from gazeslam.base.errors import InputError
 from gazeslam.base.settings import Settings
-from gazeslam.plugins import split_plugins
+from gazeslam.plugins import options_not_taken, split_plugins
 from gazeslam.scenarios.validation import validate
 
 Model = str | SaliencyModel | None
@@ -28,6 +28,8 @@ def choose_attention(model: Model, settings: Overrides, default_model: str = "bl
     if plugins:
         raise InputError(f"{', '.join(plugins)} has no effect on photographs; only attention.* applies")
     chosen = validate(_Tables, {"attention": {}}, "settings", plain).attention
+    if unused := options_not_taken("attention", chosen.options, {plugin.key: plugin} if plugin else {}):
+        raise InputError("\n".join(unused.values()))
     if plugin is None:
         return Attention(chosen)
-    return Attention(chosen.model_copy(update={"model": plugin.spec}), plugin.build())
+    return Attention(chosen.model_copy(update={"model": plugin.spec}), plugin.build(chosen.options))

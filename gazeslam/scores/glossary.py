@@ -6,6 +6,7 @@ from typing import Any
 
 MEANINGS = {
     "ate_rmse_m": "position error, RMS, unaligned",
+    "rescaled_ate_rmse_m": "the same with its scale taken out",
     "odometry_ate_rmse_m": "the same by dead reckoning",
     "ate_max_m": "largest position error",
     "final_error_m": "position error at the end",
@@ -17,6 +18,12 @@ MEANINGS = {
     "landmarks": "in the final map",
     "landmarks_created": "including those dropped since",
     "landmarks_on_movers": "of those, on things that move",
+    "candidates": "points that attention picked",
+    "promoted_share": "of those, the share that became landmarks",
+    "fixed_point_share": "the share that the truth calls fixed points",
+    "found_again_share": "the share found again, of those passed again",
+    "candidate_lifetime_s": "tracked without a break, mean",
+    "landmark_lifetime_s": "the same, of those that became landmarks",
     "map_error_m": "landmark position error, median",
     "matches": "landmarks found again, over all frames",
     "wrong_matches": "of those, wrong by the truth",
@@ -85,7 +92,15 @@ BY_MISSION = {
     },
 }
 ALL_MEANINGS = dict(ChainMap(MEANINGS, *BY_MISSION.values()))
+# What else a row of results holds.
+OTHER_NAMES = (
+    *("scenario", "seed", "status", "error", "failed", "run", "code", "format_version", "recording"),
+    *("versions", "renderer", "renderer_driver", "stage_ms", "lost_spans", "trust", "findings"),
+    *("finding_times_s", "calibration", "true_calibration", "own_metrics"),
+)
 _DETAILS = (
+    *("rescaled_ate_rmse_m", "candidates", "promoted_share", "fixed_point_share", "found_again_share"),
+    *("candidate_lifetime_s", "landmark_lifetime_s"),
     *("ate_max_m", "rpe_heading_rmse_rad", "landmarks_created", "landmarks_on_movers", "match_error_px"),
     *("rms_distance_from_start_m", "scored_frames", "estimator_ms", "slowest_estimator_ms"),
 )
@@ -97,4 +112,5 @@ def explained(metrics: Mapping[str, Any], brief: bool = False) -> list[tuple[str
     hidden += [name for name in ("unjudged_matches", "unjudged_loop_closures") if not metrics[name]]
     own = [name for name in metrics if name in ALL_MEANINGS and name not in MEANINGS]
     names = [name for name in (*own, *MEANINGS) if metrics.get(name) is not None and name not in hidden]
-    return [(name, metrics[name], ALL_MEANINGS[name]) for name in names]
+    users = [(name, metrics[name], "your own") for name in metrics.get("own_metrics", ())]
+    return users + [(name, metrics[name], ALL_MEANINGS[name]) for name in names]

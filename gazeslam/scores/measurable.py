@@ -23,7 +23,7 @@ def metrics_of(scenario: Scenario, in_saved_map: bool = False) -> set[str]:
 
 def require_metric(name: str, given: Collection[str], key: str, fix: str = "") -> None:
     """`key` is how the user named the metric, and `fix` is offered if it exists but is not `given`."""
-    if name not in ALL_MEANINGS:
+    if name not in ALL_MEANINGS and name not in given:
         raise InputError(f"{key} is not a metric; {suggest(name, given)}")
     if name not in given:
         raise InputError(f"{key} cannot be measured here: it needs {_conditions(name)}{fix}")

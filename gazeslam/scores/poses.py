@@ -19,6 +19,7 @@ def pose_metrics(paths: Paths) -> dict[str, float | None]:
     from_start_m = paths.truth[paths.has_truth, :2] - paths.odometry[:1, :2]
     return {
         "ate_rmse_m": _rmse(distances_m),
+        "rescaled_ate_rmse_m": _rmse(_rescaled_errors_m(paths)),
         "ate_max_m": float(distances_m.max()) if len(errors) else None,
         "final_error_m": float(distances_m[-1]) if len(errors) else None,
         "heading_rmse_rad": _rmse(errors[:, 2]),
@@ -42,6 +43,14 @@ def lost_spans(paths: Paths) -> list[list[int]]:
 
 def _rmse(errors: Array) -> float | None:
     return rmse(errors) if len(errors) else None
+
+
+def _rescaled_errors_m(paths: Paths) -> Array:
+    """After the least-squares scaling of the estimate about the start, which is known."""
+    start_m = paths.odometry[:1, :2]
+    estimate_m, truth_m = (poses[paths.scored, :2] - start_m for poses in (paths.estimate, paths.truth))
+    scale = np.vdot(estimate_m, truth_m) / max(np.vdot(estimate_m, estimate_m), 1e-12)
+    return np.hypot(*(scale * estimate_m - truth_m).T)
 
 
 def _relative_errors(paths: Paths) -> tuple[Array, Array]:

@@ -33,6 +33,7 @@ class Timeline:
         self._due: list[Event] = []
         self._slip = (0.0, 0.0)
         self._blind_until_s = self._carried_until_s = self._slips_until_s = -math.inf
+        self.past: list[tuple[float, Event]] = []  # with the time at which each began
         self.time_s = 0.0
         self.was_put_down = False  # at this frame
 
@@ -95,4 +96,5 @@ class Timeline:
                     return False
                 self._world.raise_obstacle(event)
                 self._physics.add_solids([solid])
+        self.past.append((self.time_s, event))
         return True

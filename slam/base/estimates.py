@@ -73,6 +73,7 @@ class Estimate:
     hints: Hints = Hints()
     candidates: tuple[NewLandmark, ...] = ()  # attended in this frame; one that is promoted keeps its id
     calibration: Calibration | None = None
+    trajectory_ids: Array = field(default_factory=lambda: np.zeros(0, int))  # of `trajectory_pixels_uv`
 
 
 @dataclass(frozen=True, slots=True)
