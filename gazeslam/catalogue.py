@@ -1,16 +1,19 @@
 """What there is to choose from, and a scenario file to start from."""
 
+import os
 from pathlib import Path
 from typing import Any, get_args
+
+import numpy as np
 
 from gazeslam.attention.settings import MODEL_NAMES
 from gazeslam.base.destinations import guarded, protect, refuse_input
 from gazeslam.base.errors import InputError
 from gazeslam.base.files import read_text, write_text
 from gazeslam.overrides import builtin_settings_names
-from gazeslam.scenarios.loader import builtin_descriptions, scenario_path
+from gazeslam.scenarios.loader import building_key, builtin_descriptions, load_scenario, scenario_path
 from gazeslam.scenarios.mission import mission_kinds
-from gazeslam.scenarios.template import scenario_template
+from gazeslam.scenarios.template import building_template, scenario_template
 from gazeslam.slam.settings import GazeSettings, SlamSettings
 
 
@@ -27,13 +30,51 @@ def choices() -> dict[str, Any]:
 
 
 @guarded()
-def new_scenario(path: Path | str, like: str | None = None, overwrite: bool = False) -> Path:
-    """Write a scenario to edit: a small one with every setting explained, or a copy of a built-in one."""
+def new_scenario(
+    path: Path | str, like: str | None = None, overwrite: bool = False, building: Path | str | None = None
+) -> Path:
+    """Write a scenario to edit: a small one with every setting explained, or a copy of a built-in one.
+
+    With `building`, a ROS map or a scene, it has a tour of that, and a PNG of the plan lies beside it.
+    """
     path = Path(path)
     path = path if path.suffix else Path(f"{path}.toml")
-    protect(like and scenario_path(like))
+    if like and building:
+        raise InputError("give either --like or --from")
+    protect(building or (like and scenario_path(like)))
+    _check_free(path, overwrite)
+    if building:
+        _write_for_building(path, Path(building), overwrite)
+    else:
+        write_text(path, read_text(scenario_path(like)) if like else scenario_template())
+    return path
+
+
+def plan_picture_path(scenario: Path) -> Path:
+    """Not its bare stem, which a map's own image often has."""
+    return scenario.with_name(f"{scenario.stem}-plan.png")
+
+
+def _check_free(path: Path, overwrite: bool) -> None:
     refuse_input(path)
     if path.exists() and not overwrite:
         raise InputError(f"{path} already exists; choose another name, or pass --overwrite")
-    write_text(path, read_text(scenario_path(like)) if like else scenario_template())
-    return path
+
+
+def _write_for_building(path: Path, building: Path, overwrite: bool) -> None:
+    from gazeslam.drawing.plan_figure import save_plan_figure  # slow to import, and seldom needed
+    from gazeslam.drawing.shapes import Plan
+    from gazeslam.sim.planning.plan import plan_building
+
+    if not (key := building_key(building)):
+        raise InputError(f"{building}: --from takes a ROS map's YAML file, a Gazebo world or a mesh")
+    plan, picture = plan_building(load_scenario(building)), plan_picture_path(path)
+    assert plan.layout.site
+    protect(*plan.layout.site.files)
+    for output in (path, picture):
+        _check_free(output, overwrite)
+    file, folder = building.resolve(), path.resolve().parent
+    is_near = file.is_relative_to(folder.parent) and folder.parent != folder.parent.parent
+    name = Path(os.path.relpath(file, folder)) if is_near else file
+    save_plan_figure(picture, Plan.of(plan), np.array(plan.layout.tour), building.name)
+    write_text(path, building_template(key, name.as_posix(), plan.layout.tour))

@@ -12,6 +12,8 @@ from gazeslam.scenarios.schema import Scenario
 from gazeslam.scenarios.validation import read_toml, validate
 
 BUILTIN_FOLDER = Path(__file__).parent / "builtin"
+_MAP_SUFFIXES = (".yaml", ".yml", ".pgm")
+_SCENE_SUFFIXES = (".world", ".sdf", ".urdf", ".glb", ".gltf", ".obj", ".ply", ".dae", ".stl")
 
 
 def builtin_names() -> list[str]:
@@ -35,9 +37,19 @@ def scenario_path(name_or_path: str | Path) -> Path:
     return path
 
 
+def building_key(path: Path) -> str | None:
+    """The key of `[world]` that takes this file, if it is a building."""
+    suffix = path.suffix.lower()
+    return "map" if suffix in _MAP_SUFFIXES else "scene" if suffix in _SCENE_SUFFIXES else None
+
+
 def load_scenario(name_or_path: str | Path, overrides: Mapping[str, Any] | None = None) -> Scenario:
-    """Read and check a scenario. `overrides` has dotted keys, as in `{"gaze.policy": "fixed"}`."""
+    """A scenario or a bare building, checked. `overrides` has dotted keys: `{"gaze.policy": "fixed"}`."""
     path = scenario_path(name_or_path)
+    if key := building_key(path):
+        if not path.is_file():
+            raise InputError(f"{path}: there is no such file")
+        return validate(Scenario, {"name": path.stem, "world": {key: str(path.absolute())}}, path, overrides)
     source = path.name if path.parent == BUILTIN_FOLDER else path
     return validate(Scenario, {"name": path.stem} | read_toml(path), source, overrides)
 

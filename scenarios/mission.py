@@ -16,6 +16,7 @@ class MissionSettings(Settings):
     kind: str = "route"
     """What the robot is there to do. `route` follows the waypoints, steered from the truth."""
     needs_ranges: ClassVar[bool] = False
+    needs_route: ClassVar[bool] = True
 
     def places(self) -> dict[str, Point]:
         """Points that the robot must be able to reach, by the key that gives each."""

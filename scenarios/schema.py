@@ -35,12 +35,18 @@ class Scenario(SimulationSettings):
     def places(self) -> dict[str, Point]:
         return super().places() | self.mission.places()
 
+    @property
+    def follows_route(self) -> bool:
+        return self.mission.needs_route
+
     @model_validator(mode="after")
     def _can_be_built(self) -> Self:
         if self.mission.needs_ranges and self.ranges is None:
             self.__dict__["ranges"] = RangeRingDatasheet()  # the model is frozen, but not yet in use
         if self.attention.model not in MODEL_NAMES:
             raise ValueError(wrong_name("attention.model", self.attention.model, MODEL_NAMES))
+        if getattr(self.mission, "goals", None) == () and not (self.world.map or self.world.scene):
+            raise ValueError("mission.goals is missing; give points such as [[1, 1], [5, 1]]")
         if len(set(lay_out(self).route.waypoints)) < 2 and self.mission.kind == "route":
             raise ValueError("route.waypoints needs at least two different points")
         return self

@@ -3,18 +3,20 @@
 import json
 import textwrap
 import typing
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any, Literal
 
+import tomli_w
 from pydantic import BaseModel
 from pydantic.fields import FieldInfo
 
 from gazeslam.scenarios.schema import Scenario
 from gazeslam.scenarios.validation import is_table, tables_in
+from gazeslam.sim.fields import Point
 
 _HEADER = """\
 # A gazeslam scenario. Units are metres, seconds and radians; z is up.
-# The walls and the waypoints are all that it needs. Remove a "# " to change a setting from its default.
+# The building and the waypoints are all that it needs. Remove a "# " to change a setting from its default.
 """
 _OUTER_WALL = [[0, 0], [12, 0], [12, 9], [0, 9], [0, 0]]
 _INNER_WALL = [[3, 3], [9, 3], [9, 6], [3, 6], [3, 3]]
@@ -27,20 +29,31 @@ _LEFT_OUT = ("version", "plugins", "budget")
 
 
 def scenario_template() -> str:
-    lines = [_HEADER, *_key_lines(Scenario, "")]
+    return _template(_SET)
+
+
+def building_template(key: str, file: str, waypoints: Sequence[Point]) -> str:
+    """For the user's own building. `key` is `map` or `scene`."""
+    rows = "".join(f"    {list(point)},  # {index}\n" for index, point in enumerate(waypoints))
+    name = tomli_w.dumps({key: file}).partition(" = ")[2].strip()
+    return _template({f"world.{key}": name, "route.waypoints": f"[\n{rows}]"})
+
+
+def _template(given: dict[str, str]) -> str:
+    lines = [_HEADER, *_key_lines(Scenario, "", given)]
     for name, field in Scenario.model_fields.items():
         if is_table(field.annotation):
             lines += ["", f"# [{name}]" if field.default is None else f"[{name}]", *_comment(field)]
-            lines += _key_lines(next(tables_in(field.annotation)), f"{name}.")
+            lines += _key_lines(next(tables_in(field.annotation)), f"{name}.", given)
     return "\n".join([*lines, "", "[budget]", *_comment(Scenario.model_fields["budget"]), ""])
 
 
-def _key_lines(model: type[BaseModel], prefix: str) -> Iterator[str]:
+def _key_lines(model: type[BaseModel], prefix: str, given: dict[str, str]) -> Iterator[str]:
     """Tables within tables hold tuned parameters, and are left out."""
     for name, field in model.model_fields.items():
         if not is_table(field.annotation) and prefix + name not in _LEFT_OUT:
             yield from _comment(field)
-            yield _assignment(prefix, name, field)
+            yield _assignment(prefix, name, field, given)
 
 
 def _comment(field: FieldInfo) -> list[str]:
@@ -50,8 +63,8 @@ def _comment(field: FieldInfo) -> list[str]:
     return textwrap.wrap(text.strip(), 108, initial_indent="## ", subsequent_indent="## ")
 
 
-def _assignment(prefix: str, name: str, field: FieldInfo) -> str:
-    if prefix + name in _SET:
-        return f"{name} = {_SET[prefix + name]}"
+def _assignment(prefix: str, name: str, field: FieldInfo, given: dict[str, str]) -> str:
+    if prefix + name in given:
+        return f"{name} = {given[prefix + name]}"
     default: Any = field.get_default(call_default_factory=True)
     return f"# {name} = {'...' if default is None else json.dumps(default)}"

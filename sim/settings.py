@@ -36,6 +36,15 @@ class SimulationSettings(Settings):
         return places | ({"route.start": self.route.start[:2]} if self.route.start else {})
 
     @property
+    def follows_route(self) -> bool:
+        return True
+
+    @property
+    def headroom_m(self) -> float:
+        """The robot reaches a little above its camera, and passes under anything higher."""
+        return self.camera.mount_xyz_m[2] + 0.1
+
+    @property
     def ticks_per_frame(self) -> int:
         """The drive is steered at least ten times a second, however slow the camera."""
         return math.ceil(10 / self.camera.rate_hz)

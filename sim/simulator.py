@@ -214,7 +214,12 @@ class Simulator:
         ranges_m = None
         if settings.ranges:
             ranges_m = measure_ranges(
-                settings.ranges, self._physics, truth.pose, self._world.discs(), self._range_random
+                settings.ranges,
+                self._physics,
+                self.scene,
+                truth.pose,
+                self._world.discs(),
+                self._range_random,
             )
         self.stage_s["render"] += perf_counter() - started_s
         readings = (truth.time_s, self._odometer.pose, image, head, bearings, ranges_m, close_ups)

@@ -10,7 +10,7 @@ from gazeslam.sim.events import LightChange, Obstacle
 from gazeslam.sim.interior.meshes import furniture_mesh, obstacle_mesh, shell_mesh
 from gazeslam.sim.planning.plan import FloorPlan
 from gazeslam.sim.render.choice import open_renderer
-from gazeslam.sim.scene.lighting import shade_corners
+from gazeslam.sim.scene.lighting import shade_corners, shade_evenly
 from gazeslam.sim.scene.rays import cast_rays
 from gazeslam.sim.scene.scene import Part, Scene
 from gazeslam.sim.settings import SimulationSettings
@@ -20,6 +20,7 @@ from gazeslam.slam.base.geometry import Array, lift, wrap_rad
 if TYPE_CHECKING:
     from gazeslam.sim.movers.crowd import Crowd
 
+_LAMP_SPACING_M = 4.0
 _OUT_OF_SIGHT_M = -1000.0  # where an obstacle or a mover waits
 _PERSON_REACH_M, _PERSON_TOP_M = 0.6, 1.8
 
@@ -37,12 +38,12 @@ class World:
         self._world_from_obstacles[:, 2, 3] = _OUT_OF_SIGHT_M
         parts = [Part(0, obstacle_mesh(obstacle, palette, seed)) for obstacle in self._obstacles]
         parts += self.crowd.parts if self.crowd else []
-        occluders = np.concatenate([plan.walls, plan.walls[:, ::-1]])
         self.scene = Scene(
-            shell_mesh(plan, palette, seed), furniture_mesh(plan, palette, seed), parts, occluders
+            shell_mesh(plan, palette, seed), furniture_mesh(plan, palette, seed), parts, _occluders(plan)
         )
         self._pose_parts()
-        self._lamps_xy_m = np.array([(p.x_m, p.y_m) for p in plan.pieces if p.kind == "lamp"]).reshape(-1, 2)
+        self._lamps_xy_m = _lamps_xy_m(plan)
+        self._shade = shade_evenly if settings.world.scene else shade_corners
         self._lamp_ranks = stream(seed, "lamps").random(len(self._lamps_xy_m))
         self.renderer = open_renderer(settings.camera.renderer, self.scene) if rendered else None
         self.set_light(LightChange())
@@ -50,7 +51,7 @@ class World:
     def set_light(self, light: LightChange) -> None:
         if self.renderer:
             lit, level = self._lamp_ranks >= light.lamps_off, light.level * np.array(light.colour)
-            self.renderer.relight(shade_corners(self.scene, self._lamps_xy_m, lit, level))
+            self.renderer.relight(self._shade(self.scene, self._lamps_xy_m, lit, level))
 
     def raise_obstacle(self, obstacle: Obstacle) -> None:
         """`obstacle` is one of the scenario's events."""
@@ -99,6 +100,22 @@ class World:
         if self.crowd_is_due_s:
             movers[0][:, 2, 3] = _OUT_OF_SIGHT_M
         self.scene.pose_parts(np.concatenate([self._world_from_obstacles, *movers]))
+
+
+def _occluders(plan: FloorPlan) -> Array | None:
+    if plan.layout.world.scene:
+        return None
+    if plan.layout.world.map:
+        return np.array([(face.start, face.end) for face in plan.rooms.faces])
+    return np.concatenate([plan.walls, plan.walls[:, ::-1]])
+
+
+def _lamps_xy_m(plan: FloorPlan) -> Array:
+    """A scene gets unseen ones, so that some can go out."""
+    if plan.layout.world.scene:
+        (west, south), (east, north) = plan.rooms.grid.low_m, plan.rooms.grid.high_m
+        return np.mgrid[west:east:_LAMP_SPACING_M, south:north:_LAMP_SPACING_M].reshape(2, -1).T  # type: ignore[misc]
+    return np.array([(p.x_m, p.y_m) for p in plan.pieces if p.kind == "lamp"]).reshape(-1, 2)
 
 
 def obstacle_solid(obstacle: Obstacle) -> Solid:

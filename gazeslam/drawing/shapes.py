@@ -11,6 +11,7 @@ from gazeslam.slam.base.geometry import Array
 if TYPE_CHECKING:
     from gazeslam.sim.planning.plan import FloorPlan
 
+_BORDER_M = 0.04
 _CIRCLE = np.column_stack([f(np.linspace(0, 2 * np.pi, 24, endpoint=False)) for f in (np.cos, np.sin)])
 
 
@@ -22,8 +23,11 @@ class Plan(NamedTuple):
 
     @classmethod
     def of(cls, plan: "FloorPlan") -> "Plan":
+        walls = [] if plan.layout.site else [wall_solid(wall) for wall in plan.walls]
+        walls += [wall_solid(edge)._replace(width_m=_BORDER_M) for b in plan.borders for edge in b.edges]
+        islands = [border.points_m for border in plan.borders if border.is_island]
         return cls(
-            [wall_solid(wall).corners() for wall in plan.walls], [solid.corners() for solid in plan.furniture]
+            [wall.corners() for wall in walls], islands + [solid.corners() for solid in plan.furniture]
         )
 
 

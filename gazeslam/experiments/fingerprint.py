@@ -18,6 +18,7 @@ from gazeslam.plugins import Plugin
 from gazeslam.results.provenance import versions
 from gazeslam.running.setup import Setup
 from gazeslam.scenarios.loader import dump_toml
+from gazeslam.sim.planning.plan import files_read
 
 
 def fingerprint(setup: Setup) -> str:
@@ -33,7 +34,10 @@ def fingerprint(setup: Setup) -> str:
 
 def surroundings(setup: Setup) -> dict[str, str]:
     """What a worker must have of its own, the same as the client's."""
-    assets = {str(path): _digest_files(path) for path in _paths_in(setup.scenario.model_dump())}
+    paths = list(_paths_in(setup.scenario.model_dump()))
+    if paths and all(path.exists() for path in paths):
+        paths += files_read(setup.scenario)
+    assets = {str(path): _digest_files(path) for path in paths}
     return versions() | {"python": "{}.{}".format(*sys.version_info)} | assets
 
 

@@ -16,6 +16,7 @@ from gazeslam.missions.judging.floor import TrueFloor
 from gazeslam.missions.judging.mapping import REACHED_WITHIN_M, MappingMission
 from gazeslam.missions.judging.staging import TimeLimited
 from gazeslam.scenarios.missions.delivery import DeliverySettings
+from gazeslam.sim.streams import stream
 from gazeslam.slam.navigation.behaviours.delivery import Delivery
 from gazeslam.slam.navigation.navigator import Status
 
@@ -23,10 +24,14 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
     from gazeslam.scenarios.schema import Scenario
+    from gazeslam.sim.fields import Point
+    from gazeslam.sim.planning.plan import FloorPlan
     from gazeslam.sim.simulator import Simulator
     from gazeslam.slam.base.estimates import Estimate
     from gazeslam.slam.base.sensors import Frame
     from gazeslam.slam.estimator import Estimator
+
+_DRAWN_GOALS = 5
 
 
 class Leg(NamedTuple):
@@ -49,14 +54,25 @@ class Leg(NamedTuple):
         return self.shortest_m / self.driven_m if self.driven_m > self.shortest_m else 1.0
 
 
+def _draw_goals(plan: FloorPlan, random: np.random.Generator) -> tuple[Point, ...]:
+    """The roomiest of a few points in each fifth of the building's tour, in any order."""
+    tour_m = np.array(plan.layout.tour)
+    travel_m = np.append(0, np.linalg.norm(np.diff(tour_m, axis=0), axis=1).cumsum())
+    shares = (random.permutation(_DRAWN_GOALS)[:, None] + random.random((_DRAWN_GOALS, 4))) / _DRAWN_GOALS
+    points_m = np.dstack([np.interp(shares * travel_m[-1], travel_m, axis) for axis in tour_m.T])
+    goals_m = points_m[range(_DRAWN_GOALS), plan.clearance_m(points_m).argmax(axis=1)]
+    return tuple((x, y) for x, y in goals_m.round(2).tolist())
+
+
 class DeliveryMission(MappingMission):
     def __init__(self, scenario: Scenario, simulator: Simulator) -> None:
         super().__init__(scenario, simulator)
         settings = scenario.mission
         assert isinstance(settings, DeliverySettings)
-        self._delivery = Delivery(self.navigator, np.array(settings.goals), settings.steer_by == "odometry")
+        goals = settings.goals or _draw_goals(simulator.plan, stream(scenario.world_seed, "goals"))
+        self._delivery = Delivery(self.navigator, np.array(goals), settings.steer_by == "odometry")
         self.behaviour = TimeLimited(self._delivery, settings.time_limit_s)
-        self._legs = [Leg(number, *goal) for number, goal in enumerate(settings.goals, 1)]
+        self._legs = [Leg(number, *goal) for number, goal in enumerate(goals, 1)]
         self._judged = 0
         self._leg_start_m = self._position_m = simulator.truth.pose[:2]
         self._driven_m = 0.0

@@ -1,6 +1,6 @@
 """A raster of the floor."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 import cv2
 import numpy as np
@@ -28,14 +28,23 @@ class Grid:
     def fill(self, layer: Array, solid: Solid) -> None:
         cv2.fillConvexPoly(layer, self._fixed_point(solid.corners()), 1, shift=_SHIFT)
 
+    def inside(self, outlines_m: Sequence[Array]) -> Array:
+        """True inside an odd number of these closed lines, but not on one."""
+        layer, lines = self.layer(), [self._fixed_point(points_m) for points_m in outlines_m]
+        cv2.fillPoly(layer, lines, 1, shift=_SHIFT)
+        return cv2.polylines(layer, lines, True, 0, shift=_SHIFT).view(bool)
+
     def trace(self, layer: Array, points_m: Array, half_width_m: float) -> None:
         line = self._fixed_point(np.concatenate([points_m, points_m[-1:]]))
         cv2.polylines(layer, [line], False, 1, round(2 * half_width_m / CELL_M), shift=_SHIFT)
 
     def at(self, layer: Array, points_m: Array) -> Array:
         """The layer's value at each point (..., 2); beyond the edge, that of the edge."""
+        return layer[self.cells(points_m)]
+
+    def cells(self, points_m: Array) -> tuple[Array, Array]:
         cells = np.minimum(np.maximum((points_m - self.low_m) / CELL_M + 0.5, 0).astype(int), self._size - 1)
-        return layer[cells[..., 1], cells[..., 0]]
+        return cells[..., 1], cells[..., 0]
 
     def touches(self, layer: Array, solid: Solid) -> bool:
         corners = self._fixed_point(solid.corners())

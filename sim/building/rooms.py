@@ -4,10 +4,12 @@ import cv2
 import numpy as np
 
 from gazeslam.sim.building.grid import CELL_M, Grid
+from gazeslam.sim.building.site import Site
 from gazeslam.sim.building.solids import wall_solid
 from gazeslam.sim.building.walls import WallFace, wall_faces
 from gazeslam.slam.base.geometry import Array
 
+_SQUARE_M = 8.0
 _MARGIN_M = 2.5  # of floor outside the walls, for a building that is not closed
 
 
@@ -41,3 +43,25 @@ class Rooms:
 
     def is_outer(self, face: WallFace) -> bool:
         return bool(self.grid.at(self._outdoors, (face.start + face.end) / 2 - 0.25 * face.outward))
+
+
+class SiteRooms(Rooms):
+    """A map has no doors to part its rooms, so they are squares. Their walls differ in finish."""
+
+    def __init__(self, site: Site, starts_m: Array) -> None:
+        self.grid, self.walls = site.grid, (~site.floor).view(np.uint8)
+        areas = cv2.connectedComponents(site.floor.view(np.uint8), connectivity=4)[1]
+        self.reachable = site.floor & np.isin(areas, self.grid.at(areas, starts_m))
+        rows, columns = (
+            np.arange(size, dtype=np.uint16) // round(_SQUARE_M / CELL_M) for size in areas.shape
+        )
+        self._numbers = (1 + rows[:, None] * (columns[-1] + 1) + columns) * self.reachable
+        self.count = int(self._numbers.max()) + 1
+        self._outdoors = self.walls.view(bool)
+        # A sliver of a wall is drawn too, though the raster may show no floor before it.
+        self.faces = [
+            WallFace(start, end)
+            for border in site.walls
+            if any(self.before(WallFace(*edge)) for edge in border.edges)
+            for start, end in border.edges
+        ]

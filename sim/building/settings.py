@@ -23,14 +23,14 @@ class Furniture(Settings):
 
 
 class UserObject(Settings):
-    """A model from an OBJ, STL or URDF file. It stays where it is put."""
+    """A model from a mesh, URDF or SDF file. It stays where it is put."""
 
     file: UserPath
     at: tuple[Coordinate, Coordinate, Coordinate]
     yaw_rad: float = 0.0
     scale: float = Field(1.0, gt=0, le=1000)
-    up: Literal["z", "y"] = "z"
-    """The file's vertical axis."""
+    up: Literal["z", "y"] | None = None
+    """The file's vertical axis. The default is the one that it states, or else z."""
 
 
 class Twin(Settings):
@@ -50,6 +50,16 @@ class WorldSettings(Settings):
     """Of the ceiling."""
     generator: Literal["apartment", "any"] | None = None
     """The seed draws walls, doorways and a route: of an "apartment", or of "any" small building."""
+    map: UserPath | None = None
+    """In place of walls, the YAML file of a ROS map."""
+    scene: UserPath | None = None
+    """In place of walls, a Gazebo world, or a whole building in glTF, OBJ, PLY, COLLADA or STL."""
+    scale: float | None = Field(None, gt=0, le=1000)
+    """Multiplies the scene's size. The default keeps its file's unit, or else tells m from cm and mm."""
+    up: Literal["x", "y", "z"] | None = None
+    """The scene's vertical axis. The default comes from its file and its shape."""
+    floor_m: Coordinate | None = None
+    """The height in the scene of the floor to drive on. The default is the lowest."""
     seed: int | None = Field(None, ge=0, lt=2**63)
     """Fixes the building and its decoration, whatever the run's seed."""
     style: StyleName = "office"
@@ -69,7 +79,7 @@ class WorldSettings(Settings):
     furniture: tuple[Furniture, ...] = Field((), max_length=5000)
     """Pieces at places of your choice, such as {kind = "sofa", at = [2, 0.06], yaw_rad = 1.5708}."""
     objects: tuple[UserObject, ...] = Field((), max_length=200)
-    """Your OBJ or URDF models, such as {file = "vase.obj", at = [2, 1, 0], scale = 0.5}."""
+    """Your meshes, or URDF or SDF models, such as {file = "vase.obj", at = [2, 1, 0], scale = 0.5}."""
     twins: tuple[Twin, ...] = Field((), max_length=20)
     """Areas that look alike, such as {box = [0, 0, 10, 2], offset = [0, 5]}."""
 

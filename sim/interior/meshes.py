@@ -6,12 +6,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from gazeslam.sim.building.outline import Border
 from gazeslam.sim.building.solids import wall_solid
 from gazeslam.sim.building.walls import HALF_THICKNESS_M, WallFace
 from gazeslam.sim.decor.catalogue import KINDS
 from gazeslam.sim.decor.paint import pick
 from gazeslam.sim.decor.palette import Palette
-from gazeslam.sim.decor.workshop import Workshop
+from gazeslam.sim.decor.workshop import WOODS, Workshop
 from gazeslam.sim.events import Obstacle
 from gazeslam.sim.planning.plan import FloorPlan
 from gazeslam.sim.planning.styles import STYLES
@@ -25,6 +26,7 @@ _DOOR_HEIGHT_M = 2.08
 _TRIM_M = 0.07
 _PROUD_M = 0.002
 _LIP_M = 0.008  # a trim overlaps its opening, or the wall would flicker through the gap behind it
+_BLOCK_HEIGHTS_M = (0.45, 0.8)
 _SHADE = 0.55
 _TRIMS = ((0.93, 0.93, 0.9), (0.45, 0.32, 0.22), (0.42, 0.44, 0.47))
 
@@ -46,7 +48,24 @@ def furniture_mesh(plan: FloorPlan, palette: Palette, seed: int) -> Mesh:
                 mesh, palette, random, piece.width_m, kind.depth_m, world.height_m, piece.serial, repeats
             )
         )
-    return join_meshes([mesh.finish(), *plan.objects])
+    mesh.place()
+    site = plan.layout.site
+    for number, block in enumerate(site.blocks if site else ()):
+        random = stream(seed, f"block {number}")
+        _add_block(
+            mesh,
+            block,
+            random.uniform(*_BLOCK_HEIGHTS_M),
+            palette.surface("wood", pick(random, WOODS), "wood"),
+        )
+    return join_meshes([mesh.finish(), *plan.objects, *([site.mesh] if site and site.mesh else [])])
+
+
+def _add_block(mesh: MeshBuilder, block: Border, height_m: float, material: Material) -> None:
+    for start, end in block.edges:
+        _add_wall(mesh, WallFace(start, end), 0.0, height_m, material)
+    for k in range(2, len(block.points_m)):
+        mesh.floor_patch(block.points_m[[0, k - 1, k, k]], height_m, material)
 
 
 def obstacle_mesh(obstacle: Obstacle, palette: Palette, seed: int) -> Mesh:
@@ -62,6 +81,8 @@ def obstacle_mesh(obstacle: Obstacle, palette: Palette, seed: int) -> Mesh:
 def shell_mesh(plan: FloorPlan, palette: Palette, seed: int) -> Mesh:
     """Floors, ceilings, walls and door frames."""
     mesh, height_m = MeshBuilder(), plan.layout.world.height_m
+    if plan.layout.world.scene:
+        return mesh.finish()
     finishes = _choose_finishes(plan, palette, seed)
     trim = palette.plain(pick(stream(seed, "trim"), _TRIMS))
     _add_floors(mesh, plan, finishes)
@@ -88,7 +109,7 @@ def _choose_finishes(plan: FloorPlan, palette: Palette, seed: int) -> list[Finis
         floor = palette.surface(*pick(random, style.floors), "floor", random.random())
         wall = palette.surface(*pick(random, style.walls), "wall", random.random())
         finishes.append(Finishes(floor, wall, palette.surface(style.ceiling, role="ceiling")))
-    if not _is_square(plan.walls).all():  # floors change only along x and y
+    if world.map or not _is_square(plan.walls).all():  # floors change only along x and y
         finishes = [room._replace(floor=finishes[0].floor) for room in finishes]
     for twin in world.twins:
         centre = np.reshape(twin.box, (2, 2)).mean(axis=0)
@@ -133,7 +154,7 @@ def _add_shadows(mesh: MeshBuilder, plan: FloorPlan, finishes: list[Finishes]) -
 
 
 def _grid_lines(plan: FloorPlan, axis: int) -> list[float]:
-    across = abs(plan.walls[:, 1, axis] - plan.walls[:, 0, axis]) < 0.01
+    across = (abs(plan.walls[:, 1, axis] - plan.walls[:, 0, axis]) < 0.01) & (plan.layout.site is None)
     marks = [plan.rooms.grid.low_m[axis]]
     for mark in (*np.unique(plan.walls[across, 0, axis]), plan.rooms.grid.high_m[axis]):
         if mark - marks[-1] > 0.25:

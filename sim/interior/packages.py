@@ -7,7 +7,7 @@ import numpy as np
 
 from gazeslam.sim.decor.furniture import PACKAGE_SIZE_M, package_centre_m
 from gazeslam.sim.decor.palette import Palette
-from gazeslam.sim.planning.furnishing import Piece
+from gazeslam.sim.planning.placed import Piece
 from gazeslam.slam.base.geometry import Array
 
 ABSENT_PACKAGES = 3  # asked for, but not there

@@ -4,7 +4,6 @@ import math
 from collections import Counter
 from collections.abc import Callable
 from itertools import accumulate
-from typing import NamedTuple
 
 import numpy as np
 from numpy.random import Generator
@@ -12,11 +11,12 @@ from numpy.random import Generator
 from gazeslam.base.errors import InputError
 from gazeslam.sim.building.grid import CELL_M
 from gazeslam.sim.building.rooms import Rooms
-from gazeslam.sim.building.settings import Furniture, Twin
+from gazeslam.sim.building.settings import Twin
 from gazeslam.sim.building.solids import Solid, wall_solid
 from gazeslam.sim.building.walls import WallFace
 from gazeslam.sim.decor.catalogue import KINDS
 from gazeslam.sim.planning.layout import Layout
+from gazeslam.sim.planning.placed import Piece, chosen_piece
 from gazeslam.sim.planning.styles import STYLES
 from gazeslam.slam.base.geometry import Array
 
@@ -24,32 +24,12 @@ _LANE_MARGIN_M = 0.33  # beside the robot's base
 _PASSAGE_M = 0.6  # more than the base's width
 _DOORWAY_APRON_M = 1.1
 _M2_PER_ISLAND = 25.0
+_SIGHT_M = 0.9  # of floor before what the user hung on a wall
+_MAP_DOOR_GAP_M = 8.0
+_SHORT_WALL_M, _NARROWEST_PICTURE_M = 1.8, 0.3
 _TRIES = 4
 _DECOY_PACKAGES = 2
 _PACKAGE_RANGE_M = (1.0, 2.8)  # from the wall to the route
-
-
-class Piece(NamedTuple):
-    kind: str
-    x_m: float  # the middle of its back edge
-    y_m: float
-    yaw_rad: float
-    width_m: float
-    serial: int  # counts the pieces of its kind, and seeds its looks
-
-    def floor(self, start_m: float, end_m: float, margin_m: float = 0.0) -> Solid:
-        """The floor from `start_m` to `end_m` before its back edge."""
-        middle_m = (start_m + end_m) / 2
-        x, y = self.x_m + middle_m * math.cos(self.yaw_rad), self.y_m + middle_m * math.sin(self.yaw_rad)
-        return Solid(x, y, self.yaw_rad, end_m - start_m, self.width_m + 2 * margin_m)
-
-    @property
-    def solid(self) -> Solid | None:
-        return self.floor(0, depth_m) if (depth_m := KINDS[self.kind].depth_m) else None
-
-
-def chosen_piece(wanted: Furniture, serial: int) -> Piece:
-    return Piece(wanted.kind, *wanted.at, wanted.yaw_rad, KINDS[wanted.kind].widths_m[0], serial)
 
 
 class Furnisher:
@@ -64,28 +44,43 @@ class Furnisher:
         self._wall_hidden = self._grid.layer()
         self._serials: Counter[str] = Counter()
         self._pieces: list[Piece] = []
+        self._chosen: set[Piece] = set()
+        self._users = self._grid.layer()  # their things, and the sight of them
 
     def keep_clear(self, path_m: Array) -> None:
         self._grid.trace(self._lanes, path_m, self._radius_m + _LANE_MARGIN_M)
 
     def occupy(self, solid: Solid) -> None:
-        self._grid.fill(self._taken, solid)
-        self._grid.fill(self._wall_hidden, solid)
+        """Leaves the floor and the wall there to something of the user's."""
+        for layer in (self._taken, self._wall_hidden, self._users):
+            self._grid.fill(layer, solid)
 
     def furnish(self, route_m: Array) -> list[Piece]:
         world, style = self._world, self._style
         for wanted in world.furniture:
-            self._add(chosen_piece(wanted, self._serials[wanted.kind]))
-        self._kept_free |= self._lanes
+            self._add(piece := chosen_piece(wanted, self._serials[wanted.kind]))
+            self._grid.fill(self._users, piece.solid or piece.floor(0, _SIGHT_M))
+        self._chosen = set(self._pieces)
+        self._kept_free |= self._lanes | self._users
         faces = [face for face in self._rooms.faces if not face.is_end_cap]
         if world.packages:
             self._add_packages(faces, route_m[::5])
+        if world.scene:
+            return self._pieces
         if world.furnishing:
-            self._scatter_islands()
+            standing, gap_m = style.standing, style.standing_gap_m
+            if world.map:  # its floor stays as it was mapped
+                standing, gap_m = {"door": 1.0}, max(gap_m, _MAP_DOOR_GAP_M)
+            else:
+                self._scatter_islands()
             for face in faces:
-                self._line(face, style.standing, style.standing_gap_m / world.furnishing, self._can_stand)
+                self._line(face, standing, gap_m / world.furnishing, self._can_stand)
             for face in faces:
-                self._line(face, style.hanging, style.hanging_gap_m / world.furnishing, self._can_hang)
+                hanging_gap_m = style.hanging_gap_m / world.furnishing
+                if world.map and face.length_m < _SHORT_WALL_M:
+                    self._hang_one(face, hanging_gap_m)
+                else:
+                    self._line(face, style.hanging, hanging_gap_m, self._can_hang)
         self._add_lamps()
         for twin in world.twins:
             self._copy(twin)
@@ -137,13 +132,23 @@ class Furnisher:
             else:
                 free_m += 0.3
 
+    def _hang_one(self, face: WallFace, gap_m: float) -> None:
+        """A ragged wall is many short ones. Pictures cut to fit keep it as rich as a straight one."""
+        width_m = min(face.length_m - 0.15, self._random.uniform(*KINDS["picture"].widths_m))
+        piece = self._piece("picture", (face.start + face.end) / 2, face.facing_rad, width_m)
+        is_due = self._random.random() * (width_m + gap_m) < face.length_m
+        if is_due and width_m >= _NARROWEST_PICTURE_M and self._can_hang(piece):
+            self._add(piece)
+
     def _can_hang(self, piece: Piece) -> bool:
         return not self._grid.touches(self._wall_hidden, piece.floor(0.05, 0.15))
 
     def _can_stand(self, piece: Piece) -> bool:
         grid, depth_m = self._grid, KINDS[piece.kind].depth_m
         if not depth_m:
-            return not grid.touches(self._taken, piece.floor(0.08, 0.8))
+            return not any(
+                grid.touches(layer, piece.floor(0.08, 0.8)) for layer in (self._taken, self._users)
+            )
         return not (
             grid.touches(self._kept_free, piece.floor(0, depth_m))
             or grid.touches(self._taken, piece.floor(0.08, depth_m + self._passage_m))
@@ -192,7 +197,9 @@ class Furnisher:
         copies = []
         for piece in self._pieces:
             copy = piece._replace(x_m=piece.x_m + east, y_m=piece.y_m + north)
-            is_in_the_way = copy.solid and self._grid.touches(self._lanes, copy.solid)
+            is_in_the_way = (copy.solid and self._grid.touches(self._lanes, copy.solid)) or (
+                copy.kind != "lamp" and self._grid.touches(self._users, copy.solid or copy.floor(0.05, 0.15))
+            )
             if (
                 inside(piece.x_m, piece.y_m)
                 and self._backed(copy) == self._backed(piece)
@@ -203,8 +210,11 @@ class Furnisher:
         self._pieces = copies + [
             piece
             for piece in self._pieces
-            if not inside(piece.x_m - east, piece.y_m - north)
-            and not self._grid.touches(covered, piece.floor(0.05, 0.4))
+            if piece in self._chosen
+            or not (
+                inside(piece.x_m - east, piece.y_m - north)
+                or self._grid.touches(covered, piece.floor(0.05, 0.4))
+            )
         ]
 
     def _backed(self, piece: Piece) -> bool:

@@ -1,8 +1,8 @@
 """The walls and the route of a scenario, checked. Faults are `ValueError`s that name the key."""
 
 import math
-from itertools import pairwise
-from typing import NamedTuple
+from itertools import chain, pairwise
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
@@ -22,6 +22,9 @@ from gazeslam.sim.settings import SimulationSettings
 from gazeslam.sim.streams import stream
 from gazeslam.slam.base.geometry import Array
 
+if TYPE_CHECKING:
+    from gazeslam.sim.building.site import Site
+
 MAX_FLOOR_M2 = 10_000
 MAX_WALL_SEGMENTS = 1000
 MAX_WALL_LENGTH_M = 4000
@@ -34,17 +37,61 @@ class Layout(NamedTuple):
     route: RouteSettings
     walls: Array  # (n, 2, 2), with the doorways cut out
     doorways: Array  # (n, 2, 2)
+    site: "Site | None" = None  # if there is one, `walls` are the edges of its free floor
+    tour: tuple[Point, ...] = ()  # through a site, even for a robot that steers itself
     kind: str | None = None  # of a building that the seed drew
 
 
 def lay_out(settings: SimulationSettings) -> Layout:
+    world = settings.world
+    layout = _lay_out_site(settings) if world.map or world.scene else _lay_out_walls(settings)
+    if world.styles:
+        style = world.styles[stream(settings.world_seed, "style").integers(len(world.styles))]
+        layout = layout._replace(world=layout.world.model_copy(update={"style": style}))
+    ceiling_m = math.inf if world.scene else world.height_m
+    if not 0.1 <= settings.camera.mount_xyz_m[2] <= ceiling_m - 0.1:
+        raise ValueError(
+            f"camera.mount_xyz_m must have a height of 0.1 to {world.height_m - 0.1:g} m, under the ceiling"
+        )
+    _check_laps(layout.route, settings)
+    if settings.mishaps.count and len(set(layout.route.waypoints)) < 2:
+        raise ValueError("mishaps are drawn along a route; give route.waypoints, or list [[events]] instead")
+    clearance_m = settings.drive.radius_m + (0 if layout.site else HALF_THICKNESS_M) + 0.03
+    _check_places(layout, settings.places(), clearance_m)
+    _check_legs(layout, clearance_m)
+    return layout
+
+
+def _lay_out_site(settings: SimulationSettings) -> Layout:
+    from gazeslam.sim.planning.placed import users_solids  # slow to import, and seldom needed
+    from gazeslam.sim.sites.opening import open_site
+    from gazeslam.sim.sites.tour import draw_tour
+
+    world, route = settings.world, settings.route
+    given = [
+        f"world.{key}" for key in ("map", "scene", "walls", "doorways", "generator") if getattr(world, key)
+    ]
+    if len(given) > 1:
+        raise ValueError(
+            f"{given[0]} and {given[1]} each give the building; remove one."
+            " For a mission in your own building, run its file with --set mission.kind=..."
+        )
+    site, tour = open_site(world, settings.headroom_m), route.waypoints
+    if not tour:
+        start = route.start and route.start[:2]
+        taken = tuple(chain(*users_solids(world, settings.headroom_m).values()))
+        tour = draw_tour(site, settings.world_seed, settings.drive.radius_m, start, taken)
+        (x0, y0), (x1, y1) = tour[:2]
+        drawn = {"start": route.start or (x0, y0, math.atan2(y1 - y0, x1 - x0))}
+        route = route.model_copy(update={"waypoints": tour} if settings.follows_route else drawn)
+    return Layout(world, route, site.edges, np.zeros((0, 2, 2)), site=site, tour=tour)
+
+
+def _lay_out_walls(settings: SimulationSettings) -> Layout:
     world, route = settings.world, settings.route
     kind = None
     if world.generator:
         kind, world, route = _generate(world, route, settings.world_seed)
-    if world.styles:
-        style = world.styles[stream(settings.world_seed, "style").integers(len(world.styles))]
-        world = world.model_copy(update={"style": style})
     _check_size(world)
     walls = join_walls(world.walls)
     if not len(walls):
@@ -53,18 +100,7 @@ def lay_out(settings: SimulationSettings) -> Layout:
         )
     if len(walls) > 2 * MAX_WALL_SEGMENTS:
         raise ValueError(f"world.walls cross into {len(walls)} pieces; the limit is {2 * MAX_WALL_SEGMENTS}")
-    layout = Layout(world, route, *cut_doorways(walls, world.doorways, world.doorway_width_m), kind)
-    if not 0.1 <= settings.camera.mount_xyz_m[2] <= world.height_m - 0.1:
-        raise ValueError(
-            f"camera.mount_xyz_m must have a height of 0.1 to {world.height_m - 0.1:g} m, under the ceiling"
-        )
-    _check_laps(route, settings)
-    if settings.mishaps.count and len(set(route.waypoints)) < 2:
-        raise ValueError("mishaps are drawn along a route; give route.waypoints, or list [[events]] instead")
-    clearance_m = settings.drive.radius_m + HALF_THICKNESS_M + 0.03
-    _check_places(layout, settings.places(), clearance_m)
-    _check_legs(route, layout.walls, clearance_m)
-    return layout
+    return Layout(world, route, *cut_doorways(walls, world.doorways, world.doorway_width_m), kind=kind)
 
 
 def _generate(
@@ -143,13 +179,15 @@ def _check_laps(route: RouteSettings, settings: SimulationSettings) -> None:
 
 
 def _check_places(layout: Layout, off_route: dict[str, Point], clearance_m: float) -> None:
+    # What the user gave is blamed before a tour that was drawn from it.
     on_route = {f"route.waypoints[{i}]": point for i, point in enumerate(layout.route.waypoints)}
     corners = layout.walls.reshape(-1, 2)
     low, high = corners.min(axis=0), corners.max(axis=0)
-    for key, point in (on_route | off_route).items():
+    for key, point in ((off_route | on_route) if layout.site else (on_route | off_route)).items():
         if np.any(point < low - 2) or np.any(point > high + 2):
             raise ValueError(
-                f"{key} {list(point)} is outside the building, which spans {low.tolist()} to {high.tolist()}"
+                f"{key} {list(point)} is outside the building,"
+                f" which spans {low.round(2).tolist()} to {high.round(2).tolist()}"
             )
         distances = nearest_on_segments(np.array([point]), layout.walls)[0][0]
         if distances.min() < clearance_m:
@@ -157,10 +195,16 @@ def _check_places(layout: Layout, off_route: dict[str, Point], clearance_m: floa
                 f"{key} {list(point)} is in or against {_name(layout.walls[distances.argmin()])};"
                 f" move it at least {clearance_m:.2f} m from that line"
             )
+        if layout.site and not layout.site.grid.at(layout.site.floor, np.array(point)):
+            raise ValueError(
+                f"{key} {list(point)} is not on free floor;"
+                " `gazeslam new FILE --from BUILDING` draws the plan"
+            )
 
 
-def _check_legs(route: RouteSettings, walls: Array, clearance_m: float) -> None:
-    for index, ends in enumerate(pairwise(route.waypoints)):
+def _check_legs(layout: Layout, clearance_m: float) -> None:
+    walls = layout.walls
+    for index, ends in enumerate(pairwise(layout.route.waypoints)):
         leg, name = (
             np.array(ends),
             f"the leg from route.waypoints[{index}] {list(ends[0])} to {list(ends[1])}",
@@ -168,9 +212,10 @@ def _check_legs(route: RouteSettings, walls: Array, clearance_m: float) -> None:
         shares = crossings(leg, walls)
         if np.isfinite(shares).any():
             point = (leg[0] + np.nanmin(shares) * (leg[1] - leg[0])).round(2).tolist()
+            otherwise = "" if layout.site else f", or add {point} to world.doorways"
             raise ValueError(
                 f"{name} crosses {_name(walls[np.nanargmin(shares)])};"
-                f" add a waypoint to go round it, or add {point} to world.doorways"
+                f" add a waypoint to go round it{otherwise}"
             )
         distances = nearest_on_segments(walls.reshape(-1, 2), leg[None])[0][:, 0]
         if distances.min() < clearance_m:

@@ -3,17 +3,19 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
 
 import cv2
 import numpy as np
 
 from gazeslam.base.errors import InputError
 from gazeslam.sim.building.grid import CELL_M
-from gazeslam.sim.building.rooms import Rooms
-from gazeslam.sim.building.settings import UserObject
+from gazeslam.sim.building.outline import Border, solids_of
+from gazeslam.sim.building.rooms import Rooms, SiteRooms
 from gazeslam.sim.building.solids import Solid, wall_solid
-from gazeslam.sim.planning.furnishing import Furnisher, Piece, chosen_piece
+from gazeslam.sim.planning.furnishing import Furnisher
 from gazeslam.sim.planning.layout import Layout, lay_out
+from gazeslam.sim.planning.placed import Piece, load_objects, users_solids
 from gazeslam.sim.robot.route import PlannedRoute, plan_route
 from gazeslam.sim.scene.mesh import Mesh
 from gazeslam.sim.settings import SimulationSettings
@@ -30,15 +32,20 @@ class FloorPlan:
     pieces: list[Piece]
     objects: list[Mesh]  # the user's
     furniture: list[Solid]  # all that stands on the floor
+    borders: list[Border]  # of the user's own building and objects
 
     @property
     def walls(self) -> Array:
-        """Centre lines (n, 2 ends, xy), with the doorways cut out."""
+        """Centre lines (n, 2 ends, xy), with the doorways cut out; or the edges of a site's floor."""
         return self.layout.walls
 
     @property
     def solids(self) -> list[Solid]:
-        return [*map(wall_solid, self.walls), *self.furniture]
+        site = self.layout.site
+        return [
+            *(solids_of(site.walls + site.blocks) if site else map(wall_solid, self.walls)),
+            *self.furniture,
+        ]
 
     @cached_property
     def free_floor(self) -> Array:
@@ -62,35 +69,38 @@ def plan_building(settings: SimulationSettings) -> FloorPlan:
     route = plan_route(layout.route, layout.walls, settings.drive, tick_rate_hz)
     start_pose = np.array(layout.route.start) if layout.route.start else route.pose_at(layout.route.start_m)
     spots = np.array([route.poses[0, :2], *settings.places().values()])
-    rooms = Rooms(layout.walls, layout.doorways, spots)
+    rooms = SiteRooms(layout.site, spots) if layout.site else Rooms(layout.walls, layout.doorways, spots)
+    _check_passage(
+        users_solids(layout.world, settings.headroom_m),
+        np.vstack([route.poses[:, :2], spots]),
+        settings.drive.radius_m,
+    )
     furnisher = Furnisher(layout, rooms, settings.drive.radius_m, stream(settings.world_seed, "furnishing"))
     furnisher.keep_clear(route.poses[:, :2])
     for spot in (*spots, *layout.world.keep_clear):
         furnisher.keep_clear(np.array([spot]))
-    objects, footprints = _load_objects(layout.world.objects) if layout.world.objects else ([], {})
-    for solid in footprints.values():
-        furnisher.occupy(solid)
+    objects = load_objects(layout.world, settings.headroom_m)
+    for placed in objects:
+        furnisher.occupy(placed.extent)
     pieces = furnisher.furnish(route.poses[:, :2])
-    chosen = {
-        f"world.furniture[{i}]": chosen_piece(wanted, 0).solid
-        for i, wanted in enumerate(layout.world.furniture)
-    }
-    _check_passage(footprints | chosen, np.vstack([route.poses[:, :2], spots]), settings.drive.radius_m)
-    furniture = [*footprints.values(), *(piece.solid for piece in pieces if piece.solid)]
-    return FloorPlan(layout, rooms, route, start_pose, pieces, objects, furniture)
+    borders = [border for placed in objects for border in placed.borders]
+    furniture = [*solids_of(borders), *(piece.solid for piece in pieces if piece.solid)]
+    borders += layout.site.walls + layout.site.blocks if layout.site else []
+    return FloorPlan(
+        layout, rooms, route, start_pose, pieces, [placed.mesh for placed in objects], furniture, borders
+    )
 
 
-def _load_objects(wanted: tuple[UserObject, ...]) -> tuple[list[Mesh], dict[str, Solid]]:
-    from gazeslam.sim.planning.objects import footprint, load_object  # slow to import, and seldom needed
+def _check_passage(solids: Mapping[str, list[Solid]], path_m: Array, radius_m: float) -> None:
+    for key, parts in solids.items():
+        for solid in parts:
+            if (gaps_m := solid.distances_m(path_m)).min() < radius_m + 0.03:
+                raise InputError(
+                    f"{key} blocks the route at {path_m[gaps_m.argmin()].round(2).tolist()}; move one of them"
+                )
 
-    meshes = [load_object(one) for one in wanted]
-    solids = [footprint(mesh, one.yaw_rad) for mesh, one in zip(meshes, wanted, strict=True)]
-    return meshes, {f"world.objects[{index}]": solid for index, solid in enumerate(solids) if solid}
 
-
-def _check_passage(solids: Mapping[str, Solid | None], path_m: Array, radius_m: float) -> None:
-    for key, solid in solids.items():
-        if solid and (gaps_m := solid.distances_m(path_m)).min() < radius_m + 0.03:
-            raise InputError(
-                f"{key} blocks the route at {path_m[gaps_m.argmin()].round(2).tolist()}; move one of them"
-            )
+def files_read(settings: SimulationSettings) -> list[Path]:
+    """The user's building and objects, with the images, meshes and models that they name."""
+    site, objects = lay_out(settings).site, load_objects(settings.world, settings.headroom_m)
+    return [*(site.files if site else ()), *(file for placed in objects for file in placed.files)]

@@ -38,6 +38,8 @@ class RangeRingDatasheet(Settings):
     max_range_m: float = Field(4.0, gt=0, le=50)
     noise_sigma_m: float = Field(0.03, ge=0, le=1)
     dropout_probability: float = Field(0.02, ge=0, lt=1)
+    height_m: float | None = Field(None, ge=0.02, le=3)
+    """Makes them thin, level beams at this height, as a lidar's. If not, each is as tall as the robot."""
 
 
 class DriveDatasheet(Settings):

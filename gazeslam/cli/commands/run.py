@@ -10,7 +10,12 @@ from gazeslam.cli.output import print_run, printing_to_stderr, progress_bar
 
 
 def command(
-    scenario: Annotated[str, typer.Argument(metavar="SCENARIO", help="A built-in name or a TOML file.")],
+    scenario: Annotated[
+        str,
+        typer.Argument(
+            metavar="SCENARIO", help="A built-in name, a TOML file, a ROS map, a Gazebo world or a mesh."
+        ),
+    ],
     seed: Annotated[
         int | None, typer.Option(metavar="N", help="Draws the decoration and the errors.")
     ] = None,

@@ -1,0 +1,1 @@
+"""Readers of the user's meshes, URDF models and Gazebo worlds."""

@@ -1,0 +1,158 @@
+"""Shapes of triangles, each in its own frame, and their assembly into one mesh."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import trimesh
+
+from gazeslam.base.errors import InputError
+from gazeslam.sim.render.view import TEXTURE_PX
+from gazeslam.sim.scene.mesh import Colour, Material, Mesh, MeshBuilder, join_meshes, move_mesh, quad_normals
+from gazeslam.slam.base.geometry import Array
+
+GREY = Material(tint=(0.7, 0.7, 0.7))
+_CREASE_COSINE = 0.85
+_ROUND_SIDES = 24
+_AS_QUAD = [0, 1, 2, 2]
+
+
+class Shape(NamedTuple):
+    """Triangles of one material. Copies share their `mesh`, whose own materials count for nothing."""
+
+    mesh: Mesh
+    material: Material = GREY
+    placement: Array = np.eye(4)
+    name: str = ""
+
+    @property
+    def is_painted(self) -> bool:
+        return self.material is not GREY or self.mesh.colours is not None
+
+
+def material_of(
+    image: Array | None, tint: Sequence[float] = (1, 1, 1), is_two_sided: bool = False
+) -> Material:
+    red, green, blue = np.clip(tint[:3], 0, 1).tolist()
+    colour: Colour = (red, green, blue)
+    is_fine = image is not None and max(image.shape[:2]) > TEXTURE_PX
+    return Material(image, colour, is_fine=is_fine, is_two_sided=is_two_sided)
+
+
+def placed(shapes: Iterable[Shape], parent_from_own: Array) -> list[Shape]:
+    return [shape._replace(placement=parent_from_own @ shape.placement) for shape in shapes]
+
+
+def scaling(factors: Array | Sequence[float] | float) -> Array:
+    return np.diag([*np.broadcast_to(factors, 3), 1.0])
+
+
+def check_count(path: Path, triangles: int, limit: int) -> None:
+    if triangles > limit:
+        raise InputError(
+            f"{path}: it has {triangles:,} triangles or more; the limit is {limit:,}."
+            " Decimate it, in Blender or MeshLab for example"
+        )
+
+
+def assemble(path: Path, shapes: Sequence[Shape], limit: int, is_two_sided: bool = False) -> Mesh:
+    """All the shapes of the file `path` in its own frame."""
+    triangles = sum(len(shape.mesh.corners_m) for shape in shapes)
+    check_count(path, triangles, limit)
+    if not triangles:
+        raise InputError(f"{path}: it has 0 triangles; a model needs faces, not only points or lines")
+    meshes, materials = [], {}
+    for mesh, material, placement, _ in shapes:
+        if material not in materials:
+            materials[material] = replace(material, is_two_sided=True) if is_two_sided else material
+        meshes.append(move_mesh(replace(mesh, materials=[materials[material]] * len(mesh.uv)), placement))
+    whole = join_meshes(meshes)
+    if not np.isfinite(whole.corners_m).all():
+        raise InputError(f"{path}: some of its vertices or poses are not finite numbers")
+    return whole
+
+
+def triangle_mesh(corners_m: Array, uv: Array | None = None, colours: Array | None = None) -> Mesh:
+    """From arrays (n, 3 corners, ...). As in most files, `uv` starts at an image's bottom left."""
+    quads_m = corners_m.astype(np.float32)[:, _AS_QUAD]
+    uv = np.zeros((len(quads_m), 3, 2)) if uv is None else np.nan_to_num(uv) * (1, -1) + (0, 1)
+    colours = None if colours is None else colours.astype(np.float32)[:, _AS_QUAD]
+    with np.errstate(invalid="ignore", over="ignore"):  # `assemble` names the file
+        outline = _outline(quads_m)
+    return Mesh(quads_m, uv.astype(np.float32)[:, _AS_QUAD], outline, [], colours)
+
+
+def box(size_m: Array) -> Mesh:
+    """Each side shows the whole image."""
+    builder = MeshBuilder()
+    builder.box((0, 0, 0), (1, 1, 1), GREY)
+    return _from_quads(builder.finish(), size_m)
+
+
+def plane(size_m: Array) -> Mesh:
+    builder = MeshBuilder()
+    builder.face((-0.5, -0.5, 0), (1, 0, 0), (0, 1, 0), GREY)
+    return _from_quads(builder.finish(), np.array([*size_m, 1]))
+
+
+def prism(points_m: Array, height_m: float) -> Mesh:
+    """The upright sides over a closed line (n, 2)."""
+    builder = MeshBuilder()
+    for (x0, y0), (x1, y1) in zip(points_m.tolist(), np.roll(points_m, -1, axis=0).tolist(), strict=True):
+        builder.quad([(x0, y0, 0), (x1, y1, 0), (x1, y1, height_m), (x0, y0, height_m)], GREY)
+    return _from_quads(builder.finish(), np.ones(3))
+
+
+def round_shape(kind: str, radius_m: float, length_m: float) -> Mesh:
+    """A sphere, cylinder, cone or capsule, centred and along z. A capsule's length is without its caps."""
+    half_m, angles_rad = length_m / 2, np.linspace(0, np.pi / 2, _ROUND_SIDES // 4 + 1)
+    if kind in ("sphere", "capsule"):
+        cap = radius_m * np.column_stack([np.cos(angles_rad), np.sin(angles_rad)]) + (0, half_m)
+        profile = np.vstack([cap[::-1] * (1, -1), cap if length_m else cap[1:]])
+    else:
+        rim = [(radius_m, half_m)] if kind == "cylinder" else []
+        profile = np.array([(0, -half_m), (radius_m, -half_m), *rim, (0, half_m)])
+    corners_m = np.array(trimesh.creation.revolve(profile, sections=_ROUND_SIDES).triangles)
+    middles_m = corners_m.mean(axis=1, keepdims=True)
+    around, middle = (points[..., 0] + 1j * points[..., 1] for points in (corners_m, middles_m))
+    turns = (np.angle(middle) + np.angle(around * middle.conj())) / (2 * np.pi)
+    return triangle_mesh(corners_m, np.dstack([turns, 0.5 + corners_m[..., 2] / np.ptp(profile[:, 1])]))
+
+
+def _from_quads(mesh: Mesh, size_m: Array) -> Mesh:
+    halves = [0, 1, 2, 0, 2, 3]
+    uv = mesh.uv[:, halves].reshape(-1, 3, 2) * (1, -1) + (0, 1)
+    return triangle_mesh(mesh.corners_m[:, halves].reshape(-1, 3, 3) * size_m, uv)
+
+
+def _outline(quads_m: Array) -> Array:
+    """Marks creases and borders to be drawn smooth. A triangle has room for its two longest."""
+    lengths_m = np.linalg.norm(quads_m[:, [2, 0, 1]] - quads_m[:, [1, 2, 0]], axis=2)  # facing each corner
+    lengths_m[_is_flat(quads_m)] = 0
+    outline, rows = np.full((len(quads_m), 3, 2), 0.5, np.float32), np.arange(len(quads_m))
+    for axis in range(2):
+        corner = lengths_m.argmax(axis=1)
+        marked = rows[lengths_m[rows, corner] > 0]
+        outline[marked, :, axis] = 0
+        outline[marked, corner[marked], axis] = 0.49
+        lengths_m[rows, corner] = 0
+    return outline[:, _AS_QUAD]
+
+
+def _is_flat(quads_m: Array) -> Array:
+    """For the edge that faces each corner, whether the surface goes on smoothly across it."""
+    bits = (quads_m[:, :3] + np.float32(0)).view(np.uint32).astype(np.uint64)
+    vertices = np.zeros(bits.shape[:2], np.uint64)
+    for axis in range(3):  # a hash of the position, since files repeat a vertex for each of its faces
+        vertices = (vertices ^ bits[..., axis]) * np.uint64(0x9E3779B97F4A7C15)
+        vertices ^= vertices >> np.uint64(29)
+    edges = (vertices[:, [1, 2, 0]] + vertices[:, [2, 0, 1]]).ravel()
+    order, normals = np.argsort(edges), quad_normals(quads_m)
+    shared = np.flatnonzero(np.diff(edges[order]) == 0)
+    one, other = order[shared], order[shared + 1]
+    agree = np.einsum("ij,ij->i", normals[one // 3], normals[other // 3]) > _CREASE_COSINE
+    is_flat = np.zeros(len(edges), bool)
+    is_flat[one[agree]] = is_flat[other[agree]] = True
+    return is_flat.reshape(-1, 3)

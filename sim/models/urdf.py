@@ -1,0 +1,71 @@
+"""A URDF model's visual shapes, with its joints at zero."""
+
+from pathlib import Path
+from xml.etree.ElementTree import Element
+
+import numpy as np
+
+from gazeslam.sim.models import shapes
+from gazeslam.sim.models.assets import Assets
+from gazeslam.sim.models.markup import fault, numbers, read_xml
+from gazeslam.sim.models.meshes import MeshReader
+from gazeslam.sim.models.shapes import Shape, material_of, placed, scaling
+from gazeslam.sim.scene.mesh import Material
+from gazeslam.slam.base.geometry import Array, rigid, rotation_from_rpy
+
+
+def read_urdf(path: Path, reader: MeshReader) -> list[Shape]:
+    robot = read_xml(path, "URDF")
+    named = {material.get("name"): material for material in robot.iter("material") if len(material)}
+    joints = {_link_of(joint, "child"): joint for joint in robot.findall("joint")}
+    found = []
+    for link in robot.findall("link"):
+        base_from_link, name, passed = np.eye(4), link.get("name"), set()
+        while name in joints:
+            if name in passed:
+                raise fault(joints[name], "the joints form a circle")
+            passed.add(name)
+            base_from_link, name = _origin(joints[name]) @ base_from_link, _link_of(joints[name], "parent")
+        for visual in link.findall("visual"):
+            own = _geometry(visual, path, reader)
+            if (stated := visual.find("material")) is not None:
+                stated = stated if len(stated) else named.get(stated.get("name"), stated)
+                material = _material(stated, path, reader.assets)
+                own = [shape if shape.is_painted else shape._replace(material=material) for shape in own]
+            found += placed(own, base_from_link @ _origin(visual))
+    return found
+
+
+def _link_of(joint: Element, end: str) -> str | None:
+    if (link := joint.find(end)) is None:
+        raise fault(joint, f"this joint has no <{end}>")
+    return link.get("link")
+
+
+def _origin(element: Element) -> Array:
+    position_m, rpy_rad = (numbers(element.find("origin"), (0, 0, 0), key) for key in ("xyz", "rpy"))
+    return rigid(rotation_from_rpy(*rpy_rad), position_m)
+
+
+def _geometry(visual: Element, path: Path, reader: MeshReader) -> list[Shape]:
+    if (geometry := visual.find("geometry/*")) is None:
+        raise fault(visual, "this visual has no geometry")
+    if geometry.tag == "box":
+        return [Shape(shapes.box(numbers(geometry, (1, 1, 1), "size")))]
+    if geometry.tag in ("sphere", "cylinder", "capsule"):
+        radius_m, length_m = numbers(geometry, [1], "radius")[0], numbers(geometry, [0], "length")[0]
+        return [Shape(shapes.round_shape(geometry.tag, radius_m, length_m))]
+    if geometry.tag != "mesh":
+        raise fault(geometry, f"<{geometry.tag}> is not a box, a sphere, a cylinder, a capsule or a mesh")
+    uri = geometry.get("filename", "")
+    file = reader.assets.find(uri, path) or reader.assets.find(uri.replace("package://", ""), path)
+    if file is None:
+        raise fault(geometry, f"cannot find the mesh {uri}")
+    return placed(reader.read(file).shapes, scaling(numbers(geometry, (1, 1, 1), "scale")))
+
+
+def _material(stated: Element, path: Path, assets: Assets) -> Material:
+    texture = stated.find("texture")
+    image = None if texture is None else assets.texture(texture.get("filename", ""), path)
+    plain = shapes.GREY.tint if image is None else (1, 1, 1)
+    return material_of(image, numbers(stated.find("color"), plain, "rgba").tolist())

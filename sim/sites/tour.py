@@ -1,0 +1,118 @@
+"""A route that the seed draws: round a loop of the building, or else out to a few places and back."""
+
+import math
+from functools import lru_cache
+
+import cv2
+import numpy as np
+
+from gazeslam.base.errors import InputError
+from gazeslam.sim.building.grid import CELL_M
+from gazeslam.sim.building.site import Site
+from gazeslam.sim.building.solids import Solid
+from gazeslam.sim.fields import Point
+from gazeslam.sim.sites.storeys import indoors
+from gazeslam.sim.sites.ways import COMFORT_M, Ways
+from gazeslam.sim.streams import stream
+from gazeslam.slam.base.geometry import Array
+
+TOUR_M = 33.0  # of straight legs, which leaves over 30 m once the corners are rounded
+_ROOTS, _LOOPS_PER_ROOT = 6, 40
+_LONGEST_SHARE = 1.6  # of the shortest loop that is long enough
+_LEAST_WIDTH_M = 1.5  # on average; a thinner loop is only a way there and back
+_LONGEST_LEG_M = 20.0
+_LEAST_INDOORS_M2 = 10.0
+_RIM_CELLS = 13  # of a site's grid, which hold the edge of its floor
+
+
+@lru_cache(8)
+def draw_tour(
+    site: Site, seed: int, radius_m: float, start: Point | None, taken: tuple[Solid, ...]
+) -> tuple[Point, ...]:
+    """Waypoints that end where they begin: at `start`, if there is one. They keep clear of `taken`."""
+    ways, random = _ways(site, radius_m, start, taken), stream(seed, "tour")
+    if not len(ways.parts):
+        raise InputError(f"{site.files[0]}: it has no room for a robot of radius {radius_m:g} m")
+    first = None if start is None else ways.nearest(np.array(start))
+    reached = ways.parts == (np.bincount(ways.parts).argmax() if first is None else ways.parts[first])
+    roomy = np.flatnonzero(reached & (ways.room_m >= min(np.median(ways.room_m[reached]), COMFORT_M)))
+    if loop := _draw_loop(ways, roomy, random):
+        tree = None if first is None else ways.tree(first)
+        wide = np.flatnonzero(ways.room_m[loop] >= min(np.median(ways.room_m[loop]), COMFORT_M))
+        entry = random.choice(wide) if tree is None else tree.costs[loop].argmin()
+        lap_m = ways.straighten([*loop[entry:], *loop[1 : entry + 1]])
+        stem_m = lap_m[:1] if tree is None else ways.straighten(tree.way_to(loop[entry]))
+        points_m = np.vstack([stem_m, *[lap_m] * math.ceil(TOUR_M / _length_m(lap_m)), stem_m[::-1]])
+    else:
+        points_m = _draw_round_trip(
+            site, ways, roomy, random.choice(roomy) if first is None else first, random
+        )
+    points_m = points_m[np.append(True, np.diff(points_m, axis=0).any(axis=1))].round(2)
+    points = [(x, y) for x, y in points_m.tolist()]
+    if start is None:
+        return tuple(points)
+    return (start, *(points[1:-1] if math.dist(start, points[0]) < 0.1 else points), start)
+
+
+@lru_cache(1)
+def _ways(site: Site, radius_m: float, start: Point | None, taken: tuple[Solid, ...]) -> Ways:
+    free = allowed = site.floor & (site.grid.layer(taken) == 0)
+    if site.mesh is not None and free[_RIM_CELLS].any():  # the ground goes on outside
+        inner = np.s_[_RIM_CELLS:-_RIM_CELLS, _RIM_CELLS:-_RIM_CELLS]
+        inside = np.pad(indoors(~site.floor[inner]), _RIM_CELLS)
+        if inside.sum() * CELL_M**2 > _LEAST_INDOORS_M2 and (
+            start is None or site.grid.at(inside, np.array(start))
+        ):
+            allowed = inside
+    ways = Ways(site.grid, free, allowed, radius_m)
+    if not (len(site.specks_m) and len(ways.parts)) or start:
+        return ways
+    # A speck may be a chair's leg, so the tour goes round them too, unless they are all over the floor.
+    free[site.grid.cells(site.specks_m)] = False
+    careful = Ways(site.grid, free, allowed, radius_m)
+    return (
+        careful if np.bincount(careful.parts, minlength=1).max() > np.bincount(ways.parts).max() / 2 else ways
+    )
+
+
+def _draw_loop(ways: Ways, roomy: Array, random: np.random.Generator) -> list[int] | None:
+    """One of the shorter among those long enough, or else the longest that two laps make so."""
+    loops, lengths_m = [], []
+    for root in random.choice(roomy, _ROOTS):
+        for loop in ways.loops(ways.tree(root), _LOOPS_PER_ROOT):
+            shape_m = cv2.approxPolyDP(ways.points_m[loop].astype(np.float32), 0.3, True)
+            length_m = cv2.arcLength(shape_m, True)
+            if length_m >= TOUR_M / 2 and 2 * cv2.contourArea(shape_m) >= _LEAST_WIDTH_M * length_m:
+                loops.append(loop)
+                lengths_m.append(length_m)
+    if not loops:
+        return None
+    shortest_m = min((m for m in lengths_m if m >= 1.05 * TOUR_M), default=max(lengths_m))
+    fitting = [
+        loop for loop, m in zip(loops, lengths_m, strict=True) if 1 <= m / shortest_m <= _LONGEST_SHARE
+    ]
+    return fitting[random.integers(len(fitting))][:: random.choice([-1, 1])]
+
+
+def _draw_round_trip(site: Site, ways: Ways, roomy: Array, first: int, random: np.random.Generator) -> Array:
+    """Each stop is among the places farthest from those before it."""
+    home = here = ways.tree(first)
+    legs_m, remoteness = [], home.costs[roomy]
+    while True:
+        is_near = (
+            np.linalg.norm(ways.points_m[roomy] - ways.points_m[here.costs.argmin()], axis=1) < _LONGEST_LEG_M
+        )
+        appeal = np.minimum(remoteness + 1, here.costs[roomy]) * is_near
+        stop = random.choice(roomy[appeal >= 0.9 * appeal.max()])
+        if here.costs[stop] < 0.5:
+            raise InputError(f"{site.files[0]}: it has no room for a tour; give route.waypoints")
+        legs_m.append(ways.straighten(here.way_to(stop)))
+        points_m = np.vstack([*legs_m, ways.straighten(home.way_to(stop)[::-1])])
+        if _length_m(points_m) >= TOUR_M:
+            return points_m
+        here = ways.tree(stop)
+        remoteness = np.minimum(remoteness, here.costs[roomy])
+
+
+def _length_m(points_m: Array) -> float:
+    return float(np.linalg.norm(np.diff(points_m, axis=0), axis=1).sum())
