@@ -107,6 +107,8 @@ class Dashboard:
         angles_rad = math.atan2(ahead[1], ahead[0]) + np.linspace(-1, 1, 12) * self._camera.half_fov_rad
         cone_m = np.vstack([(0, 0), _CONE_M * np.column_stack([np.cos(angles_rad), np.sin(angles_rad)])])
         _fill(panel, [pixels(to_world(estimate.pose, cone_m))], _CONE)
+        if rings := [_fixed_point(pixels(ring)) for ring in self._plan.blocked]:
+            cv2.fillPoly(panel, rings, colours.rgb(colours.FURNITURE), cv2.LINE_AA, _SHIFT)
         _fill(panel, map(pixels, self._plan.furniture), colours.FURNITURE)
         _fill(panel, map(pixels, self._plan.walls), colours.WALL)
         landmarks = self._loop.robot.estimator.landmarks()

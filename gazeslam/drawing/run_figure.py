@@ -7,6 +7,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection, PolyCollection
+from matplotlib.patches import PathPatch
+from matplotlib.path import Path as Outline
 
 from gazeslam.base.text import format_value
 from gazeslam.drawing import colours
@@ -59,6 +61,11 @@ def headline(run: RunView) -> str:
 
 
 def draw_plan(axes: Axes, plan: Plan) -> None:
+    if plan.blocked:
+        rings = (Outline(np.vstack([ring, ring[:1]]), closed=True) for ring in plan.blocked)
+        axes.add_patch(
+            PathPatch(Outline.make_compound_path(*rings), color=colours.FURNITURE, linewidth=0, zorder=0)
+        )
     axes.add_collection(PolyCollection(plan.furniture, facecolors=colours.FURNITURE, zorder=0))
     axes.add_collection(PolyCollection(plan.walls, color=colours.WALL, linewidths=0.5, zorder=1))
     axes.set(xlabel="x (m)", ylabel="y (m)")

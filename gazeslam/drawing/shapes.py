@@ -20,15 +20,17 @@ class Plan(NamedTuple):
 
     walls: Sequence[Array] = ()
     furniture: Sequence[Array] = ()
+    blocked: Sequence[Array] = ()  # the rings of one shape: all of a user's building that is not free floor
 
     @classmethod
     def of(cls, plan: "FloorPlan") -> "Plan":
         walls = [] if plan.layout.site else [wall_solid(wall) for wall in plan.walls]
         walls += [wall_solid(edge)._replace(width_m=_BORDER_M) for b in plan.borders for edge in b.edges]
-        islands = [border.points_m for border in plan.borders if border.is_island]
-        return cls(
-            [wall.corners() for wall in walls], islands + [solid.corners() for solid in plan.furniture]
-        )
+        blocked = [border.points_m for border in plan.borders]
+        if plan.layout.site:
+            (west, south), (east, north) = plan.rooms.grid.low_m, plan.rooms.grid.high_m
+            blocked.append(np.array([(west, south), (east, south), (east, north), (west, north)]))
+        return cls([wall.corners() for wall in walls], [solid.corners() for solid in plan.furniture], blocked)
 
 
 def ellipse_outlines(centres: Array, covariances: Array) -> Array:

@@ -1,6 +1,7 @@
 """The border between free floor and all else, traced from a raster."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 import cv2
@@ -20,7 +21,8 @@ class Border(NamedTuple):
 
     @property
     def edges(self) -> Array:
-        return np.stack([self.points_m, np.roll(self.points_m, -1, axis=0)], axis=1)
+        edges = np.stack([self.points_m, np.roll(self.points_m, -1, axis=0)], axis=1)
+        return edges[np.ptp(edges, axis=1).any(axis=1)]
 
 
 def trace_borders(
@@ -31,13 +33,13 @@ def trace_borders(
     All beyond the raster is blocked if it `is_walled`, and free if not.
     """
     contours, tree = cv2.findContours(
-        np.pad(blocked, 1, constant_values=is_walled).view(np.uint8), cv2.RETR_TREE, cv2.CHAIN_APPROX_SIMPLE
+        np.pad(blocked, 1, constant_values=is_walled).view(np.uint8), cv2.RETR_TREE, cv2.CHAIN_APPROX_NONE
     )
     borders: list[Border] = []
     for contour, (_, _, child, parent) in zip(contours, tree[0].tolist() if contours else (), strict=True):
         if is_walled and parent < 0:  # the raster's rim
             continue
-        points = cv2.approxPolyDP(contour, tolerance_m / cell_m, True)[::-1, 0]
+        points = _straighten(contour[:, 0], tolerance_m / cell_m)[::-1]
         is_round_floor = cv2.contourArea(contour, oriented=True) > 0
         if len(points) < 3:
             if is_round_floor:
@@ -46,6 +48,28 @@ def trace_borders(
             points = cv2.boxPoints((centre, (length + 1, width + 1), angle_deg))
         borders.append(Border(first_cell_m + (points - 1.0) * cell_m, child < 0 and not is_round_floor))
     return borders
+
+
+def _straighten(contour: Array, tolerance: float) -> Array:
+    """Douglas and Peucker's corners are the outliers of a ragged wall, so each side is fitted anew."""
+    corners, cells = cv2.approxPolyDP(contour, tolerance, True)[:, 0], contour @ (1, 1j)
+    cells = np.roll(cells, -np.argmax(cells == corners[0] @ (1, 1j)))
+    places, cells = [0], np.append(cells, cells[0])
+    for corner in corners[1:] @ (1, 1j):
+        places.append(places[-1] + int(np.argmax(cells[places[-1] :] == corner)))
+    if len(corners) < 3 or len(set(places)) < len(places):
+        return corners
+    sides = [cells[first : last + 1] for first, last in pairwise([*places, len(cells) - 1])]
+    middles = np.array([side.mean() for side in sides])
+    alongs = np.exp(0.5j * np.angle([((side - side.mean()) ** 2).sum() for side in sides]))
+    lines = (middles, alongs), (np.roll(middles, 1), np.roll(alongs, 1))
+    feet = sum(middle + along * ((cells[places] - middle) / along).real for middle, along in lines) / 2
+    with np.errstate(divide="ignore", invalid="ignore"):
+        meetings = (
+            middles + alongs * ((lines[1][0] - middles) / lines[1][1]).imag / (alongs / lines[1][1]).imag
+        )
+    fitted = np.where(abs(meetings - cells[places]) < 1.5 * tolerance, meetings, feet)
+    return np.column_stack([np.real(fitted), np.imag(fitted)])
 
 
 def edges_of(borders: Sequence[Border]) -> Array:

@@ -12,8 +12,8 @@ from gazeslam.slam.base.geometry import Array
 
 _UNITS_M = {"metres": 1.0, "centimetres": 0.01, "millimetres": 0.001}
 _USUAL_HEIGHT_M, _LEAST_HEIGHT_M = 4.0, 2.0
-_CUT_SHARE = 0.06  # of the height
-_TRUST_IN_THE_FILE = 1.5
+_CUT_SHARES = np.array([0.03, 0.07, 0.13, 0.2])  # of the height
+_TRUST_IN_THE_FILE = 2.0
 _log = logging.getLogger(__name__)
 
 
@@ -36,7 +36,7 @@ def world_from_file(path: Path, model: Model, up: str | None, scale: float | Non
 
 
 def _find_up(path: Path, model: Model, extents: Array) -> str:
-    """A building is low, and more stands on its floor than on any of its walls."""
+    """A building is low, its floors are larger than its walls, and more stands on them."""
     corners = model.mesh.corners_m
     spans = np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0])
     scores = {}
@@ -45,11 +45,13 @@ def _find_up(path: Path, model: Model, extents: Array) -> str:
         if model.up in (None, name) or extents[axis] >= _LEAST_HEIGHT_M:
             a, b, c = corners[:, :3, axis].T
             lows, highs = np.minimum(np.minimum(a, b), c), np.maximum(np.maximum(a, b), c)
-            height = lows.min() + _CUT_SHARE * extents[axis]
-            cut = (lows <= height) & (highs > height)
-            length = (np.linalg.norm(np.delete(spans[cut], axis, 1), axis=1) / (highs - lows)[cut]).sum()
+            widths = np.linalg.norm(np.delete(spans, axis, 1), axis=1) / np.maximum(highs - lows, 1e-9)
+            heights = lows.min() + _CUT_SHARES * extents[axis]
+            length = max(widths[(lows <= height) & (highs > height)].sum() for height in heights)
             trust = _TRUST_IN_THE_FILE if name == model.up else 1
-            scores[name] = trust * length / max((extents.sum() - extents[axis]) * extents[axis], 1e-12)
+            across = np.delete(extents, axis)
+            level_area = max(abs(spans[:, axis]).sum() / 2, 2 * across.prod())
+            scores[name] = trust * level_area * length / max(across.sum() * extents[axis], 1e-12)
     up = max(scores, key=lambda name: scores[name])
     if up != (model.up or "z"):
         _log.warning(
