@@ -13,7 +13,7 @@ from gazeslam.base.files import read_text, write_text
 from gazeslam.overrides import builtin_settings_names
 from gazeslam.scenarios.loader import building_key, builtin_descriptions, load_scenario, scenario_path
 from gazeslam.scenarios.mission import mission_kinds
-from gazeslam.scenarios.template import building_template, scenario_template
+from gazeslam.scenarios.template import building_template, plan_picture_path, scenario_template
 from gazeslam.slam.settings import GazeSettings, SlamSettings
 
 
@@ -48,11 +48,6 @@ def new_scenario(
     else:
         write_text(path, read_text(scenario_path(like)) if like else scenario_template())
     return path
-
-
-def plan_picture_path(scenario: Path) -> Path:
-    """Not its bare stem, which a map's own image often has."""
-    return scenario.with_name(f"{scenario.stem}-plan.png")
 
 
 def _check_free(path: Path, overwrite: bool) -> None:

@@ -4,6 +4,7 @@ import json
 import textwrap
 import typing
 from collections.abc import Iterator, Sequence
+from pathlib import Path
 from typing import Any, Literal
 
 import tomli_w
@@ -37,6 +38,11 @@ def building_template(key: str, file: str, waypoints: Sequence[Point]) -> str:
     rows = "".join(f"    {list(point)},  # {index}\n" for index, point in enumerate(waypoints))
     name = tomli_w.dumps({key: file}).partition(" = ")[2].strip()
     return _template({f"world.{key}": name, "route.waypoints": f"[\n{rows}]"})
+
+
+def plan_picture_path(scenario: Path) -> Path:
+    """Not its bare stem, which a map's own image often has."""
+    return scenario.with_name(f"{scenario.stem}-plan.png")
 
 
 def _template(given: dict[str, str]) -> str:

@@ -114,7 +114,7 @@ def _lamps_xy_m(plan: FloorPlan) -> Array:
     """A scene gets unseen ones, so that some can go out."""
     if plan.layout.world.scene:
         (west, south), (east, north) = plan.rooms.grid.low_m, plan.rooms.grid.high_m
-        return np.mgrid[west:east:_LAMP_SPACING_M, south:north:_LAMP_SPACING_M].reshape(2, -1).T  # type: ignore[misc]
+        return np.mgrid[west:east:_LAMP_SPACING_M, south:north:_LAMP_SPACING_M].reshape(2, -1).T
     return np.array([(p.x_m, p.y_m) for p in plan.pieces if p.kind == "lamp"]).reshape(-1, 2)
 
 

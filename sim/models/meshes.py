@@ -60,7 +60,7 @@ class MeshReader:
             if isinstance(geometry, trimesh.Trimesh) and len(geometry.faces)
         }
         return [
-            own[name]._replace(placement=to_metres @ placement, name=name)
+            own[name]._replace(placement=to_metres @ placement, name=str(name))
             for placement, name in map(scene.graph.get, scene.graph.nodes_geometry)
             if name in own
         ]

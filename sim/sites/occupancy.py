@@ -53,7 +53,7 @@ def read_occupancy(path: Path) -> Occupancy:
     if stated.mode == "raw":
         known, occupancy = shades <= 100, shades / np.float32(100)
     else:
-        known = alpha == 255 if alpha is not None and stated.mode == "scale" else np.True_
+        known = alpha == 255 if alpha is not None and stated.mode == "scale" else np.ones_like(is_grey)
         if alpha is not None and stated.mode == "trinary":
             shades = 0.75 * shades + 0.25 * alpha
         occupancy = (shades if stated.negate else 255 - shades) / np.float32(255)

@@ -62,7 +62,7 @@ def _extent_m(path: Path, corners_m: Array) -> tuple[Array, Array]:
 def _with_ground(path: Path, mesh: Mesh, ground: Shape, drop_m: float, low_m: Array, high_m: Array) -> Mesh:
     """Gazebo's plane bears a robot beyond what is drawn of it, so a plain one is stretched."""
     if ground.material.image is None:
-        placement = rigid(np.eye(3), (*(low_m + high_m) / 2, 0))
+        placement = rigid(np.eye(3), np.append((low_m + high_m) / 2, 0))
         ground = ground._replace(mesh=shapes.plane(high_m - low_m), placement=placement)
     placement = ground.placement.copy()
     placement[2, 3] = -drop_m - _GROUND_GAP_M

@@ -20,7 +20,7 @@ def command(
     as_json: options.Json = False,
 ) -> None:
     """Write a commented scenario to edit."""
-    from gazeslam.catalogue import plan_picture_path
+    from gazeslam.scenarios.template import plan_picture_path
 
     path = gazeslam.new_scenario(file, like, overwrite, building)
     written = {"scenario": path} | ({"plan": plan_picture_path(path)} if building else {})
