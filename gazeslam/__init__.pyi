@@ -21,9 +21,12 @@ from .parts import Scenario as Scenario
 from .parts import Searches as Searches
 from .parts import View as View
 from .parts import load_scenario as load_scenario
+from .public import CALIBRATION_NAMES as CALIBRATION_NAMES
+from .public import Calibration as Calibration
 from .public import Camera as Camera
 from .public import Command as Command
 from .public import Estimate as Estimate
+from .public import Finding as Finding
 from .public import Frame as Frame
 from .public import GazeslamError as GazeslamError
 from .public import HeadAngles as HeadAngles

@@ -7,7 +7,7 @@ from typing import Any, get_args
 import numpy as np
 
 from gazeslam.attention.settings import MODEL_NAMES
-from gazeslam.base.destinations import guarded, protect, refuse_input
+from gazeslam.base.destinations import guarded, protect, refuse_input, require_replaceable
 from gazeslam.base.errors import InputError
 from gazeslam.base.files import read_text, write_text
 from gazeslam.overrides import builtin_settings_names
@@ -68,6 +68,7 @@ def _write_for_building(path: Path, building: Path, overwrite: bool) -> None:
     protect(*plan.layout.site.files)
     for output in (path, picture):
         _check_free(output, overwrite)
+    require_replaceable(picture)
     file, folder = building.resolve(), path.resolve().parent
     is_near = file.is_relative_to(folder.parent) and folder.parent != folder.parent.parent
     name = Path(os.path.relpath(file, folder)) if is_near else file

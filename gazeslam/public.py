@@ -6,7 +6,10 @@ from gazeslam.slam.base.camera import Camera as Camera
 from gazeslam.slam.base.camera import HeadAngles as HeadAngles
 from gazeslam.slam.base.datasheets import HeadDatasheet as HeadDatasheet
 from gazeslam.slam.base.datasheets import OdometryDatasheet as OdometryDatasheet
+from gazeslam.slam.base.estimates import CALIBRATION_NAMES as CALIBRATION_NAMES
+from gazeslam.slam.base.estimates import Calibration as Calibration
 from gazeslam.slam.base.estimates import Estimate as Estimate
+from gazeslam.slam.base.estimates import Finding as Finding
 from gazeslam.slam.base.estimates import Hints as Hints
 from gazeslam.slam.base.estimates import Landmarks as Landmarks
 from gazeslam.slam.base.estimates import Match as Match

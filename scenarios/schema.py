@@ -5,6 +5,7 @@ from typing import Self
 from pydantic import Field, model_validator
 
 from gazeslam.attention.settings import MODEL_NAMES, AttentionSettings
+from gazeslam.scenarios.assumed import LENS_KEYS, AssumedSettings
 from gazeslam.scenarios.budget import Budget
 from gazeslam.scenarios.mission import AnyMission, MissionSettings
 from gazeslam.scenarios.validation import wrong_name
@@ -27,6 +28,8 @@ class Scenario(SimulationSettings):
     slam: SlamSettings = Field(default_factory=SlamSettings)
     gaze: GazeSettings = Field(default_factory=GazeSettings)
     mission: AnyMission = Field(default_factory=MissionSettings)
+    assumed: AssumedSettings | None = None
+    """Keys of camera, odometry and head that only the robot is told, such as odometry.scale_sigma = 0.05."""
     budget: Budget = Field(default_factory=dict)
     """Limits on any metric, such as ate_rmse_m = {max = 0.15, median_max = 0.05}. A miss fails the run."""
     plugins: dict[str, str] = Field(default_factory=dict)
@@ -38,6 +41,25 @@ class Scenario(SimulationSettings):
     @property
     def follows_route(self) -> bool:
         return self.mission.needs_route
+
+    @property
+    def as_told(self) -> Self:
+        """The scenario with the camera, odometry and head that the robot is built with."""
+        told = self.assumed.model_dump(exclude_none=True) if self.assumed else {}
+        told["camera"] = self.camera.told_timing | told.get("camera", {})
+        return self.model_copy(
+            update={name: getattr(self, name).model_copy(update=keys) for name, keys in told.items()}
+        )
+
+    @model_validator(mode="after")
+    def _can_be_assumed(self) -> Self:
+        for key in LENS_KEYS if self.camera.is_distorted and self.assumed else ():
+            if getattr(self.assumed and self.assumed.camera, key, None) is not None:
+                raise ValueError(
+                    f"assumed.camera.{key} cannot be set apart for a lens with distortion; "
+                    "camera.focal_error_sigma and camera.centre_error_sigma_px make its calibration wrong"
+                )
+        return self
 
     @model_validator(mode="after")
     def _can_be_built(self) -> Self:

@@ -32,19 +32,29 @@ def print_summary(summary: Mapping[str, Any], as_json: bool) -> None:
 
 
 def print_run(result: "RunResult", as_json: bool) -> None:
-    """A run's scores. Raises if it missed its budget."""
+    """A run's scores. Raises if it failed by its own verdict, or missed its budget."""
     from gazeslam.scores.glossary import explained
 
     misses = [str(miss) for miss in result.misses]
     if as_json:
         print_json({**result.metrics, "budget_misses": misses, "folder": result.folder})
     else:
+        print(f"trust: {result.metrics['trust']}", *result.metrics["findings"], sep="\n  - ", end="\n\n")
         print_table(["metric", "value", "meaning"], explained(result.metrics, brief=True))
+        rows = [row for row in result.calibration.rows() if row["prior_sigma"]] if result.calibration else []
+        if rows:
+            print()
+            print_table(["calibration", *list(rows[0])[1:]], [list(row.values()) for row in rows])
         print(f"\nWrote trajectory.png, report.html and the data in {result.folder}")
+    faults = (
+        [f"the run failed: {result.metrics['findings'][0]}"] if result.metrics["trust"] == "failed" else []
+    )
     if misses:
         lifts = {f"--set budget.{miss.metric}={{}}": None for miss in result.misses if miss.value is None}
         fix = [f"To go without what could not be measured, add {' '.join(lifts)}"] if lifts else []
-        raise GazeslamError("\n    ".join(["the budget was missed:", *misses, *fix]))
+        faults.append("\n    ".join(["the budget was missed:", *misses, *fix]))
+    if faults:
+        raise GazeslamError("\n".join(faults))
 
 
 def printing_to_stderr() -> AbstractContextManager[Any]:

@@ -10,7 +10,14 @@ import numpy as np
 from gazeslam.base.destinations import choose_file, guarded
 from gazeslam.base.errors import InputError
 from gazeslam.drawing import colours
-from gazeslam.drawing.run_figure import RunView, draw_plan, draw_truth, frame_view, save_run_figure
+from gazeslam.drawing.run_figure import (
+    RunView,
+    draw_plan,
+    draw_truth,
+    frame_view,
+    save_run_figure,
+    unscored_note,
+)
 from gazeslam.drawing.shapes import Plan
 from gazeslam.drawing.style import figure_format, new_figure, save_figure
 from gazeslam.results.folder import read_closures, read_metrics, read_paths, run_title
@@ -78,7 +85,7 @@ def _save_together(path: Path, views: list[RunView], labels: list[str]) -> None:
             paths, ate_m = view.paths, view.metrics.get("ate_rmse_m")
             if view is views[0] or not np.array_equal(paths.truth, views[0].paths.truth, equal_nan=True):
                 draw_truth(plan_axes, paths, "truth" if view is views[0] else "")
-            label = f" {label}" + ("" if ate_m is None else f": ATE {ate_m:.3f} m")
+            label = f" {label}" + ("" if ate_m is None else f": ATE {ate_m:.3f} m{unscored_note(paths)}")
             plan_axes.plot(*paths.placed_m.T, color=colour, label=label, zorder=4)
             error_axes.plot(paths.times_s - paths.times_s[0], np.hypot(*paths.errors[:, :2].T), color=colour)
         shown = [poses for view in views for poses in (view.paths.truth, view.paths.estimate)]

@@ -57,7 +57,12 @@ def headline(run: RunView) -> str:
         return run.title
     ate_m, odometry_m = (f"{run.metrics[name]:.3f} m" for name in ("ate_rmse_m", "odometry_ate_rmse_m"))
     nees = format_value(run.metrics["nees_per_dof"] and round(run.metrics["nees_per_dof"], 2))
+    ate_m += unscored_note(run.paths)
     return f"{run.title}:  ATE {ate_m},  dead reckoning {odometry_m},  NEES per dof {nees}"
+
+
+def unscored_note(paths: Paths) -> str:
+    return "" if paths.scored.all() else f" ({np.mean(~paths.scored):.1%} unscored)"
 
 
 def draw_plan(axes: Axes, plan: Plan) -> None:

@@ -13,7 +13,7 @@ from gazeslam.experiments.comparison import Comparison, compare_seeds
 from gazeslam.experiments.job import Trace
 from gazeslam.experiments.plan import Variant
 from gazeslam.results.miss import Miss
-from gazeslam.scores.budget import excused_metrics, run_misses, summary_misses
+from gazeslam.scores.budget import excused_metrics, is_too_often_lost, run_misses, summary_misses
 
 
 @dataclass(frozen=True)
@@ -29,8 +29,27 @@ class SweptRun:
         return [] if self.error else run_misses(self.variant.setup.scenario.budget, self.metrics)
 
     @property
+    def failure(self) -> str:
+        """Why it counts as failed: an error, its own verdict, or too much lost time. Empty if it does not."""
+        if self.error:
+            return self.error
+        if self.metrics.get("trust") == "failed":
+            return self.metrics["findings"][0]
+        return f"lost in {self.metrics['lost_share']:.0%} of its frames" if self._is_too_often_lost else ""
+
+    def compared_figure(self, metric: str) -> Any:
+        """A run gains nothing by being lost too often: its errors are then taken over all of its frames."""
+        figure = self.figures.get(metric)
+        overall = self.metrics.get("errors_with_lost_frames", {}).get(metric)
+        return max(overall, figure or 0) if self._is_too_often_lost and overall is not None else figure
+
+    @property
+    def _is_too_often_lost(self) -> bool:
+        return is_too_often_lost(self.variant.setup.scenario.budget, self.metrics)
+
+    @property
     def status(self) -> str:
-        return "failed" if self.error else "missed budget" if self.misses else "ok"
+        return "failed" if self.failure else "missed budget" if self.misses else "ok"
 
     @property
     def command(self) -> str:
@@ -45,7 +64,7 @@ class SweptRun:
 
     def as_row(self) -> dict[str, Any]:
         head = {"scenario": self.variant.scenario, "seed": self.seed, **self.variant.values}
-        tail = {"error": self.error, "run": self.variant.run_name(self.seed)}
+        tail = {"error": self.failure, "run": self.variant.run_name(self.seed)}
         return (
             head | {"status": self.status} | {k: v for k, v in self.figures.items() if k not in _OWN} | tail
         )
@@ -67,7 +86,7 @@ class Group:
 
     def values(self, metric: str) -> dict[int, float]:
         """By seed, for the runs that have the figure."""
-        found = {run.seed: run.figures.get(metric) for run in self.finished}
+        found = {run.seed: run.compared_figure(metric) for run in self.finished}
         return {seed: value for seed, value in found.items() if isinstance(value, int | float)}
 
     def summarise(self, metric: str, summary: Callable[[list[float]], Any] = statistics.median) -> Any:
@@ -84,9 +103,10 @@ class Group:
             "scenario": self.variant.scenario,
             **self.variant.values,
             "runs": len(self.runs),
-            "failed": len(self.runs) - len(self.finished),
+            "failed": sum(bool(run.failure) for run in self.runs),
             "median_ate_m": self.summarise("ate_rmse_m"),
             "worst_ate_m": self.summarise("ate_rmse_m", max),
+            "worst_unscored": self.summarise("unscored_share", max),
             "odometry_ate_m": self.summarise("odometry_ate_rmse_m"),
             "mean_nees": self.summarise("nees_per_dof", statistics.fmean),
             "loop_recall": self.summarise("loop_recall", statistics.fmean),
@@ -151,7 +171,8 @@ def _problems(group: Group) -> Iterator[str]:
     excused = excused_metrics(group.variant.setup.scenario.budget, [run.misses for run in group.runs])
     for run in group.runs:
         misses = [str(miss) for miss in run.misses if miss.metric not in excused]
-        if faults := [f"failed: {run.error}"] if run.error else misses:
+        is_excused = len(misses) < len(run.misses)  # the allowance is for runs that go wrong
+        if faults := [f"failed: {run.failure}", *misses] if run.failure and not is_excused else misses:
             yield f"{title}, seed {run.seed}: {'; '.join(faults)}\n    {run.command}"
     if len(renderers := {run.metrics["renderer"] for run in group.finished}) > 1:
         yield f"{title}: its runs mix the renderers {' and '.join(sorted(renderers))}; set camera.renderer"

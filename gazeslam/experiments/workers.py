@@ -6,6 +6,7 @@ import queue
 import signal
 import threading
 import time
+import uuid
 from collections.abc import Callable, Iterator
 from concurrent.futures import BrokenExecutor, Executor, Future, ThreadPoolExecutor
 from contextlib import contextmanager, suppress
@@ -22,6 +23,7 @@ _ONE_THREAD = {
     "LP_NUM_THREADS": "0",
 }
 _ATTEMPTS = 2
+_DIED = f"its worker died {_ATTEMPTS} times: a crash in native code, or too little memory"
 
 
 @contextmanager
@@ -31,7 +33,7 @@ def open_workers(jobs: int | None, scheduler: str | None) -> Iterator[Executor]:
         with _dask_client(scheduler) as client:
             if not client.nthreads():
                 logging.getLogger(__name__).warning("Waiting for a worker to join %s ...", scheduler)
-            yield client.get_executor(pure=False)
+            yield ClusterWorkers(client)
         return
     workers = ThreadPoolExecutor(1) if jobs == 0 else LocalWorkers(jobs or loky.cpu_count())
     try:
@@ -69,9 +71,7 @@ class LocalWorkers(ThreadPoolExecutor):
                 if not isinstance(future.exception(), BrokenExecutor):
                     self._idle.put(process)
                     return future.result()
-        raise GazeslamError(
-            f"its worker died {_ATTEMPTS} times: a crash in native code, or too little memory"
-        )
+        raise GazeslamError(_DIED)
 
     def _take_process(self) -> loky.ProcessPoolExecutor:
         with suppress(queue.Empty):
@@ -81,6 +81,29 @@ class LocalWorkers(ThreadPoolExecutor):
         )
         self._processes.append(process)
         return process
+
+
+class ClusterWorkers(Executor):
+    """A Dask scheduler would let one run kill four workers, so each run counts its own starts."""
+
+    def __init__(self, client: Any) -> None:
+        self._executor = client.get_executor(pure=False)
+
+    def submit(self, function: Callable[..., Any], /, *arguments: Any, **keywords: Any) -> Future[Any]:
+        return self._executor.submit(_counted, f"gazeslam-{uuid.uuid4()}", function, *arguments, **keywords)
+
+
+def _counted(name: str, function: Callable[..., Any], /, *arguments: Any, **keywords: Any) -> Any:
+    from distributed import get_client
+
+    client = get_client()
+    if (starts := client.get_metadata(name, default=0)) >= _ATTEMPTS:
+        raise GazeslamError(_DIED)
+    client.set_metadata(name, starts + 1)
+    try:
+        return function(*arguments, **keywords)
+    finally:
+        client.set_metadata(name, 0)  # a result that is lost with its worker may be computed again
 
 
 def _start_worker(parent_id: int) -> None:

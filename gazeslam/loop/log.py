@@ -8,13 +8,14 @@ import numpy as np
 from gazeslam.base.errors import GazeslamError
 from gazeslam.results.paths import Paths
 from gazeslam.results.sightings import LabelledSightings
-from gazeslam.slam.base.estimates import Estimate
+from gazeslam.slam.base.estimates import CALIBRATION_NAMES, Estimate
 from gazeslam.slam.base.geometry import Array
 from gazeslam.slam.base.sensors import Frame
 
 _NO_POSE = (np.nan,) * 3
 _NO_PIXEL = (np.nan,) * 2
 _FRAME_COLUMNS = 22
+_CALIBRATION_COLUMNS = 1 + 2 * len(CALIBRATION_NAMES)
 _SIGHTING_COLUMNS = 6
 
 
@@ -24,6 +25,7 @@ class Log:
         self._sightings = array("d")
         self._candidates = array("d")
         self._trial_ends: dict[int, int] = {}  # the last frame in which each candidate was on trial
+        self._calibrations = array("d")
 
     def __len__(self) -> int:
         return len(self._frames) // _FRAME_COLUMNS
@@ -37,6 +39,13 @@ class Log:
                 f"an estimate's covariance must be symmetric, with no negative variance in any direction; "
                 f"this is {estimate.covariance.tolist()}"
             )
+        if estimate.calibration:
+            figures = np.ravel(estimate.calibration).tolist()
+            if len(figures) != _CALIBRATION_COLUMNS - 1 or not math.isfinite(sum(figures)):
+                raise GazeslamError(
+                    f"a calibration needs a finite value and sigma for each of {CALIBRATION_NAMES}"
+                )
+            self._calibrations.extend((frame.time_s, *figures))
         truth = _NO_POSE if true_pose is None else true_pose.tolist()
         self._frames.extend((frame.time_s, *truth, *frame.odometry_pose.tolist(), *belief))
         self._frames.extend((float(estimate.lost), *frame.head))
@@ -61,6 +70,10 @@ class Log:
     def head_angles_rad(self) -> Array:
         """Pan and tilt at each frame, as the encoders reported them."""
         return self._rows()[:, 20:].copy()
+
+    def calibrations(self) -> Array:
+        """The time, the values and the sigmas of each frame whose estimate had them."""
+        return np.array(self._calibrations).reshape(-1, _CALIBRATION_COLUMNS)
 
     def sightings(self) -> LabelledSightings:
         rows = np.array(self._sightings).reshape(-1, _SIGHTING_COLUMNS)

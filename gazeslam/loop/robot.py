@@ -1,7 +1,7 @@
 """The robot's side of the loop: estimator, gaze and perhaps a behaviour. It never sees the truth."""
 
 import math
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Protocol
 
 import numpy as np
@@ -37,7 +37,7 @@ class Behaviour(Protocol):
 
 @dataclass
 class Robot:
-    settings: Any  # a scenario, or a recording's settings
+    settings: Any  # a scenario as the robot is told it, or a recording's settings
     estimator: Any  # an `Estimator`, or another in a `PlainEstimator`
     attention: Attention | None = None
     find_movers: Any = None
@@ -46,6 +46,7 @@ class Robot:
     behaviour: Behaviour | None = None
     added_tilt_rad: float = 0.0  # `gaze.tilt_rad`, for a policy that does not take it
     _stopwatch: Stopwatch = field(default_factory=Stopwatch)
+    _start_pose: Array | None = None
 
     @property
     def finished(self) -> bool:
@@ -65,6 +66,11 @@ class Robot:
             self._stopwatch.start()
             own.begin(frame)
             self._stopwatch.lap("saliency")
+        if (scale := self.settings.odometry.scale) != 1:
+            if self._start_pose is None:
+                self._start_pose = frame.odometry_pose
+            moved = (frame.odometry_pose - self._start_pose) / (scale, scale, 1)
+            frame = replace(frame, odometry_pose=self._start_pose + moved)
         return self.estimator.step(frame)
 
     def gaze_view(self, frame: Frame, estimate: Estimate) -> GazeView:

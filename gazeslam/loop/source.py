@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import Protocol
 
+from gazeslam.slam.base.estimates import Finding
 from gazeslam.slam.base.geometry import Array
 from gazeslam.slam.base.sensors import Command, Frame
 
@@ -23,5 +24,8 @@ class Source(Protocol):
 
     def true_pose(self) -> Array | None:
         """`(x_m, y_m, yaw_rad)` at the current frame, in the odometry's world frame; None where unknown."""
+
+    def findings(self) -> list[Finding]:
+        """What it had to put right or leave out so far, such as messages out of order."""
 
     def close(self) -> None: ...

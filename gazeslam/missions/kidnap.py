@@ -50,6 +50,7 @@ class KidnapMission(RelocalisationJudge):
         )
         self._carry = Carry(at_s=taken_frame / scenario.camera.rate_hz, to=landing)
         self._is_staged = False
+        self.staged_losses_s = [self._carry.at_s]
         self._landing_s = self._carry.at_s + self._carry.duration_s
         self.behaviour = TimeLimited(None, self._landing_s + settings.follow_up_s)
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import importlib
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -25,6 +25,8 @@ class Mission:
     behaviour: Behaviour | None = None
     find_movers: Callable[[Frame, Array], Array | None] | None = None
     """Replaces the scenario's own mover detection."""
+    staged_losses_s: Sequence[float] = ()
+    """The times at which the mission takes the robot's pose away, so that it may be lost for a while."""
 
     def __init__(self, scenario: Scenario, simulator: Simulator) -> None:
         """Called before the estimator is built and before the first frame."""

@@ -5,8 +5,6 @@ from __future__ import annotations
 import math
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
-
 from gazeslam.drawing import colours
 from gazeslam.missions.protocol import Mission
 from gazeslam.slam.base.geometry import Array, wrap_rad
@@ -21,8 +19,7 @@ if TYPE_CHECKING:
     from gazeslam.slam.estimator import Estimator
 
 FOUND_WITHIN_M, FOUND_WITHIN_S = 0.15, 5.0
-WRONG_M, WRONG_RAD = 0.5, 0.3
-CONFIDENT_CHI2 = 16.3  # the truth lies outside the 99.9% region of the robot's own covariance
+FOUND_WITHIN_RAD = 0.3
 
 
 class RelocalisationJudge(Mission):
@@ -33,7 +30,6 @@ class RelocalisationJudge(Mission):
         self._start_s: float | None = None
         self._relocalise_s: float | None = None
         self._found_at_m: Array | None = None
-        self._wrong_frames = 0
 
     def watch(self, frame: Frame, estimate: Estimate, estimator: Estimator) -> None:
         if self._start_s is None:
@@ -43,9 +39,7 @@ class RelocalisationJudge(Mission):
         error = estimate.pose - self.simulator.truth.pose
         error[2] = wrap_rad(error[2])
         error_m = math.hypot(*error[:2])
-        if error_m > WRONG_M or abs(error[2]) > WRONG_RAD:
-            self._wrong_frames += bool(error @ np.linalg.pinv(estimate.covariance) @ error > CONFIDENT_CHI2)
-        elif error_m <= FOUND_WITHIN_M and self._relocalise_s is None:
+        if error_m <= FOUND_WITHIN_M and abs(error[2]) <= FOUND_WITHIN_RAD and self._relocalise_s is None:
             self._relocalise_s = round(frame.time_s - self._start_s, 6)
             self._found_at_m = self.simulator.truth.pose[:2]
 
@@ -55,7 +49,6 @@ class RelocalisationJudge(Mission):
             "relocalised_in_time": int(
                 self._relocalise_s is not None and self._relocalise_s <= FOUND_WITHIN_S
             ),
-            "confidently_wrong_frames": self._wrong_frames,
         }
 
     def draw(self, axes: Axes) -> None:

@@ -41,7 +41,7 @@ class SearchMission(Mission):
         packages = simulator.packages()
         objects = [KnownObject(each.name, Target([Example(each.image)]), each.size_m) for each in packages]
         self.behaviour = self._search = ObjectSearch(
-            objects, scenario.camera.pinhole, scenario.head, self._settings
+            objects, scenario.as_told.camera.pinhole, scenario.as_told.head, self._settings
         )
         self._names = [each.name for each in packages]
         self._true_m = {each.name: each.centre_m for each in packages if each.centre_m is not None}

@@ -75,6 +75,7 @@ class TeachRepeatMission(RelocalisationJudge):
             self.simulator.stage(Carry(to=self._start, duration_s=0.0))
             self._robot.begin_repeat(estimator)
             self._repeated_m = []
+            self.staged_losses_s = [frame.time_s]
             self._limit.until_s = frame.time_s * (1 + TIME_FACTOR) + SPARE_S
 
     def metrics(self) -> dict[str, Any]:

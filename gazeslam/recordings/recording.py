@@ -15,6 +15,7 @@ from gazeslam.recordings.cameras.mask import hidden_pixels
 from gazeslam.recordings.odometry import GAP_S, Odometry
 from gazeslam.recordings.settings import RecordingSettings
 from gazeslam.slam.base.camera import HeadAngles
+from gazeslam.slam.base.estimates import Finding
 from gazeslam.slam.base.geometry import Array, between, compose, to_world
 from gazeslam.slam.base.sensors import Bearing, Command, Frame
 
@@ -116,6 +117,10 @@ class Recording:
             if self.truth and self.truth.covers(self._time_s, _TRUTH_GAP_S)
             else None
         )
+
+    def findings(self) -> list[Finding]:
+        text = f"{self._outside} frames were left out for lying before or after the odometry."
+        return [Finding(None, "good", text)] if self._outside else []
 
     def close(self) -> None:
         self.captures.stream.close()

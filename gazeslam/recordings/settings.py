@@ -11,7 +11,7 @@ from gazeslam.base.settings import Settings
 from gazeslam.scenarios.budget import Budget
 from gazeslam.scenarios.validation import read_toml, validate
 from gazeslam.sim.fields import UserPath
-from gazeslam.slam.base.datasheets import HeadDatasheet, OdometryDatasheet
+from gazeslam.slam.base.datasheets import ORDINARY_TIME_OFFSET_SIGMA_S, HeadDatasheet, OdometryDatasheet
 from gazeslam.slam.base.lens import LensCamera
 from gazeslam.slam.bearings.settings import BearingSettings
 from gazeslam.slam.settings import SlamSettings
@@ -110,10 +110,28 @@ class StatedSettings:
         tables = dict(self._tables)
         if "odometry" not in tables:
             defaults = {"odometry": _UNMEASURED_ODOMETRY, **defaults}
+        if "width" in defaults.get("camera", {}):  # there are images
+            ordinary = self._ordinary_priors(defaults["camera"])
+            defaults = {**defaults, **{name: ordinary[name] | defaults.get(name, {}) for name in ordinary}}
         for name, table in defaults.items():
             if isinstance(stated := tables.get(name, {}), dict):
                 tables[name] = {**table, **stated}
         return validate(RecordingSettings, tables, self.file, self._overrides)
+
+    def _ordinary_priors(self, camera: Mapping[str, Any]) -> dict[str, Any]:
+        """How far off a careful user's figures are, given what the data itself says of the camera."""
+        knows_height = self.has_mount or "mount_xyz_m" in camera
+        return {
+            "camera": {
+                "focal_error_sigma": 0.02,
+                "centre_error_sigma_px": min(camera["width"] / 100, 50),
+                "distortion_error_sigma": 0.02,
+                "mount_error_sigma_rad": 0.04,
+                "time_offset_sigma_s": ORDINARY_TIME_OFFSET_SIGMA_S,
+                "height_error_sigma_m": 0.005 if knows_height else 10.0,
+            },
+            "odometry": {"scale_sigma": 0.02, "turn_scale_sigma": 0.03},
+        }
 
 
 def settings_to_record(used: Settings) -> RecordingSettings:
@@ -122,5 +140,5 @@ def settings_to_record(used: Settings) -> RecordingSettings:
         include={"camera", "odometry", "head", "attention", "slam", "bearings", "plugins"}
     )
     for name, kind in (("camera", LensCamera), ("odometry", OdometryDatasheet), ("head", HeadDatasheet)):
-        tables[name] = {key: tables[name][key] for key in kind.model_fields}
+        tables[name] = {key: getattr(getattr(used, name), key) for key in kind.model_fields}
     return RecordingSettings.model_validate(tables)

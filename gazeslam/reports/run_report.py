@@ -19,7 +19,7 @@ MAX_CLOSURES = 2000
 
 
 def write_run_report(folder: Path, result: RunResult, thumbnails: Thumbnails) -> None:
-    figure = folder / "trajectory.png"
+    figure, settling = folder / "trajectory.png", folder / "calibration.png"
     write_page(
         folder / "report.html",
         "run.html",
@@ -30,6 +30,8 @@ def write_run_report(folder: Path, result: RunResult, thumbnails: Thumbnails) ->
         has_budget=bool(result.settings.budget),
         figure=figure.read_bytes() if figure.exists() else None,
         timeline=timeline_picture({"": result.timeline}),
+        calibration=result.calibration.rows() if result.calibration else [],
+        settling=settling.read_bytes() if settling.exists() else None,
         closures=_closures(result, thumbnails),
         landmarks=_landmarks(result, thumbnails),
         settings=dump_toml(result.settings),

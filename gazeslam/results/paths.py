@@ -9,6 +9,8 @@ from gazeslam.slam.base.geometry import Array, wrap_rad
 
 # No robot drives this far between two frames, so a longer step of the truth means that it was carried.
 CARRY_SPEED_M_PER_S = 3.5
+WRONG_M = 0.3
+SURE_CHI2 = 16.27  # bounds the 99.9% region of a pose
 
 
 @dataclass(frozen=True)
@@ -59,6 +61,15 @@ class Paths:
         along_axes = np.einsum("nij,ni->nj", axes, self.errors[rows])[is_regular]
         nees[rows[is_regular]] = np.mean(along_axes**2 / variances[is_regular], axis=1)
         return nees
+
+    @cached_property
+    def confidently_wrong(self) -> Array:
+        """True where the robot is not lost, is far off, and has the truth outside its own 99.9% region."""
+        is_wrong = np.hypot(*self.errors[:, :2].T) > WRONG_M
+        variances, axes = np.linalg.eigh(self.covariance[is_wrong])
+        along_axes = np.einsum("nij,ni->nj", axes, self.errors[is_wrong])
+        is_wrong[is_wrong] = np.sum(along_axes**2 / variances.clip(1e-18), axis=1) > SURE_CHI2
+        return is_wrong
 
     @cached_property
     def carried(self) -> Array:

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 if TYPE_CHECKING:
+    from gazeslam.results.calibration import CalibrationHistory
     from gazeslam.results.miss import Miss
     from gazeslam.results.paths import Paths
     from gazeslam.results.sightings import LabelledSightings
@@ -54,3 +55,5 @@ class RunResult:
     """What `timeline.csv` holds, by column."""
     candidates: dict[str, Array] = field(default_factory=dict)
     """What `candidates.csv` holds, by column."""
+    calibration: CalibrationHistory | None = None
+    """None if the estimator reported none."""

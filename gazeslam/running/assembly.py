@@ -33,6 +33,7 @@ class PlainEstimator:
         self.known_landmarks = getattr(estimator, "known_landmarks", KnownLandmarks)
         self.joint_covariance = getattr(estimator, "joint_covariance", None)
         self.export_map = getattr(estimator, "export_map", lambda: None)
+        self.findings = getattr(estimator, "findings", list)
         self._places = FixedPlaces()
         self.mark_place = getattr(estimator, "mark_place", self._places.mark_place)
         self.place_poses = getattr(estimator, "place_poses", self._places.place_poses)

@@ -40,6 +40,8 @@ _FILES = (
     "loops.csv",
     "trajectory.png",
     "report.html",
+    "calibrated.toml",
+    "calibration.png",
 )
 _MISSION_FILES = ("goals.csv", "objects.csv", "grid.yaml", "grid.pgm")
 _FRAMES_PER_WRITE = 200
@@ -138,6 +140,9 @@ class Writer:
         attempt(write_tables, folder.path, result.timeline, result.candidates)
         if self._outputs.sightings:
             attempt(write_sightings, folder.path, result, self._session.loop.log.head_angles_rad())
+        if calibration := result.calibration:
+            settings = self._session.loop.robot.settings
+            attempt(lambda: write_text(folder.path / "calibrated.toml", calibration.as_toml(settings)))
         attempt(self._draw, result)
         attempt(self._report, result)
         if errors:
@@ -148,6 +153,7 @@ class Writer:
         return replace(result, folder=folder.path), errors
 
     def _draw(self, result: RunResult) -> None:
+        from gazeslam.drawing.calibration_figure import save_calibration_figure
         from gazeslam.drawing.run_figure import RunView, save_run_figure
 
         session, landmarks_m = self._session, result.landmarks.positions_world_m[:, :2]
@@ -162,6 +168,8 @@ class Writer:
         save_run_figure(
             self.folder.path / "trajectory.png", view, [mission.draw for mission in session.missions]
         )
+        if result.calibration:
+            save_calibration_figure(self.folder.path / "calibration.png", result.calibration)
 
     def _report(self, result: RunResult) -> None:
         from gazeslam.reports.run_report import write_run_report
@@ -202,7 +210,7 @@ def _add_recorder(session: Session, kind: type[Recorder], folder: Path) -> Recor
         for name, spec in session.settings.plugins.items()
         if name != "gaze" and not name.startswith(METRIC_PREFIX)
     }
-    recorder = kind(folder, session.settings.model_copy(update={"plugins": plugins}))
+    recorder = kind(folder, session.loop.robot.settings.model_copy(update={"plugins": plugins}))
     session.loop.watchers.insert(
         0, lambda frame, estimate: recorder.add(frame, session.loop.source.true_pose())
     )

@@ -13,11 +13,14 @@ from gazeslam.base.text import Progress, describe_error
 from gazeslam.drawing.shapes import Plan
 from gazeslam.loop.runner import Loop
 from gazeslam.missions.protocol import Mission
+from gazeslam.results.calibration import CalibrationHistory
 from gazeslam.results.folder import FORMAT_VERSION
+from gazeslam.results.paths import Paths
 from gazeslam.results.provenance import versions
 from gazeslam.results.result import Closures, RunResult
 from gazeslam.results.sightings import LabelledSightings
 from gazeslam.results.timeline import timeline_of
+from gazeslam.running.assembly import PlainEstimator
 from gazeslam.running.outputs import Outputs
 from gazeslam.running.own_parts import OwnMetrics, add_own_metrics
 from gazeslam.scores.budget import run_misses
@@ -25,6 +28,8 @@ from gazeslam.scores.candidates import candidate_metrics, candidate_table
 from gazeslam.scores.labels import mark_closures
 from gazeslam.scores.landmarks import landmark_metrics
 from gazeslam.scores.poses import lost_spans, pose_metrics
+from gazeslam.scores.verdict import pose_findings, staged_frames, verdict_metrics
+from gazeslam.slam.base.estimates import Finding
 from gazeslam.slam.base.geometry import Array
 
 
@@ -43,6 +48,7 @@ class Session:
     label_candidates: Callable[[Array, Array], Array] = lambda frames, pixels_uv: np.full(len(frames), np.nan)
     events: Callable[[], Sequence[tuple[float, str]]] = tuple
     own_metrics: OwnMetrics = field(default_factory=dict)
+    starts_lost: bool = False
 
     def conduct(self, outputs: Outputs, max_frames: int | None, progress: Progress | None) -> RunResult:
         writer = outputs.open_writer(self)
@@ -59,7 +65,13 @@ class Session:
             if writer:
                 writer.folder.discard()
             raise failures[0]
-        result = self.score(failures[0] if failures else None)
+        try:
+            with no_exit():
+                result = self.score(failures[0] if failures else None)
+        except Exception as error:  # an estimator that cannot hand over its map still had its poses logged
+            failures.append(_as_failure(error, "after the last frame"))
+            self.loop.robot.estimator = PlainEstimator(None)
+            result = self.score(failures[0])
         if not failures and "error" in result.metrics:  # from a metric of the user's
             failures.append(GazeslamError(result.metrics["error"]))
         if writer:
@@ -76,10 +88,7 @@ class Session:
         except KeyboardInterrupt as interrupt:
             return interrupt
         except Exception as error:
-            kind = InputError if isinstance(error, InputError) else GazeslamError
-            failure = kind(f"frame {self.loop.frame_number}: {describe_error(error)}")
-            failure.__cause__ = error.__cause__ if isinstance(error, GazeslamError) else error
-            return failure
+            return _as_failure(error, f"frame {self.loop.frame_number}")
         return None
 
     def score(self, failure: BaseException | None = None) -> RunResult:
@@ -90,26 +99,59 @@ class Session:
         attended = loop.log.candidates()
         is_fixed = self.label_candidates(attended["frame"], attended["pixel_uv"])
         candidates = candidate_table(attended, paths, sightings, is_fixed)
+        error = (str(failure) or f"frame {loop.frame_number}: interrupted") if failure else None
         metrics = {
+            **self._verdict(paths, error),
             "format_version": FORMAT_VERSION,
             **self.identity,
             "status": "failed" if failure else "cut short" if loop.cut_short else "finished",
-            **({"error": str(failure) or f"frame {loop.frame_number}: interrupted"} if failure else {}),
+            **({"error": error} if error else {}),
             **pose_metrics(paths),
+            "staged_lost_share": float(self._staged_frames(paths).mean()),
             **landmark_metrics(paths, sightings, landmarks, self.true_landmarks_m(landmarks.ids)),
             **candidate_metrics(candidates),
             **{"collisions": None, "goals": 0, "goals_reached": 0, "renderer": None},
             **self.source_metrics(),
         }
+        calibration = None
+        if len(rows := loop.log.calibrations()):
+            calibration = CalibrationHistory.of(rows, loop.robot.settings, metrics.get("true_calibration"))
+        metrics |= calibration.metrics() if calibration else {"calibration": None}
         for mission in self.missions:
             metrics |= mission.metrics()
         metrics |= loop.times.metrics() | {"lost_spans": lost_spans(paths), "versions": versions()}
         closures = Closures.among(sightings, paths, landmarks)
         timeline = timeline_of(paths, loop.log.head_angles_rad(), sightings, self.events(), metrics)
         result = RunResult(metrics, paths, self.settings, landmarks, closures, sightings, saved_map, ())
-        result = replace(result, timeline=timeline | loop.diary.columns(len(paths)), candidates=candidates)
+        result = replace(
+            result,
+            timeline=timeline | loop.diary.columns(len(paths)),
+            candidates=candidates,
+            calibration=calibration,
+        )
         add_own_metrics(self.own_metrics, result)
         return replace(result, misses=tuple(run_misses(self.settings.budget, metrics)))
+
+    def _verdict(self, paths: Paths, error: str | None) -> dict[str, Any]:
+        findings = [
+            *self.loop.source.findings(),
+            *self.loop.robot.estimator.findings(),
+            *pose_findings(paths, self._staged_frames(paths), self.settings.budget),
+        ]
+        if error:
+            findings.append(Finding(None, "failed", f"The run did not end well: {error}"))
+        return verdict_metrics(findings)
+
+    def _staged_frames(self, paths: Paths) -> Array:
+        losses_s = [time_s for mission in self.missions for time_s in mission.staged_losses_s]
+        return staged_frames(paths, [*paths.times_s[: int(self.starts_lost)], *losses_s])
+
+
+def _as_failure(error: Exception, when: str) -> GazeslamError:
+    kind = InputError if isinstance(error, InputError) else GazeslamError
+    failure = kind(f"{when}: {describe_error(error)}")
+    failure.__cause__ = error.__cause__ if isinstance(error, GazeslamError) else error
+    return failure
 
 
 def _with_sequels(first: BaseException, later: list[BaseException], folder: Path | None) -> BaseException:

@@ -8,6 +8,7 @@ from gazeslam.scenarios.schema import Scenario
 from gazeslam.scores.candidates import label_fixed_points
 from gazeslam.scores.labels import label_sightings
 from gazeslam.sim.simulator import Simulator
+from gazeslam.slam.base.estimates import Finding
 from gazeslam.slam.base.geometry import Array
 from gazeslam.slam.base.sensors import Command, Frame
 
@@ -37,6 +38,9 @@ class SimulatedSource:
 
     def true_pose(self) -> Array:
         return self.simulator.truth.pose
+
+    def findings(self) -> list[Finding]:
+        return []
 
     def close(self) -> None:
         self.simulator.close()

@@ -85,7 +85,7 @@ def open_session(setup: Setup, saved_map: SavedMap | None = None) -> Iterator[Se
             missions.append(mover_judge := MoverJudge(scenario, source.simulator))
             find_movers = mover_judge.find_movers
 
-        robot = build_robot(scenario, setup.plugins, saved_map, find_movers)
+        robot = build_robot(scenario.as_told, setup.plugins, saved_map, find_movers)
         add_gaze(robot, setup.plugins)
         robot.route = RouteProgress(source.simulator.route.poses, source.simulator.route.travel_m)
         robot.behaviour = mission.behaviour
@@ -104,5 +104,6 @@ def open_session(setup: Setup, saved_map: SavedMap | None = None) -> Iterator[Se
             label_candidates=source.label_candidates,
             events=source.events,
             own_metrics=load_own_metrics(setup.plugins),
+            starts_lost=saved_map is not None,
             plan=Plan.of(source.simulator.plan),
         )

@@ -8,6 +8,12 @@ from gazeslam.results.miss import Miss
 from gazeslam.scenarios.budget import Limits
 
 _SUMMARIES = {"median": statistics.median, "mean": statistics.fmean}
+MAX_LOST_SHARE = 0.05
+# These leave out the frames in which the robot says that it is lost.
+_OF_SCORED_FRAMES = (
+    *("ate_rmse_m", "rescaled_ate_rmse_m", "ate_max_m", "final_error_m", "heading_rmse_rad", "rpe_rmse_m"),
+    *("rpe_heading_rmse_rad", "nees_per_dof", "confidently_wrong_frames", "confidently_wrong_s"),
+)
 
 
 def run_misses(budget: Mapping[str, Limits], metrics: Mapping[str, Any]) -> list[Miss]:
@@ -17,7 +23,29 @@ def run_misses(budget: Mapping[str, Limits], metrics: Mapping[str, Any]) -> list
         for metric, limits in budget.items()
         for miss in _misses(metric, metrics.get(metric), limits.min, limits.max)
     ]
+    limits_errors = any(budget.get(metric, Limits()) != Limits() for metric in _OF_SCORED_FRAMES)
+    if limits_errors and _stated_lost_share(budget, 1) is None and is_too_often_lost(budget, metrics):
+        misses.append(Miss("lost_share", metrics["lost_share"], "max", MAX_LOST_SHARE))
     return _that_count(misses, [metrics])
+
+
+def allowed_lost_share(budget: Mapping[str, Limits], frames: int) -> float:
+    stated = _stated_lost_share(budget, frames)
+    return MAX_LOST_SHARE if stated is None else stated
+
+
+def is_too_often_lost(budget: Mapping[str, Limits], metrics: Mapping[str, Any]) -> bool:
+    """Then its errors say too little of the run. What a mission or a saved map staged does not count."""
+    share = metrics.get("lost_share", 0) - metrics.get("staged_lost_share", 0)
+    return share > allowed_lost_share(budget, metrics.get("frames", 1)) + 1e-12
+
+
+def _stated_lost_share(budget: Mapping[str, Limits], frames: int) -> float | None:
+    """A limit of its own is how a scenario says that it stages a loss."""
+    for metric, whole in (("lost_share", 1), ("lost_frames", max(frames, 1))):
+        if (most := budget.get(metric, Limits()).max) is not None:
+            return most / whole
+    return None
 
 
 def summary_misses(budget: Mapping[str, Limits], runs: Sequence[Mapping[str, Any]]) -> list[Miss]:

@@ -8,6 +8,7 @@ MEANINGS = {
     "ate_rmse_m": "position error, RMS, unaligned",
     "rescaled_ate_rmse_m": "the same with its scale taken out",
     "odometry_ate_rmse_m": "the same by dead reckoning",
+    "unscored_share": "of the frames: lost, or with no truth",
     "ate_max_m": "largest position error",
     "final_error_m": "position error at the end",
     "heading_rmse_rad": "heading error, RMS",
@@ -15,6 +16,8 @@ MEANINGS = {
     "rpe_rmse_m": "position error per metre driven, RMS",
     "rpe_heading_rmse_rad": "heading error per metre driven, RMS",
     "nees_per_dof": "near 1 if the covariance is honest",
+    "confidently_wrong_frames": "over 0.3 m off, and sure of itself",
+    "confidently_wrong_s": "their total time",
     "landmarks": "in the final map",
     "landmarks_created": "including those dropped since",
     "landmarks_on_movers": "of those, on things that move",
@@ -41,6 +44,8 @@ MEANINGS = {
     "frames": "given to the estimator",
     "scored_frames": "of those, with a truth and not lost",
     "lost_frames": "in which the robot said that it was lost",
+    "lost_share": "their share",
+    "staged_lost_share": "as staged by a mission or a saved map",
     "loop_ms": "per frame, physics and rendering included",
     "estimator_ms": "per frame, the estimator alone",
     "slowest_estimator_ms": "its slowest frame",
@@ -48,7 +53,6 @@ MEANINGS = {
 RELOCALISATION = {
     "relocalise_s": "until it is back within 0.15 m",
     "relocalised_in_time": "1 if that took at most 5 s",
-    "confidently_wrong_frames": "over 0.5 m or 0.3 rad off, and sure of itself",
 }
 DETECTION = {
     "people_due": "moving, within 5 m, half visible; over all frames",
@@ -100,9 +104,16 @@ OTHER_NAMES = (
 )
 _DETAILS = (
     *("rescaled_ate_rmse_m", "candidates", "promoted_share", "fixed_point_share", "found_again_share"),
+    *("confidently_wrong_s", "lost_share", "staged_lost_share"),
     *("candidate_lifetime_s", "landmark_lifetime_s"),
     *("ate_max_m", "rpe_heading_rmse_rad", "landmarks_created", "landmarks_on_movers", "match_error_px"),
-    *("rms_distance_from_start_m", "scored_frames", "estimator_ms", "slowest_estimator_ms"),
+    *(
+        "rms_distance_from_start_m",
+        "scored_frames",
+        "confidently_wrong_s",
+        "estimator_ms",
+        "slowest_estimator_ms",
+    ),
 )
 
 

@@ -1,5 +1,8 @@
 """Errors of the estimated poses, unaligned: the estimate starts at the true start pose."""
 
+from dataclasses import replace
+from typing import Any
+
 import numpy as np
 
 from gazeslam.results.paths import Paths
@@ -9,14 +12,37 @@ from gazeslam.slam.base.geometry import Array, wrap_rad
 RPE_TRAVEL_M = 1.0
 
 
-def pose_metrics(paths: Paths) -> dict[str, float | None]:
+def pose_metrics(paths: Paths) -> dict[str, Any]:
     """None stands for a figure that this run cannot give."""
-    errors = paths.errors[paths.scored]
-    distances_m = np.hypot(errors[:, 0], errors[:, 1])
     odometry_errors = paths.errors_of(paths.odometry)[paths.has_truth]
-    relative_m, relative_rad = _relative_errors(paths)
     nees = paths.nees_per_dof[np.isfinite(paths.nees_per_dof)]
     from_start_m = paths.truth[paths.has_truth, :2] - paths.odometry[:1, :2]
+    has_truth, is_wrong = paths.has_truth.any(), paths.confidently_wrong
+    intervals_s = np.diff(paths.times_s, prepend=paths.times_s[:1])
+    return {
+        **_error_metrics(paths),
+        "unscored_share": float(np.mean(~paths.scored)) if has_truth else None,
+        "nees_per_dof": float(nees.mean()) if len(nees) else None,
+        "confidently_wrong_frames": int(is_wrong.sum()) if has_truth else None,
+        "confidently_wrong_s": round(float(intervals_s[is_wrong].sum()), 6) if has_truth else None,
+        "odometry_ate_rmse_m": _rmse(np.hypot(odometry_errors[:, 0], odometry_errors[:, 1])),
+        "odometry_heading_rmse_rad": _rmse(odometry_errors[:, 2]),
+        "travel_m": float(paths.travel_m[-1]) if len(paths) else 0.0,
+        "rms_distance_from_start_m": _rmse(np.hypot(*from_start_m.T)),
+        "frames": len(paths),
+        "scored_frames": int(paths.scored.sum()),
+        "lost_frames": int(paths.lost.sum()),
+        "lost_share": float(paths.lost.sum() / max(len(paths), 1)),
+        "errors_with_lost_frames": (
+            _error_metrics(replace(paths, lost=np.zeros_like(paths.lost))) if paths.lost.any() else {}
+        ),
+    }
+
+
+def _error_metrics(paths: Paths) -> dict[str, float | None]:
+    errors = paths.errors[paths.scored]
+    distances_m = np.hypot(errors[:, 0], errors[:, 1])
+    relative_m, relative_rad = _relative_errors(paths)
     return {
         "ate_rmse_m": _rmse(distances_m),
         "rescaled_ate_rmse_m": _rmse(_rescaled_errors_m(paths)),
@@ -25,14 +51,6 @@ def pose_metrics(paths: Paths) -> dict[str, float | None]:
         "heading_rmse_rad": _rmse(errors[:, 2]),
         "rpe_rmse_m": _rmse(relative_m),
         "rpe_heading_rmse_rad": _rmse(relative_rad),
-        "nees_per_dof": float(nees.mean()) if len(nees) else None,
-        "odometry_ate_rmse_m": _rmse(np.hypot(odometry_errors[:, 0], odometry_errors[:, 1])),
-        "odometry_heading_rmse_rad": _rmse(odometry_errors[:, 2]),
-        "travel_m": float(paths.travel_m[-1]) if len(paths) else 0.0,
-        "rms_distance_from_start_m": _rmse(np.hypot(*from_start_m.T)),
-        "frames": len(paths),
-        "scored_frames": len(errors),
-        "lost_frames": int(paths.lost.sum()),
     }
 
 

@@ -13,6 +13,7 @@ class Odometer:
         self._datasheet, self._random = datasheet, random
         sigmas = (datasheet.scale_sigma, datasheet.turn_scale_sigma, datasheet.drift_sigma_rad_per_m)
         self.scale, self.turn_scale, self.drift_rad_per_m = random.normal(0, sigmas).tolist()
+        self.scale += (datasheet.scale - 1) * (1 + self.scale)
         self.crab_rad = random.normal(0, datasheet.crab_sigma_rad)
         self.pose = start_pose
 

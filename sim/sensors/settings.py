@@ -1,9 +1,10 @@
 """The `[camera]` table."""
 
-from typing import Literal
+from typing import Any, Literal
 
-from pydantic import Field, field_validator
+from pydantic import Field, SerializerFunctionWrapHandler, field_validator, model_serializer
 
+from gazeslam.slam.base.datasheets import ORDINARY_TIME_OFFSET_SIGMA_S
 from gazeslam.slam.base.lens import LensCamera
 
 
@@ -21,6 +22,8 @@ class SimulatedCamera(LensCamera):
     """How much older an image is than its time stamp says."""
     latency_range_s: float = Field(0.0, ge=0, le=1)
     """A further delay, drawn once per run, evenly from 0 to this."""
+    time_offset_s: float | None = Field(None, ge=-1, le=1)
+    """As in calibrated.toml: the delay was measured and is taken out, so the two above are not simulated."""
     stamp_jitter_s: float = Field(0.0, ge=0, le=0.05)
     """The sigma of each stamp's own error, besides the delay."""
     travel_blur: bool = False
@@ -33,6 +36,26 @@ class SimulatedCamera(LensCamera):
     """The RMS of the body's rocking while it drives, in pitch and in roll, at 1 to 8 Hz."""
     close_up_zoom: int = Field(4, ge=1, le=16)
     """How many times finer the second camera is, which looks only where it is asked to."""
+
+    @property
+    def has_delay(self) -> bool:
+        return self.time_offset_s is None and self.latency_s + self.latency_range_s > 0
+
+    @property
+    def told_timing(self) -> dict[str, float]:
+        """A robot knows that a late camera may be late, and never by how much."""
+        is_stated = "time_offset_sigma_s" in self.model_fields_set
+        sigma_s = (
+            ORDINARY_TIME_OFFSET_SIGMA_S if self.has_delay and not is_stated else self.time_offset_sigma_s
+        )
+        return {"time_offset_s": 0.0, "time_offset_sigma_s": sigma_s}
+
+    @model_serializer(mode="wrap")
+    def _keep_unstated(self, serialise: SerializerFunctionWrapHandler) -> dict[str, Any]:
+        values = serialise(self)
+        if "time_offset_sigma_s" not in self.model_fields_set:
+            values.pop("time_offset_sigma_s", None)
+        return values
 
     @field_validator("distortion")
     @classmethod

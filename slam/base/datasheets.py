@@ -4,11 +4,15 @@ from pydantic import Field
 
 from gazeslam.base.settings import Settings
 
+ORDINARY_TIME_OFFSET_SIGMA_S = 0.05  # of a camera whose delay nobody has measured
+
 
 class OdometryDatasheet(Settings):
-    """Over a step of s metres and t radians, odometry reports a translation times `1 + scale`, and a turn
+    """Over a step of s metres and t radians, odometry reports a translation times its scale, and a turn
     of `t (1 + turn_scale) + drift s`, each with its white noise. s is negative in reverse."""
 
+    scale: float = Field(1.0, ge=0.1, le=10)
+    """The metres that it is known to report for each true one. The estimator gets its steps corrected."""
     scale_sigma: float = Field(0.005, ge=0, le=0.5)
     """Drawn once per run."""
     turn_scale_sigma: float = Field(0.02, ge=0, le=0.5)

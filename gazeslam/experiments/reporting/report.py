@@ -11,8 +11,10 @@ from gazeslam.results.folder import slug
 from gazeslam.results.provenance import versions
 
 _RUN_COLUMNS = (
+    "trust",
     "ate_rmse_m",
     "final_error_m",
+    "unscored_share",
     "nees_per_dof",
     "landmarks",
     "loop_closures",
@@ -28,7 +30,7 @@ def write_sweep_report(path: Path, result: SweepResult) -> None:
         "sweep.html",
         title=", ".join(names),
         result=result,
-        failed=sum(bool(run.error) for run in result.runs),
+        failed=sum(bool(run.failure) for run in result.runs),
         cut_short=sum(run.metrics.get("status") == "cut short" for run in result.runs),
         has_budget=any(group.variant.setup.scenario.budget for group in result.groups),
         comparisons=result.comparisons,

@@ -50,7 +50,7 @@ def count_detections(boxes: Sequence[Box], movers: Sequence[TrueMover]) -> Count
 class MoverJudge(Mission):
     def __init__(self, scenario: Scenario, simulator: Simulator) -> None:
         super().__init__(scenario, simulator)
-        self.find_movers = self.finder = MoverFinder(scenario.camera.pinhole)
+        self.find_movers = self.finder = MoverFinder(scenario.as_told.camera.pinhole)
         self.true_movers: list[TrueMover] = []
         self._counts: Counter[str] = Counter()
 

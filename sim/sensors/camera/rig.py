@@ -41,13 +41,13 @@ class CameraRig:
         self.viewpoint = Viewpoint(np.eye(4), np.zeros(3), np.zeros(3))  # of the latest picture
 
     def true_calibration(self) -> dict[str, float]:
-        """By the names and signs of `Calibration`: the lens is that of the undistorted pictures."""
-        true, lens = self._true, self.lens
+        """By the names and signs of `Calibration`: the lens is that of the raw pictures."""
+        true = self._true
         mount = dict(
             zip(("mount_roll_rad", "mount_pitch_rad", "mount_yaw_rad"), true.mount_rpy_rad, strict=True)
         )
         k1 = sum(true.distortion[:1]) - sum(self._believed.distortion[:1])
-        intrinsics = {"fx": lens.fx, "fy": lens.fy, "cx": lens.cx, "cy": lens.cy, "k1": float(k1)}
+        intrinsics = dict(zip(("fx", "fy", "cx", "cy"), true.intrinsics, strict=True), k1=float(k1))
         return {"time_offset_s": 0.0 - true.latency_s, **mount, **intrinsics, "height_m": true.mount_xyz_m[2]}
 
     def move(self, world_from_body: Array, head: HeadAngles, was_put_down: bool = False) -> None:
@@ -133,7 +133,8 @@ def _draw_errors(believed: SimulatedCamera, random: np.random.Generator) -> Simu
             "mount_rpy_rad": mount_rpy_rad,
             "distortion": (random.normal(k1, believed.distortion_error_sigma), *others),
             "mount_xyz_m": (x_m, y_m, random.normal(height_m, believed.height_error_sigma_m)),
-            "latency_s": believed.latency_s + random.uniform(0, believed.latency_range_s),
+            "latency_s": believed.has_delay
+            * (believed.latency_s + random.uniform(0, believed.latency_range_s)),
         }
     )
 

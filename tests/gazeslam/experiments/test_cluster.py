@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 import gazeslam
+from gazeslam.experiments.workers import open_workers
 
 distributed = pytest.importorskip("distributed")
 
@@ -72,3 +73,19 @@ def test_a_killed_worker_loses_no_result(cluster, tmp_path, monkeypatch):
     assert (
         list(tmp_path.rglob("metrics.json")) == list(tmp_path.glob("client/sweep/runs/*/metrics.json")) != []
     )
+
+
+def test_a_run_that_kills_its_worker_is_started_twice(tmp_path):
+    def crash():
+        with (tmp_path / "starts").open("a") as file:
+            file.write("x")
+        os._exit(1)
+
+    options = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "threads_per_worker": 1}
+    with (
+        distributed.LocalCluster(n_workers=1, **options) as cluster,
+        open_workers(None, cluster.scheduler_address) as workers,
+        pytest.raises(gazeslam.GazeslamError, match="died 2 times"),
+    ):
+        workers.submit(crash).result(120)
+    assert (tmp_path / "starts").read_text() == "xx"

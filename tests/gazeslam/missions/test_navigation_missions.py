@@ -95,7 +95,7 @@ def test_a_run_in_a_saved_map_is_judged_on_relocalising():
     assert (metrics["relocalised_in_time"], metrics["confidently_wrong_frames"]) == (1, 0)
 
 
-def test_only_a_sure_robot_far_from_the_truth_is_confidently_wrong():
+def test_a_robot_has_relocalised_once_it_is_near_and_says_so():
     judge = RelocalisationJudge(None, SimpleNamespace(truth=SimpleNamespace(pose=np.zeros(3))))
     sure, unsure = 1e-4 * np.eye(3), np.eye(3)
     far, turned, near = np.array([2.0, 0, 0]), np.array([0, 0, 3.0]), np.array([0.1, 0, 0])
@@ -109,7 +109,7 @@ def test_only_a_sure_robot_far_from_the_truth_is_confidently_wrong():
     ]
     for step, belief in enumerate(beliefs):
         judge.watch(Frame(10 + 1.1 * step, np.zeros(3)), Estimate(*belief), None)
-    assert judge.metrics() == {"relocalise_s": 5.5, "relocalised_in_time": 0, "confidently_wrong_frames": 2}
+    assert judge.metrics() == {"relocalise_s": 5.5, "relocalised_in_time": 0}
 
 
 def test_the_manuals_scenario_runs(tmp_path):

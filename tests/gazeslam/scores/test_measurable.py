@@ -15,7 +15,7 @@ DETECTOR_OFF = {"slam.detect_movers": False}
 def test_a_run_gives_the_metrics_that_were_foretold(name):
     result = gazeslam.run(name, frames=1)
     figures = {key for key, value in result.metrics.items() if isinstance(value, int | float | None)}
-    assert figures - {"format_version", "seed"} == metrics_of(result.settings)
+    assert figures - {"format_version", "seed", "calibration"} == metrics_of(result.settings)
 
 
 def test_turning_the_detector_off_lifts_its_limits_alone(cli):

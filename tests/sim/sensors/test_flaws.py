@@ -124,7 +124,7 @@ def test_realistic_draws_errors_of_the_stated_sizes(simulate):
     assert tuple(simulator.true_calibration()) == CALIBRATION_NAMES
     camera = simulator.settings.camera.model_copy(update={"width": 64, "height": 48, "close_up_zoom": 1})
     drawn = np.array([list(CameraRig(camera, seed).true_calibration().values()) for seed in range(150)])
-    fx, fy, cx, cy = camera.pinhole.intrinsics
+    fx, fy, cx, cy = camera.intrinsics
     sigmas = np.array([0.08 / 12**0.5, 0.03, 0.03, 0.03, 0.02 * fx, 0.02 * fy, 3, 3, 0.02, 0.005])
     standard = (drawn - (-0.04, 0, 0, 0, fx, fy, cx, cy, 0, 0.9)) / sigmas
     np.testing.assert_allclose(standard.mean(axis=0), 0, atol=0.3)
@@ -132,16 +132,19 @@ def test_realistic_draws_errors_of_the_stated_sizes(simulate):
     assert drawn[:, 0].min() >= -0.08 and drawn[:, 0].max() <= 0
 
 
-def test_the_true_calibration_describes_the_undistorted_pictures():
+def test_the_true_calibration_describes_the_raw_pictures():
     flaws = {"distortion_error_sigma": 0.02, "focal_error_sigma": 0.02, "centre_error_sigma_px": 3}
-    rig = CameraRig(SimulatedCamera(distortion=(-0.2, 0, 0, 0), **flaws), seed=0)
+    camera = SimulatedCamera(distortion=(-0.2, 0, 0, 0), **flaws)
+    rig = CameraRig(camera, seed=0)
     true = rig.true_calibration()
     pixels_uv = np.random.default_rng(0).uniform(-50, 50, (50, 2)) + np.array([true["cx"], true["cy"]])
     rays = rig.true_rays(rig.viewpoint, pixels_uv)[1]
     xy = rays[:, :2] / rays[:, 2:]
-    distorted = xy * (1 + true["k1"] * (xy**2).sum(axis=1, keepdims=True))
+    distorted = xy * (1 + (true["k1"] - 0.2) * (xy**2).sum(axis=1, keepdims=True))
     np.testing.assert_allclose(
-        distorted * (true["fx"], true["fy"]) + (true["cx"], true["cy"]), pixels_uv, atol=0.3
+        distorted * (true["fx"], true["fy"]) + (true["cx"], true["cy"]),
+        camera.raw_pixels(camera.pinhole.rays(pixels_uv)),
+        atol=0.01,
     )
 
 
