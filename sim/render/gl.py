@@ -1,24 +1,44 @@
-"""The fast renderer: four draw calls over two texture arrays, with the light baked into the corners."""
+"""The fast renderer. OpenGL finds the triangle at each pixel, and compiled loops then shade each pixel once.
+
+A CPU's OpenGL reads textures several times more slowly than those loops do. They can also shade any
+place within a pixel, so a distorted picture is drawn directly rather than resampled.
+"""
 
 import sys
-from collections import defaultdict
-from itertools import pairwise
+from collections.abc import Callable
+from functools import lru_cache
 
 import cv2
 import moderngl
 import numpy as np
 
-from gazeslam.base.errors import InputError
-from gazeslam.sim.render import shaders
-from gazeslam.sim.render.culling import BATCHES, Culler
+from gazeslam.base.jit import compiled
+from gazeslam.sim.render.culling import Culler
 from gazeslam.sim.render.occlusion import DepthCuller
-from gazeslam.sim.render.view import BACKGROUND, TEXTURE_PX, Lens, fine_side_px, texels
-from gazeslam.sim.scene.mesh import Colour
+from gazeslam.sim.render.shading.edges import smooth_edges
+from gazeslam.sim.render.shading.runs import scratch_for_changes
+from gazeslam.sim.render.shading.surfaces import shade
+from gazeslam.sim.render.shading.textures import Mipmaps
+from gazeslam.sim.render.shading.triangles import NEARNESS, QUAD, empty_tables, set_up
+from gazeslam.sim.render.view import Lens
 from gazeslam.sim.scene.scene import Scene
 from gazeslam.slam.base.geometry import Array, invert
 
-# Filtering is most of a CPU's work. Paint and plaster vary by less than the camera's noise and need none.
-_FAINT_SIGMA_GREY = 2.5
+_VERTEX_SHADER = """
+#version 330
+in vec4 position;
+flat out vec4 bytes;
+void main() {
+    gl_Position = position;
+    bytes = vec4((ivec4(gl_VertexID / 3 + 1) >> ivec4(0, 8, 16, 24)) & 255) / 255;
+}
+"""
+_FRAGMENT_SHADER = """
+#version 330
+flat in vec4 bytes;
+out vec4 number;
+void main() { number = bytes; }
+"""
 
 
 def create_context() -> moderngl.Context:
@@ -34,77 +54,40 @@ class GlRenderer:
         self._scene, self._context = scene, context
         self.driver = f"{context.info['GL_RENDERER']}, {context.info['GL_VERSION']}"
         context.enable(moderngl.DEPTH_TEST)
-        layers, is_faint = np.zeros(len(scene.materials), np.float32), np.zeros(len(scene.materials), bool)
-        self._textures, self._fine = (self._upload_textures(fine, layers, is_faint) for fine in (False, True))
-        for unit, textures in enumerate((self._textures, self._textures, self._fine)):
-            textures.use(unit)
-        self._unfiltered = context.sampler(filter=(moderngl.NEAREST_MIPMAP_NEAREST, moderngl.NEAREST))
-        self._unfiltered.use(1)
-        is_fine = np.array([material.is_fine for material in scene.materials])[scene.material_ids]
-        batches = np.select([is_fine, is_faint[scene.material_ids]], [3, 1], 2 * scene.is_shell)
-        self._culler = (DepthCuller if scene.occluders is None else Culler)(scene, batches)
-        ids = np.column_stack([layers[scene.material_ids], scene.mover_ids])[:, None].repeat(4, axis=1)
-        self._positions = context.buffer(scene.corners_m)
-        self._surfaces = context.buffer(
-            np.dstack([scene.uv, scene.outline, ids]).astype(np.float32, copy=False)
-        )
-        self._colours = context.buffer(reserve=scene.corners_m.nbytes)
-        self._indices = context.buffer(reserve=24 * len(scene.corners_m), dynamic=True)
-        self._drawings: dict[str, moderngl.VertexArray] = {}
+        self._culler = (DepthCuller if scene.occluders is None else Culler)(scene)
+        mipmaps = Mipmaps(scene.materials)
+        self._texels, self._texture_places = mipmaps.texels, mipmaps.places[scene.material_ids]
+        self._light = np.zeros_like(scene.corners_m)
+        self._planes, self._labels = empty_tables(0)
+        self._vertices = context.buffer(reserve=48, dynamic=True)
+        program = context.program(vertex_shader=_VERTEX_SHADER, fragment_shader=_FRAGMENT_SHADER)
+        self._drawing = context.vertex_array(program, [(self._vertices, "4f", "position")])
         self._target = self._new_target(1, 1)
 
     def relight(self, corner_colours: Array) -> None:
-        with self._context:
-            self._colours.write(corner_colours)
+        self._light = np.ascontiguousarray(corner_colours, np.float32)
 
     def render(self, lens: Lens, world_from_camera: Array) -> Array:
-        pixels = self._draw(
-            (shaders.DETAILED, shaders.FAINT, shaders.DETAILED, shaders.FINE),
-            lens,
-            world_from_camera,
-            BACKGROUND,
-        )
-        image = cv2.cvtColor(pixels, cv2.COLOR_RGBA2RGB)
-        shaders.smooth_edges(pixels, image)
-        return image
+        return self._shade(self._rasterise(lens, world_from_camera), _pixel_centres(lens.width, lens.height))
 
-    def render_depths(self, lens: Lens, world_from_camera: Array) -> tuple[Array, Array]:
-        image, depths = self.render(lens, world_from_camera), np.empty((lens.height, lens.width), np.float32)
-        with self._context:
-            self._target.read_into(depths, components=1, attachment=-1, dtype="f4")
-        return image, depths
+    def render_warped(
+        self, lens: Lens, world_from_camera: Array, near_places: Array, aim: Callable[[Array], Array]
+    ) -> Array:
+        numbers = self._rasterise(lens, world_from_camera)
+        places = aim(_nearness_per_m(_numbers_at(numbers, near_places), near_places, self._planes))
+        return self._shade(_numbers_at(numbers, places), places)
 
     def mover_ids(self, lens: Lens, world_from_camera: Array) -> Array:
-        return self._draw((shaders.MOVERS,) * BATCHES, lens, world_from_camera, (0, 0, 0))[..., 0].copy()
+        numbers = self._rasterise(lens, world_from_camera)
+        movers = self._scene.mover_ids[self._labels[1 : numbers.max() + 1, QUAD]]
+        return np.append(np.uint8(0), movers).take(numbers)
 
     def close(self) -> None:
         with self._context:
             self._release_target()
-            for drawing in self._drawings.values():
-                drawing.program.release()
-                drawing.release()
-            for owned in (self._textures, self._unfiltered, self._positions, self._surfaces, self._colours):
+            for owned in (self._drawing.program, self._drawing, self._vertices):
                 owned.release()
-            self._indices.release()
-            self._fine.release()
         self._context.release()
-
-    def _upload_textures(self, is_fine: bool, layers: Array, is_faint: Array) -> moderngl.TextureArray:
-        """The array of the fine images or of the others. Notes each material's layer, and if it is faint."""
-        materials, rows = self._scene.materials, defaultdict(list)
-        for row, material in enumerate(materials):
-            if material.is_fine == is_fine:
-                rows[id(material.image)].append(row)
-        if len(rows) > (limit := self._context.info["GL_MAX_ARRAY_TEXTURE_LAYERS"]):
-            raise InputError(f"the world has {len(rows)} textures; this graphics driver takes {limit}")
-        side_px = fine_side_px(materials) if is_fine else TEXTURE_PX
-        textures = self._context.texture_array((side_px, side_px, max(len(rows), 1)), 4)
-        for layer, users in enumerate(rows.values()):
-            image = cv2.cvtColor(texels(materials[users[0]], side_px), cv2.COLOR_RGB2RGBA)
-            textures.write(image, (0, 0, layer, side_px, side_px, 1))
-            layers[users], is_faint[users] = layer, cv2.meanStdDev(image)[1].max() < _FAINT_SIGMA_GREY
-        textures.build_mipmaps()
-        return textures
 
     def _new_target(self, width: int, height: int) -> moderngl.Framebuffer:
         context, size = self._context, (width, height)
@@ -114,51 +97,69 @@ class GlRenderer:
         for owned in (self._target, *self._target.color_attachments, self._target.depth_attachment):
             owned.release()
 
-    def _drawing(self, shader: str) -> moderngl.VertexArray:
-        if shader not in self._drawings:
-            program = self._context.program(vertex_shader=shaders.VERTEX, fragment_shader=shader)
-            if unit := {shaders.FAINT: 1, shaders.FINE: 2}.get(shader):
-                program["textures"] = unit
-            inputs = [
-                (self._positions, "3f", "position"),
-                (self._surfaces, "4f 2f", "uv_outline", "layer_mover"),
-                (self._colours, "3f", "colour"),
-            ]
-            self._drawings[shader] = self._context.vertex_array(
-                program, inputs, self._indices, skip_errors=True
-            )
-        return self._drawings[shader]
-
-    def _draw(
-        self,
-        batch_shaders: tuple[str, ...],
-        lens: Lens,
-        world_from_camera: Array,
-        background: Colour,
-    ) -> Array:
-        """A shader each for detailed things, faint surfaces the detailed shell, and fine images."""
-        scene = self._scene
+    def _rasterise(self, lens: Lens, world_from_camera: Array) -> Array:
+        """The number of the triangle at each pixel, in the tables that this fills. 0 is the background."""
+        scene, size = self._scene, (lens.width, lens.height)
         clip_from_world = lens.clip_from_camera() @ invert(world_from_camera)
-        indices, starts = self._culler.visible_indices(
-            clip_from_world, world_from_camera[:3, 3].copy(), (lens.width, lens.height)
-        )
-        matrix = clip_from_world.T.astype(np.float32, order="C")
-        pixels = np.empty((lens.height, lens.width, 4), np.uint8)
+        triangles = self._culler.visible_triangles(clip_from_world, world_from_camera[:3, 3].copy(), size)
+        if len(triangles) >= len(self._planes):
+            self._planes, self._labels = empty_tables(2 * len(triangles))
+        vertices = np.empty((len(triangles), 3, 4), np.float32)
+        surfaces = (scene.corners_m, scene.uv, self._light, scene.outline, self._texture_places)
+        set_up(triangles, *surfaces, clip_from_world, *size, vertices, self._planes, self._labels)
+        numbers = np.empty((lens.height, lens.width), np.uint32)
         with self._context:
-            if self._target.size != (lens.width, lens.height):
+            if self._target.size != size:
                 self._release_target()
-                self._target = self._new_target(lens.width, lens.height)
+                self._target = self._new_target(*size)
                 self._target.use()
-            if scene.parts:
-                fixed, moving = np.split(scene.corners_m, [scene.fixed_count])
-                self._positions.write(moving, fixed.nbytes)
-            self._indices.write(indices)
-            self._target.clear(color=(*background, 0.0))
-            for shader, (first, end) in zip(batch_shaders, pairwise(starts.tolist()), strict=True):
-                if first == end:
-                    continue
-                drawing = self._drawing(shader)
-                drawing.program["clip_from_world"].write(matrix)  # type: ignore[union-attr]
-                drawing.render(vertices=end - first, first=first)
-            self._target.read_into(pixels, components=4)
-        return pixels
+            self._target.clear()
+            if len(vertices):
+                if vertices.nbytes > self._vertices.size:
+                    self._vertices.orphan(2 * vertices.nbytes)
+                self._vertices.write(vertices)
+                self._drawing.render(vertices=3 * len(vertices))
+            self._target.read_into(numbers, components=4)
+        return numbers
+
+    def _shade(self, numbers: Array, places: Array) -> Array:
+        packed, changes = np.empty_like(numbers), scratch_for_changes(numbers.shape[1])
+        shade(numbers, places, self._planes, self._labels, self._texels, changes, packed)
+        pixels = packed.view(np.uint8).reshape(*numbers.shape, 4)
+        image = cv2.cvtColor(pixels, cv2.COLOR_RGBA2RGB)
+        smooth_edges(numbers, places, self._planes, self._labels, changes, pixels, image)
+        return image
+
+
+@lru_cache(2)
+def _pixel_centres(width: int, height: int) -> Array:
+    return np.ascontiguousarray(np.indices((height, width), np.float32)[::-1])
+
+
+@compiled
+def _numbers_at(numbers: Array, places: Array) -> Array:
+    """The nearest pixel's number, for each place."""
+    (height, width), flat = numbers.shape, numbers.ravel()
+    found = np.empty(places.shape[1:], np.uint32)
+    for y in range(len(found)):
+        row = found[y]
+        for x in range(len(row)):
+            column = min(max(np.int32(places[0, y, x] + np.float32(0.5)), np.int32(0)), np.int32(width - 1))
+            line = min(max(np.int32(places[1, y, x] + np.float32(0.5)), np.int32(0)), np.int32(height - 1))
+            row[x] = line * np.int32(width) + column
+        for x in range(len(row)):
+            row[x] = flat[row[x]]
+    return found
+
+
+@compiled
+def _nearness_per_m(numbers: Array, places: Array, planes: Array) -> Array:
+    nearness = np.empty(numbers.shape, np.float32)
+    for y in range(numbers.shape[0]):
+        for x in range(numbers.shape[1]):
+            number = numbers[y, x]
+            tilt = (
+                planes[number, NEARNESS, 0] * places[0, y, x] + planes[number, NEARNESS, 1] * places[1, y, x]
+            )
+            nearness[y, x] = tilt + planes[number, NEARNESS, 2]
+    return nearness

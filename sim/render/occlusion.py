@@ -9,7 +9,6 @@ import math
 import numpy as np
 
 from gazeslam.base.jit import compiled
-from gazeslam.sim.render.culling import BATCHES
 from gazeslam.sim.render.view import NEAR_M
 from gazeslam.sim.scene.scene import Scene
 from gazeslam.slam.base.geometry import Array
@@ -21,14 +20,12 @@ _FRONT_FAVOUR, _BACK_FAVOUR = 1.0002, 0.999
 
 
 class DepthCuller:
-    def __init__(self, scene: Scene, batches: Array) -> None:
-        self._scene, self._batches = scene, batches.astype(np.uint8)
+    def __init__(self, scene: Scene) -> None:
+        self._scene = scene
         self._triangles = np.empty(2 * len(scene.corners_m), np.uint32)
 
-    def visible_indices(
-        self, clip_from_world: Array, eye_m: Array, size_px: tuple[int, int]
-    ) -> tuple[Array, Array]:
-        """Corner numbers, three for each triangle, and the bounds of the batches among them."""
+    def visible_triangles(self, clip_from_world: Array, eye_m: Array, size_px: tuple[int, int]) -> Array:
+        """Each as twice its quad's number plus its half."""
         scene, (width, height) = self._scene, size_px
         pixel_from_clip = [
             [width / 2, 0, 0, (width - 1) / 2],
@@ -45,7 +42,7 @@ class DepthCuller:
             count = _draw_clusters(
                 *mesh, clusters, boxes, of_backs, projection, eye_m, NEAR_M, nearness, self._triangles, count
             )
-        return _list_corners(self._triangles[:count], self._batches, BATCHES)
+        return self._triangles[:count]
 
 
 @compiled
@@ -201,17 +198,3 @@ def _draw_clusters(
                     triangles[count] = 2 * quad + half
                     count += 1
     return count
-
-
-@compiled
-def _list_corners(triangles: Array, batches: Array, batch_count: int) -> tuple[Array, Array]:
-    indices, starts, count = np.empty(3 * len(triangles), np.uint32), np.zeros(batch_count + 1, np.int64), 0
-    for batch in range(batch_count):
-        for triangle in triangles:
-            quad, half = triangle // 2, triangle % 2
-            if batches[quad] == batch:
-                indices[count] = 4 * quad
-                indices[count + 1], indices[count + 2] = 4 * quad + 1 + half, 4 * quad + 2 + half
-                count += 3
-        starts[batch + 1] = count
-    return indices, starts

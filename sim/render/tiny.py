@@ -2,6 +2,7 @@
 
 import math
 import tempfile
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -9,7 +10,7 @@ import cv2
 import numpy as np
 
 from gazeslam.sim.bullet import connect
-from gazeslam.sim.render.view import TEXTURE_PX, Lens, fine_side_px, texels
+from gazeslam.sim.render.view import FAR_M, NEAR_M, TEXTURE_PX, Lens, fine_side_px, texels
 from gazeslam.sim.scene.mesh import Material
 from gazeslam.sim.scene.scene import Scene
 from gazeslam.slam.base.geometry import Array, invert
@@ -60,9 +61,17 @@ class TinyRenderer:
             self._bullet.changeVisualShape(body, -1, rgbaColor=(*colour.tolist(), 1))
 
     def render(self, lens: Lens, world_from_camera: Array) -> Array:
-        return self.render_depths(lens, world_from_camera)[0]
+        return self._render_with_depths(lens, world_from_camera)[0]
 
-    def render_depths(self, lens: Lens, world_from_camera: Array) -> tuple[Array, Array]:
+    def render_warped(
+        self, lens: Lens, world_from_camera: Array, near_places: Array, aim: Callable[[Array], Array]
+    ) -> Array:
+        image, depths = self._render_with_depths(lens, world_from_camera)
+        depths = cv2.remap(depths, *near_places, cv2.INTER_NEAREST, None, cv2.BORDER_REPLICATE)
+        places = aim(np.float32(1 / NEAR_M) - depths * np.float32(1 / NEAR_M - 1 / FAR_M))
+        return cv2.remap(image, *places, cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE)
+
+    def _render_with_depths(self, lens: Lens, world_from_camera: Array) -> tuple[Array, Array]:
         pixels, depths = self._photograph(lens, world_from_camera, self._bullet.ER_NO_SEGMENTATION_MASK)[2:4]
         image = np.asarray(pixels, np.uint8).reshape(lens.height, lens.width, 4)
         return cv2.cvtColor(image, cv2.COLOR_RGBA2RGB), np.asarray(depths, np.float32).reshape(

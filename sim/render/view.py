@@ -1,6 +1,6 @@
 """What a renderer is asked for, and what it must offer."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import NamedTuple, Protocol
 
 import cv2
@@ -55,8 +55,13 @@ class Renderer(Protocol):
     def render(self, lens: Lens, world_from_camera: Array) -> Array:
         """RGB uint8 (height, width, 3)."""
 
-    def render_depths(self, lens: Lens, world_from_camera: Array) -> tuple[Array, Array]:
-        """The picture, and its depth buffer: float32 (height, width), from 0 at `NEAR_M` to 1 at `FAR_M`."""
+    def render_warped(
+        self, lens: Lens, world_from_camera: Array, near_places: Array, aim: Callable[[Array], Array]
+    ) -> Array:
+        """A picture whose pixels show chosen places of the lens's picture: float32 (x and y, height, width).
+
+        `aim` is given one over the depth at `near_places`, and returns the places.
+        """
 
     def mover_ids(self, lens: Lens, world_from_camera: Array) -> Array:
         """uint8 (height, width): the mover seen at each pixel, or 0."""

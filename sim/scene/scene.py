@@ -51,7 +51,6 @@ class Scene:
         self.parts, self.occluders = parts, occluders
         self.cluster_starts = np.append(firsts, len(order))
         self.is_shell = is_shell[order]
-        self.cluster_is_shell = self.is_shell[firsts]
         lows = np.minimum.reduceat(least_corner(self.corners_m), firsts)
         highs = np.maximum.reduceat(-least_corner(-self.corners_m), firsts)
         self.cluster_bounds = np.stack([lows, highs], axis=1)  # (clusters, low and high, xyz)

@@ -1,4 +1,4 @@
-"""Pictures through a distorting lens and a rolling shutter, resampled from pinhole renderings.
+"""Pictures through a distorting lens and a rolling shutter, made from pinhole renderings.
 
 Each raw pixel looks along its own ray, from where the camera is when its row is exposed. The rendering's
 depths say how far the camera's travel moves what it sees. A wide lens is rendered in four facets.
@@ -12,7 +12,7 @@ import cv2
 import numpy as np
 
 from gazeslam.base.jit import compiled
-from gazeslam.sim.render.view import FAR_M, NEAR_M, Lens, Renderer
+from gazeslam.sim.render.view import Lens, Renderer
 from gazeslam.sim.sensors.camera.imager import TILE_PX
 from gazeslam.sim.sensors.camera.motion import Viewpoint
 from gazeslam.slam.base.camera import MAX_IMAGE_SIDE_PX
@@ -31,7 +31,7 @@ class _Facet(NamedTuple):
     camera_from_facet: Array
     lens: Lens
     rays_xy: Array  # (2, rows, columns), in the facet's frame, with z = 1
-    sources: Array  # each pixel's number in the rendering, for a camera at rest
+    places_at_rest: Array  # (2, rows, columns), in the rendering
 
 
 def row_times_s(camera: LensCamera, rows: Array) -> Array:
@@ -56,18 +56,25 @@ class Optics:
         camera = self._camera
         image = np.empty((camera.height, camera.width, 3), np.uint8)
         blur_px = np.empty((-(-camera.height // TILE_PX), -(-camera.width // TILE_PX), 2), np.float32)
-        for rows, columns, camera_from_facet, lens, rays_xy, sources in self._facets:
-            rendering, depths = renderer.render_depths(lens, viewpoint.world_from_camera @ camera_from_facet)
-            rates = (np.array(viewpoint[1:]) @ camera_from_facet[:3, :3]).astype(np.float32)
-            maps = np.empty_like(rays_xy)
-            nearness = _nearness_per_m(depths.ravel(), sources)
-            _aim(rays_xy, nearness, rates, self._row_times_s[rows], np.array(lens[2:], np.float32), maps)
-            image[rows, columns] = cv2.remap(rendering, *maps, cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE)
-            rates[1] *= self._blurs_travel
-            streaks_px = _streaks_px(rays_xy, nearness, rates * np.float32(camera.exposure_s))
-            top, left = rows.start // TILE_PX, columns.start // TILE_PX
-            blur_px[top : top + len(streaks_px), left : left + streaks_px.shape[1]] = streaks_px
+        for facet in self._facets:
+            image[facet.rows, facet.columns] = self._draw(facet, renderer, viewpoint, blur_px)
         return image, blur_px
+
+    def _draw(self, facet: _Facet, renderer: Renderer, viewpoint: Viewpoint, blur_px: Array) -> Array:
+        """Also fills in the facet's share of `blur_px`."""
+        rates = (np.array(viewpoint[1:]) @ facet.camera_from_facet[:3, :3]).astype(np.float32)
+
+        def aim(nearness: Array) -> Array:
+            steps = rates * np.float32([[1], [self._blurs_travel]]) * np.float32(self._camera.exposure_s)
+            streaks_px = _streaks_px(facet.rays_xy, nearness, steps)
+            top, left = facet.rows.start // TILE_PX, facet.columns.start // TILE_PX
+            blur_px[top : top + len(streaks_px), left : left + streaks_px.shape[1]] = streaks_px
+            places, intrinsics = np.empty_like(facet.rays_xy), np.array(facet.lens[2:], np.float32)
+            _aim(facet.rays_xy, nearness, rates, self._row_times_s[facet.rows], intrinsics, places)
+            return places
+
+        pose = viewpoint.world_from_camera @ facet.camera_from_facet
+        return renderer.render_warped(facet.lens, pose, facet.places_at_rest, aim)
 
 
 def _cuts(length_px: int, parts: int) -> list[slice]:
@@ -89,24 +96,17 @@ def _facet(camera: LensCamera, all_rays: Array, rows: slice, columns: slice, is_
     centre_px = -low * focal_px
     width, height = (np.ceil((high - low) * focal_px).astype(int) + 1).tolist()
     lens = Lens(width, height, *focal_px.tolist(), *centre_px.tolist())
-    sources = ((xy * focal_px + centre_px).round() @ (1, width)).astype(np.uint32)
-    rays_xy = np.ascontiguousarray(np.moveaxis(xy, -1, 0), np.float32)
-    return _Facet(rows, columns, rigid(rotation, (0, 0, 0)), lens, rays_xy, sources)
+    rays_xy, places = (
+        np.ascontiguousarray(np.moveaxis(pairs, -1, 0), np.float32)
+        for pairs in (xy, xy * focal_px + centre_px)
+    )
+    return _Facet(rows, columns, rigid(rotation, (0, 0, 0)), lens, rays_xy, places)
 
 
 @compiled
-def _nearness_per_m(depths: Array, sources: Array) -> Array:
-    """One over the depth in metres, from a depth buffer."""
-    nearness = np.empty(sources.shape, np.float32)
-    for row in range(sources.shape[0]):
-        for column in range(sources.shape[1]):
-            depth = depths[sources[row, column]]
-            nearness[row, column] = np.float32(1 / NEAR_M) - depth * np.float32(1 / NEAR_M - 1 / FAR_M)
-    return nearness
-
-
-@compiled
-def _aim(rays_xy: Array, nearness: Array, rates: Array, row_times_s: Array, lens: Array, maps: Array) -> None:
+def _aim(
+    rays_xy: Array, nearness: Array, rates: Array, row_times_s: Array, lens: Array, places: Array
+) -> None:
     """Where in the rendering each pixel's ray ends."""
     fx, fy, cx, cy = lens[0], lens[1], lens[2], lens[3]
     for row in range(len(row_times_s)):
@@ -116,8 +116,8 @@ def _aim(rays_xy: Array, nearness: Array, rates: Array, row_times_s: Array, lens
         for column in range(nearness.shape[1]):
             x, y, near = rays_xy[0, row, column], rays_xy[1, row, column], nearness[row, column]
             scale = np.float32(1) / (np.float32(1) + wx * y - wy * x + vz * near)
-            maps[0, row, column] = (x + wy - wz * y + vx * near) * scale * fx + cx
-            maps[1, row, column] = (y + wz * x - wx + vy * near) * scale * fy + cy
+            places[0, row, column] = (x + wy - wz * y + vx * near) * scale * fx + cx
+            places[1, row, column] = (y + wz * x - wx + vy * near) * scale * fy + cy
 
 
 @compiled

@@ -10,6 +10,7 @@ from gazeslam.sim.sensors.camera.optics import Optics, row_times_s
 from gazeslam.sim.sensors.settings import SimulatedCamera
 from gazeslam.sim.streams import stream
 from gazeslam.slam.base.camera import MAX_IMAGE_SIDE_PX, Camera, HeadAngles
+from gazeslam.slam.base.estimates import CALIBRATION_NAMES
 from gazeslam.slam.base.geometry import Array
 from gazeslam.slam.base.lens import Undistorter
 from gazeslam.slam.base.sensors import Box, CloseUp
@@ -42,13 +43,9 @@ class CameraRig:
 
     def true_calibration(self) -> dict[str, float]:
         """By the names and signs of `Calibration`: the lens is that of the raw pictures."""
-        true = self._true
-        mount = dict(
-            zip(("mount_roll_rad", "mount_pitch_rad", "mount_yaw_rad"), true.mount_rpy_rad, strict=True)
-        )
-        k1 = sum(true.distortion[:1]) - sum(self._believed.distortion[:1])
-        intrinsics = dict(zip(("fx", "fy", "cx", "cy"), true.intrinsics, strict=True), k1=float(k1))
-        return {"time_offset_s": 0.0 - true.latency_s, **mount, **intrinsics, "height_m": true.mount_xyz_m[2]}
+        true, k1_error = self._true, self._true.distortion[0] - sum(self._believed.distortion[:1])
+        values = (0.0 - true.latency_s, *true.mount_rpy_rad, *true.intrinsics, k1_error, true.mount_xyz_m[2])
+        return dict(zip(CALIBRATION_NAMES, values, strict=False))
 
     def move(self, world_from_body: Array, head: HeadAngles, was_put_down: bool = False) -> None:
         """To be called once a frame."""

@@ -93,7 +93,7 @@ def test_culling_by_walls_removes_work_but_nothing_that_can_be_seen(simulate):
         for index, scene.occluders in enumerate((walls, walls[:0])):
             images.append(renderer.render(lens, camera))
             counts[index] += len(
-                renderer._culler.visible_indices(clip_from_world, camera[:3, 3].copy(), lens[:2])[0]
+                renderer._culler.visible_triangles(clip_from_world, camera[:3, 3].copy(), lens[:2])
             )
         np.testing.assert_array_equal(*images)
     assert counts[0] < 0.8 * counts[1]
@@ -172,8 +172,8 @@ def test_only_triangles_that_win_a_pixel_are_sent_to_be_drawn():
     wall, camera = MeshBuilder(), view()
     wall.panel((2.5, 0, 0), 40, 40, BLACK)
     scene = Scene(wall.finish(), soup(6000, Material(), np.random.default_rng(0)), [], None)
-    culler = DepthCuller(scene, np.zeros(len(scene.corners_m)))
-    indices, _ = culler.visible_indices(
+    culler = DepthCuller(scene)
+    triangles = culler.visible_triangles(
         LENS.clip_from_camera() @ invert(camera), camera[:3, 3].copy(), LENS[:2]
     )
-    assert 1 <= len(indices) // 3 < 60
+    assert 1 <= len(triangles) < 60

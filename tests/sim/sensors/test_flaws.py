@@ -134,18 +134,14 @@ def test_realistic_draws_errors_of_the_stated_sizes(simulate):
 
 def test_the_true_calibration_describes_the_raw_pictures():
     flaws = {"distortion_error_sigma": 0.02, "focal_error_sigma": 0.02, "centre_error_sigma_px": 3}
-    camera = SimulatedCamera(distortion=(-0.2, 0, 0, 0), **flaws)
-    rig = CameraRig(camera, seed=0)
-    true = rig.true_calibration()
-    pixels_uv = np.random.default_rng(0).uniform(-50, 50, (50, 2)) + np.array([true["cx"], true["cy"]])
+    believed = SimulatedCamera(distortion=(-0.2, 0, 0, 0), **flaws)
+    rig = CameraRig(believed, seed=0)
+    fx, fy, cx, cy, k1_error = list(rig.true_calibration().values())[4:9]
+    pixels_uv = np.random.default_rng(0).uniform(40, 250, (50, 2))
     rays = rig.true_rays(rig.viewpoint, pixels_uv)[1]
     xy = rays[:, :2] / rays[:, 2:]
-    distorted = xy * (1 + (true["k1"] - 0.2) * (xy**2).sum(axis=1, keepdims=True))
-    np.testing.assert_allclose(
-        distorted * (true["fx"], true["fy"]) + (true["cx"], true["cy"]),
-        camera.raw_pixels(camera.pinhole.rays(pixels_uv)),
-        atol=0.01,
-    )
+    raw_uv = xy * (1 + (k1_error - 0.2) * (xy**2).sum(axis=1, keepdims=True)) * (fx, fy) + (cx, cy)
+    np.testing.assert_allclose(raw_uv, believed.raw_pixels(believed.pinhole.rays(pixels_uv)), atol=1e-3)
 
 
 def test_vignetting_and_jpeg():

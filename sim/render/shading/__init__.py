@@ -1,0 +1,1 @@
+"""From the triangle at each pixel to its colour."""
