@@ -125,10 +125,8 @@ class GlRenderer:
     def _shade(self, numbers: Array, places: Array) -> Array:
         packed, changes = np.empty_like(numbers), scratch_for_changes(numbers.shape[1])
         shade(numbers, places, self._planes, self._labels, self._texels, changes, packed)
-        pixels = packed.view(np.uint8).reshape(*numbers.shape, 4)
-        image = cv2.cvtColor(pixels, cv2.COLOR_RGBA2RGB)
-        smooth_edges(numbers, places, self._planes, self._labels, changes, pixels, image)
-        return image
+        smooth_edges(numbers, places.reshape(2, -1), self._planes, self._labels, changes, packed.ravel())
+        return cv2.cvtColor(packed.view(np.uint8).reshape(*numbers.shape, 4), cv2.COLOR_RGBA2RGB)
 
 
 @lru_cache(2)

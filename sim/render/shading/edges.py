@@ -1,75 +1,68 @@
-"""Smooth outlines. Two neighbours that show different quads are mixed by where the edge passes between them."""
+"""Smooth outlines. Neighbours that show different quads are mixed by where the edge passes between them."""
 
-import numpy as np
+from numpy import float32 as f32
+from numpy import uint32 as u32
 
 from gazeslam.base.jit import compiled
 from gazeslam.sim.render.shading.runs import Changes, find_changes
 from gazeslam.sim.render.shading.triangles import ACROSS, IS_OUTLINED, NEARNESS, QUAD, UP
 from gazeslam.slam.base.geometry import Array
 
-_NO_EDGE = np.float32(9)
+# In steps from a quad's last pixel. In a warped picture a pixel's triangle is that of the nearest rendered
+# one, so its edge may lie a little before it, or a little past the next.
+_NEAREST_EDGE, _FARTHEST_EDGE = f32(-0.5), f32(1.5)
 
 
 @compiled
 def smooth_edges(
-    numbers: Array, places: Array, planes: Array, labels: Array, changes: Changes, pixels: Array, image: Array
+    numbers: Array, places: Array, planes: Array, labels: Array, changes: Changes, pixels: Array
 ) -> None:
-    """`image` starts as a copy of `pixels`."""
-    height = len(numbers)
-    columns = changes[2]
-    for y in range(height):
-        for down in range(2 if y + 1 < height else 1):
-            others = numbers[y + down, 1 - down :]
-            for i in range(find_changes(numbers[y], others, len(others), changes)):
-                ay, ax, by, bx = (
-                    np.uint32(y),
-                    columns[i],
-                    np.uint32(y + down),
-                    np.uint32(columns[i] + 1 - down),
-                )
-                a, b = numbers[ay, ax], numbers[by, bx]
-                if labels[a, QUAD] == labels[b, QUAD] or not (
-                    labels[a, IS_OUTLINED] | labels[b, IS_OUTLINED]
-                ):
+    """Along the rows first, then down the columns. `places` are (2, n), and the packed `pixels` (n,)."""
+    (height, width), flat = numbers.shape, numbers.ravel()
+    for down in range(2):
+        step = width if down else 1
+        for first in range(0, (height - down) * width, width):
+            for i in range(find_changes(flat[first:], flat[first + step :], width - 1 + down, changes)):
+                own, other = u32(first + changes[2][i]), u32(first + changes[2][i] + step)
+                a, b = flat[own], flat[other]
+                if labels[a, QUAD] == labels[b, QUAD] or not labels[a, IS_OUTLINED] | labels[b, IS_OUTLINED]:
                     continue
-                at_a, at_b = (places[0, ay, ax], places[1, ay, ax]), (places[0, by, bx], places[1, by, bx])
-                # The edge is the nearer quad's; where two meet, it is either's.
-                if _value(planes, a, NEARNESS, at_a) + _value(planes, a, NEARNESS, at_b) < _value(
-                    planes, b, NEARNESS, at_a
-                ) + _value(planes, b, NEARNESS, at_b):
-                    a, ay, ax, at_a, b, by, bx, at_b = b, by, bx, at_b, a, ay, ax, at_a
-                reach = _NO_EDGE
-                for _ in range(2):
-                    if labels[a, IS_OUTLINED]:
-                        reach = _reach(planes, a, at_a, at_b, down)
-                    if reach < 1.5:
-                        break
-                    a, ay, ax, at_a, b, by, bx, at_b = b, by, bx, at_b, a, ay, ax, at_a
-                if reach < 1.5:
-                    mixed_y, mixed_x, own = (ay, ax, reach + 0.5) if reach < 0.5 else (by, bx, reach - 0.5)
-                    for channel in range(3):
-                        mixed = own * pixels[ay, ax, channel] + (1 - own) * pixels[by, bx, channel]
-                        image[mixed_y, mixed_x, channel] = mixed + 0.5
+                x, y = places[0, own], places[1, own]
+                dx, dy = places[0, other] - x, places[1, other] - y
+                by_a = _reach(planes, a, x, y, dx, dy, down) if labels[a, IS_OUTLINED] else _FARTHEST_EDGE
+                x, y = x + dx, y + dy
+                by_b = _reach(planes, b, x, y, -dx, -dy, down) if labels[b, IS_OUTLINED] else _FARTHEST_EDGE
+                if min(by_a, by_b) >= _FARTHEST_EDGE:
+                    continue
+                x, y, lead = x - dx * f32(0.5), y - dy * f32(0.5), f32(0)
+                for k, factor in enumerate((x, y, f32(1))):
+                    lead += (planes[a, NEARNESS, k] - planes[b, NEARNESS, k]) * factor
+                # If both quads end here, the edge is the nearer one's.
+                is_of_a = by_b >= _FARTHEST_EDGE or (by_a < _FARTHEST_EDGE and lead > 0)
+                reach = by_a if is_of_a else f32(1) - by_b
+                mixed, share = (own, reach + f32(0.5)) if reach < 0.5 else (other, reach - f32(0.5))
+                pixels[mixed] = _mix(pixels[own], pixels[other], int(share * f32(256) + f32(0.5)))
 
 
 @compiled
-def _value(planes: Array, number: int, row: int, place: tuple[float, float]) -> float:
-    return planes[number, row, 0] * place[0] + planes[number, row, 1] * place[1] + planes[number, row, 2]
+def _reach(planes: Array, number: int, x: float, y: float, dx: float, dy: float, down: int) -> float:
+    """After how many steps (dx, dy) the quad ends, at an edge that they cross rather than run along."""
+    reach = _FARTHEST_EDGE
+    for row in range(ACROSS, UP + 1):
+        for side in range(2):  # the edges at which this coordinate is 0, and 1
+            a = planes[number, row, 0] - f32(side) * planes[number, NEARNESS, 0]
+            b = planes[number, row, 1] - f32(side) * planes[number, NEARNESS, 1]
+            c = planes[number, row, 2] - f32(side) * planes[number, NEARNESS, 2]
+            change = a * dx + b * dy
+            is_way_out = (change * f32(2 * side - 1) > 0) & ((abs(b) > abs(a)) == (down > 0))
+            steps = -(a * x + b * y + c) / change
+            reach = steps if is_way_out & (steps < reach) else reach
+    return max(reach, _NEAREST_EDGE)
 
 
 @compiled
-def _reach(
-    planes: Array, number: int, start: tuple[float, float], end: tuple[float, float], down: int
-) -> float:
-    """How far from `start` to `end` the quad's outline lies, if the step crosses it more than runs along it."""
-    reach, is_crossed = _NO_EDGE, False
-    for row in (ACROSS, UP):
-        for side in (np.float32(0), np.float32(1)):  # the edges at which this coordinate is 0, and 1
-            a = planes[number, row, 0] - side * planes[number, NEARNESS, 0]
-            b = planes[number, row, 1] - side * planes[number, NEARNESS, 1]
-            c = planes[number, row, 2] - side * planes[number, NEARNESS, 2]
-            change = a * (end[0] - start[0]) + b * (end[1] - start[1])
-            own = -(a * start[0] + b * start[1] + c) / change
-            if (change > 0) == (side > 0) and own < reach:
-                reach, is_crossed = own, (abs(b) > abs(a)) == (down > 0)
-    return max(reach, np.float32(-0.5)) if is_crossed else _NO_EDGE
+def _mix(first: int, second: int, share: int) -> int:
+    """Of packed colours. `share` is the first one's, of 256."""
+    red_blue = (first & 0xFF00FF) * share + (second & 0xFF00FF) * (256 - share) + 0x800080
+    green = (first & 0xFF00) * share + (second & 0xFF00) * (256 - share) + 0x8000
+    return (red_blue & 0xFF00FF00 | green & 0xFF0000) >> 8

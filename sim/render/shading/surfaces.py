@@ -44,7 +44,7 @@ def shade(
     changes: Changes,
     pixels: Array,
 ) -> None:
-    """Fills `pixels` with packed RGBA. Each shows the triangle in `numbers` at its place (2, height, width)."""
+    """Fills `pixels` with packed RGBA. Each shows its triangle's colour at its place (2, height, width)."""
     height, width = pixels.shape
     work, reads = np.empty(_END, f32), np.empty(8 * _PITCH, u32)
     fetched, lasts = np.empty(8 * _PITCH, u32), changes[2]
@@ -128,7 +128,7 @@ def _light(channel: tuple[float, ...], x: float, y: float, depth: float) -> floa
 
 @compiled
 def _address(work: Array, count: int, reads: Array) -> None:
-    """For the finer and the coarser level: the numbers of two pairs of texels, and the shares between them."""
+    """For the finer and the coarser level: where two pairs of texels lie, and the shares between them."""
     for i in range(count):
         fine = u32(i32(np.ceil(work[_LEVEL + i])))
         coarse = u32(max(i32(fine), i32(1)) - 1)
