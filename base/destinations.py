@@ -68,7 +68,7 @@ def choose_file(
     """
     if requested is None:
         for path in _numbered(default, default.suffix):
-            is_free = not path.exists() or (overwrite and _is_known(path, is_own) and not _is_input(path))
+            is_free = not path.exists() or (overwrite and _is_known(path, is_own) and not is_input(path))
             if is_free and _claim(_lock_beside(path)) and (overwrite or not path.exists()):
                 return path
     assert requested is not None
@@ -95,11 +95,7 @@ def choose_folder(
     """
     if requested is None:
         for path in _numbered(default, ""):
-            if (
-                path.is_file()
-                or _is_input(path)
-                or (path.exists() and not (overwrite or holds_nothing(path)))
-            ):
+            if path.is_file() or is_input(path) or (path.exists() and not (overwrite or holds_nothing(path))):
                 continue
             if _claim(path / _LOCK_SUFFIX) and (overwrite or holds_nothing(path)):
                 return path
@@ -107,7 +103,7 @@ def choose_folder(
     path = Path(requested)
     if path.is_file():
         raise InputError(f"{path} is a file, and these results need a folder; choose another --out")
-    if _is_input(path):
+    if is_input(path):
         raise _would_replace_input(path)
     if not _claim(path / _LOCK_SUFFIX):
         raise _busy(path)
@@ -135,11 +131,11 @@ def refuse_input(path: Path, is_own: Recogniser = is_signed) -> None:
     """In a folder that is read, all but an earlier result counts as input."""
     if path.exists():
         is_inside = any(map(path.resolve().is_relative_to, _guard.get().inputs))
-        if _is_input(path) or (is_inside and not _is_known(path, is_own)):
+        if is_input(path) or (is_inside and not _is_known(path, is_own)):
             raise _would_replace_input(path)
 
 
-def _is_input(path: Path) -> bool:
+def is_input(path: Path) -> bool:
     if not path.exists():
         return False
     # Letter case counts only on some file systems.

@@ -125,6 +125,8 @@ def _quote_line(text: str, message: str) -> str:
 def _assign(data: dict[str, Any], key: str, value: Any) -> None:
     *tables, last = key.split(".")
     for name in tables:
+        if tables == ["budget", name] and isinstance(data.get(name), int | float):
+            data[name] = {"max": data[name]}  # which a bare number stands for
         data = data.setdefault(name, {})
         if not isinstance(data, dict):
             raise InputError(f"cannot set {key}: {name} is not a table")

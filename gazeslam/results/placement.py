@@ -7,7 +7,7 @@ from contextlib import suppress
 from itertools import count
 from pathlib import Path
 
-from gazeslam.base.destinations import choose_folder, contents, refuse_input, require_replaceable
+from gazeslam.base.destinations import choose_folder, contents, is_input, refuse_input, require_replaceable
 from gazeslam.base.files import writing
 from gazeslam.results.ledger import LEDGER, Written, digest, matching, write_ledger, written_files
 
@@ -105,7 +105,8 @@ class RunFolder:
     def _is_superseded(self, stage: Path) -> bool:
         """An earlier attempt that failed goes with the run that it was to replace, but for its recording."""
         files = written_files(stage)
-        return not stage.is_symlink() and self._outdated(files) == files
+        is_read = any(is_input(stage / name) for name in files)
+        return not (is_read or stage.is_symlink()) and self._outdated(files) == files
 
     def _require_room(self, patterns: Iterable[str], earlier: Written) -> None:
         for pattern in patterns:

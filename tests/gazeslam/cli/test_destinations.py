@@ -24,7 +24,7 @@ def stored(cli, tmp_path):
         "run run --out run",
         "run run/scenario.toml --out run/../run",
         "run room --map run --out run",
-        "run run-with-everything --settings run/scenario.toml --out run",
+        "run room --settings run/scenario.toml --out run",
         "saliency recording/rgb --out recording/rgb",
         "saliency recording/rgb/000000.png --out recording/rgb",
         "saliency recording/rgb/000000.png --out recording/rgb/000000.png",
@@ -58,7 +58,6 @@ def test_an_input_is_never_replaced(command, cli, stored):
         ("motion recording/rgb --video --out mine", "video.mp4"),
         ("route learn recording/rgb --out mine", "route.npz"),
         ("route locate route.npz recording/rgb --out mine", "locations.csv"),
-        ("sweep room --seeds 0 --frames 1 --jobs 0 --out mine", "results.csv"),
     ],
 )
 def test_a_users_file_is_kept_and_an_earlier_result_is_replaced(command, mine, cli, stored):
@@ -70,6 +69,12 @@ def test_a_users_file_is_kept_and_an_earlier_result_is_replaced(command, mine, c
     assert f"{path} is not known to be an earlier result" in refused.err
     path.unlink()
     assert [cli(*command.split(), "--overwrite").status for _ in range(2)] == [0, 0]
+
+
+def test_a_sweep_keeps_a_users_table(cli, stored):
+    Path("results.csv").write_text("scenario,seed,mine")
+    refused = cli("sweep", "room", "--out", ".", "--overwrite")
+    assert (refused.status, Path("results.csv").read_text()) == (2, "scenario,seed,mine")
 
 
 def test_a_default_name_that_a_user_has_taken_is_passed_over(cli, stored):

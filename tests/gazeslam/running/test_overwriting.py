@@ -60,6 +60,14 @@ def test_a_recording_stays_until_another_takes_its_place(earlier, quick):
     assert len(list(earlier.glob("recording/rgb/*"))) == 1
 
 
+def test_a_failed_attempt_goes_with_the_run_unless_it_is_the_input(earlier, quick):
+    attempt = gazeslam.run("room", frames=1, settings=quick, out=earlier / "unfinished-run").folder
+    gazeslam.run(attempt, frames=1, settings=quick, out=earlier, overwrite=True)
+    assert (attempt / "scenario.toml").exists()
+    gazeslam.run("room", frames=1, settings=quick, out=earlier, overwrite=True)
+    assert not attempt.exists()
+
+
 def test_a_run_of_release_0_2_0_is_replaced_whole(tmp_path, quick, files_in):
     folder = shutil.copytree(STORED / "0.2.0" / "run-with-everything", tmp_path / "run")
     assert written_files(folder).keys() == files_in(folder).keys()
