@@ -13,10 +13,10 @@ from gazeslam.plugins import note_plugins, split_plugins
 from gazeslam.recordings.opening import open_recording
 from gazeslam.results.result import RunResult
 from gazeslam.running.assembly import build_robot
-from gazeslam.running.outputs import Outputs
 from gazeslam.running.own_parts import load_own_metrics, require_options_used
 from gazeslam.running.session import Session
 from gazeslam.running.setup import check_frames
+from gazeslam.running.writing.outputs import Outputs
 from gazeslam.scores.glossary import MEANINGS
 from gazeslam.scores.measurable import require_budget
 

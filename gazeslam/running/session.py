@@ -21,8 +21,8 @@ from gazeslam.results.result import Closures, RunResult
 from gazeslam.results.sightings import LabelledSightings
 from gazeslam.results.timeline import timeline_of
 from gazeslam.running.assembly import PlainEstimator
-from gazeslam.running.outputs import Outputs
 from gazeslam.running.own_parts import OwnMetrics, add_own_metrics
+from gazeslam.running.writing.outputs import Outputs
 from gazeslam.scores.budget import run_misses
 from gazeslam.scores.candidates import candidate_metrics, candidate_table
 from gazeslam.scores.labels import mark_closures

@@ -15,11 +15,11 @@ from gazeslam.overrides import SettingsLike, as_overrides
 from gazeslam.results.maps import read_map
 from gazeslam.results.result import RunResult
 from gazeslam.running.assembly import add_gaze, build_robot
-from gazeslam.running.outputs import Outputs
 from gazeslam.running.own_parts import load_own_metrics
 from gazeslam.running.session import Session
 from gazeslam.running.setup import ScenarioLike, Setup, prepare
 from gazeslam.running.simulated import SimulatedSource
+from gazeslam.running.writing.outputs import Outputs
 from gazeslam.scenarios.loader import scenario_path
 from gazeslam.scores.measurable import judges_detections
 from gazeslam.slam.gaze.route import RouteProgress

@@ -12,10 +12,11 @@ class DeadReckoning:
 
 @pytest.fixture
 def quick(monkeypatch):
-    """Settings of a cheap run: a bare room, small images, no vision and a blank figure."""
+    """Settings of a cheap run: a bare room, small images, no vision and blank figures."""
     monkeypatch.setattr(
         "gazeslam.drawing.run_figure.save_run_figure", lambda path, *_: write_text(path, " " * 30_000)
     )
+    monkeypatch.setattr("gazeslam.reports.run_report.timeline_picture", lambda *_: b"")
     small = {"camera.width": 64, "camera.height": 48, "world.furnishing": 0, "budget": {}}
     return small | {"slam.estimator": DeadReckoning}
 

@@ -161,7 +161,7 @@ def test_a_video_that_cannot_be_written_is_named_and_costs_no_other_file(frames,
 
 
 @pytest.mark.parametrize(("place", "status"), [("module", 2), ("__init__", 1), ("step", 1)])
-def test_a_plugin_that_exits_fails_the_run(place, status, cli):
+def test_a_plugin_that_exits_fails_the_run(place, status, cli, quick):
     Path("quits.py").write_text(
         f"import sys\ndef reach(place):\n    if place == {place!r}: sys.exit(0)\nreach('module')\n"
         "import gazeslam, numpy\nclass Quits:\n    def __init__(self): reach('__init__')\n"

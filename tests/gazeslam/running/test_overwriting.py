@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 import gazeslam
-from gazeslam.results.ledger import LEDGER, written_files
+from gazeslam.running.writing.ledger import LEDGER, written_files
 
 STORED = Path(__file__).parents[2] / "stored"
 EVERYTHING = {"record": True, "bag": True, "video": True, "sightings": True}

@@ -96,7 +96,8 @@ def test_an_estimator_that_fails_at_the_end_keeps_its_poses(run):
     assert len(np.loadtxt("run/estimate.tum")) == FRAMES
 
 
-def test_a_sweep_counts_lost_runs_as_failures_and_scores_all_their_frames(run, quick):
+def test_a_sweep_counts_lost_runs_as_failures_and_scores_all_their_frames(run, quick, monkeypatch):
+    monkeypatch.setattr("gazeslam.experiments.reporting.report.write_sweep_report", lambda *_: None)
     del quick["slam.estimator"]
     vary = {"slam.estimator": ["sly.py:Briefly", "sly.py:Often", "sly.py:Worried"]}
     swept = gazeslam.sweep("room", [0], vary=vary, settings=quick, frames=FRAMES, jobs=0, out="sweep")

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from gazeslam.base.destinations import choose_folder, contents, is_input, refuse_input, require_replaceable
 from gazeslam.base.files import writing
-from gazeslam.results.ledger import LEDGER, Written, digest, matching, write_ledger, written_files
+from gazeslam.running.writing.ledger import LEDGER, Written, digest, matching, write_ledger, written_files
 
 _STAGE = "unfinished-run"
 _SCRATCH = tuple(f"{place}.*.[0-9]*.partial.*" for place in ("", "recording/", "recording/rgb/", "bag/"))

@@ -1,0 +1,1 @@
+"""What a run writes, where, and which earlier files it may replace."""
