@@ -16,6 +16,7 @@ from gazeslam.formats.series import MAX_DISORDER_S, disorder_s
 from gazeslam.slam.base.geometry import Array
 
 MAX_TABLE_BYTES = 256 * 2**20
+LEAST_STEP_NS = 1e5  # times that are usually this far apart are not seconds
 _SPREADSHEET_ERRORS = ("#N/A", "#VALUE!", "#DIV/0!", "#REF!", "#NUM!", "#NAME?")  # cells, not comments
 _log = logging.getLogger(__name__)
 
@@ -82,7 +83,7 @@ class TextTable:
         return times / 1e9 if times[0] > 1e17 else times  # only Unix time in nanoseconds reads so much
 
     def _refuse_backwards(self, times_s: Array, least_s: float) -> None:
-        for row in np.flatnonzero(np.diff(times_s) < -least_s):
+        for row in np.flatnonzero(np.diff(times_s) < -least_s).tolist():
             raise self.error(row + 1, f"time runs backwards, from {times_s[row]} to {times_s[row + 1]} s")
 
 

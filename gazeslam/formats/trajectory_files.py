@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from gazeslam.base.files import write_text
-from gazeslam.formats.tables import TIME, Column, TextTable, read_table
+from gazeslam.formats.tables import LEAST_STEP_NS, TIME, Column, TextTable, read_table
 from gazeslam.formats.trajectory import Trajectory, normalise
 from gazeslam.slam.base.geometry import wrap_rad
 
@@ -42,7 +42,6 @@ _SPLIT_STAMP = (
     Column("header.stamp.nsecs", ("header.stamp.nanosec",)),
     *TUM[1:],
 )
-_LEAST_EUROC_STEP_NS = 1e5
 
 
 def read_trajectory(path: Path) -> Trajectory:
@@ -81,7 +80,7 @@ def _with_seconds(table: TextTable) -> TextTable:
     is_euroc = _EUROC_MARK.name in table or "vx" in table
     if _SPLIT_STAMP[0].name in table:
         table.columns[TIME.name] = table[_SPLIT_STAMP[0].name] + table[_SPLIT_STAMP[1].name] / 1e9
-    elif is_euroc and len(table) > 1 and np.median(np.diff(table[TIME.name])) > _LEAST_EUROC_STEP_NS:
+    elif is_euroc and len(table) > 1 and np.median(np.diff(table[TIME.name])) > LEAST_STEP_NS:
         table.columns[TIME.name] = table[TIME.name] / 1e9
     return table
 

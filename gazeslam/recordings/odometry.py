@@ -7,8 +7,10 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from gazeslam.base.errors import InputError
 from gazeslam.formats.series import Series
+from gazeslam.formats.trajectory import Trajectory
 from gazeslam.slam.base.geometry import Array, between, compose, wrap_rad
 
+MAX_DURATION_S = 24 * 3600.0
 GAP_S = 0.5
 FASTEST_M_PER_S = 50.0
 _NEIGHBOURS = 3
@@ -69,3 +71,30 @@ def _check_speed(place: Path | str, speed_m_per_s: float) -> None:
             f"{FASTEST_M_PER_S:.0f}. It is likely in millimetres or centimetres; convert it to metres, or "
             "say so in a table's header, as in timestamp,x_mm,y_mm,yaw"
         )
+
+
+def check_duration(path: Path | str, times_s: Array) -> None:
+    duration_s = times_s[-1] - times_s[0]
+    if duration_s > MAX_DURATION_S:
+        raise InputError(
+            f"{path}: it spans {duration_s:.0f} s, over the limit of {MAX_DURATION_S / 3600:.0f} hours; "
+            "if its times are not seconds, say so in a header, as in timestamp_ms"
+        )
+
+
+def is_level(trajectory: Trajectory) -> bool:
+    *floor_m, height_m = np.ptp(trajectory.positions_m, axis=0)
+    return bool(np.median(trajectory.rotations[:, 2, 2]) >= 0.8 and height_m <= max(0.5, *floor_m))
+
+
+def body_poses(place: Path | str, trajectory: Trajectory) -> Series:
+    """The planar poses of a ground robot. Poses in a camera's axes are refused, not flattened."""
+    if not trajectory.timed:
+        raise InputError(f"{place}: a KITTI file has no times; a recording needs TUM's eight columns")
+    check_duration(place, trajectory.times_s)
+    if not is_level(trajectory):
+        raise InputError(
+            f"{place}: these poses are not level. They must be the body's, with x forward, y left and z up, "
+            "and the quaternion's w comes last. A truth may be the camera's, if camera.mount_rpy_rad is right"
+        )
+    return Series(trajectory.times_s, trajectory.planar, first_angle=2)

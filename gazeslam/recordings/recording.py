@@ -1,7 +1,7 @@
 """A source of frames that joins sensors which each kept their own times."""
 
 import logging
-from collections.abc import Generator
+from collections.abc import Callable, Generator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
@@ -10,16 +10,16 @@ import numpy as np
 
 from gazeslam.base.errors import InputError
 from gazeslam.formats.series import Series
-from gazeslam.formats.trajectory import Trajectory
+from gazeslam.recordings.account import Account
 from gazeslam.recordings.cameras.mask import hidden_pixels
 from gazeslam.recordings.odometry import GAP_S, Odometry
 from gazeslam.recordings.settings import RecordingSettings
+from gazeslam.recordings.truth import check_heading
 from gazeslam.slam.base.camera import HeadAngles
 from gazeslam.slam.base.estimates import Finding
 from gazeslam.slam.base.geometry import Array, between, compose, to_world
 from gazeslam.slam.base.sensors import Bearing, Command, Frame
 
-MAX_DURATION_S = 24 * 3600.0
 _EDGE_S = 1e-3
 _TRUTH_GAP_S, _LOG_GAP_S = 0.25, 2.0  # the shortest pauses that count as gaps
 _log = logging.getLogger(__name__)
@@ -31,6 +31,8 @@ class Capture(NamedTuple):
     time_s: float
     image: Array | None = None
     bearings: tuple[Bearing, ...] = ()
+    head: HeadAngles | None = None  # None leaves it to the recording's own `head`
+    body_from_camera: Array | None = None
 
 
 class Captures(NamedTuple):
@@ -52,6 +54,8 @@ class Recording:
     truth: Series | None = None
     true_landmarks: dict[int, Array] = field(default_factory=dict)
     name: str = ""
+    account: Account = field(default_factory=Account)
+    release: Callable[[], object] = lambda: None  # closes what the captures are read from
 
     def __post_init__(self) -> None:
         place = self.path.resolve()
@@ -66,6 +70,7 @@ class Recording:
             check_overlap(self.path, "head", self.head.span_s, self.odometry)
         if self.truth:
             check_overlap(self.path, "truth", self.truth.span_s, self.odometry)
+            check_heading(self.path, self.truth, self.odometry)
             self._move_truth(self.truth)
 
     @property
@@ -83,7 +88,7 @@ class Recording:
 
     def step(self, command: Command) -> Frame | None:
         first_s, last_s = self.odometry.span_s
-        for time_s, image, bearings in self.captures.stream:
+        for time_s, image, bearings, head, body_from_camera in self.captures.stream:
             if not first_s - _EDGE_S <= time_s <= last_s + _EDGE_S:
                 self._outside += 1
                 continue
@@ -96,20 +101,21 @@ class Recording:
                 time_s,
                 (self.odometry if image is None else self._odometry).at(time_s),
                 image,
-                HeadAngles(*self.head.at(time_s).tolist()) if self.head else HeadAngles(),
+                head or (HeadAngles(*self.head.at(time_s).tolist()) if self.head else HeadAngles()),
                 bearings,
                 hidden=self._hidden,
                 odometry_is_bridged=is_bridged,
-            )
-        if self._outside:
-            _log.warning(
-                "%s: frames left out for lying before or after the odometry: %d", self.path, self._outside
-            )
-        if self._bridged:
-            _log.warning(
-                "%s: frames in long gaps of the odometry, which were bridged: %d", self.path, self._bridged
+                body_from_camera=body_from_camera,
             )
         return None
+
+    def findings(self) -> list[Finding]:
+        counts = {
+            "Frames left out for lying before or after the odometry": self._outside,
+            "Frames in gaps of the odometry, which were bridged": self._bridged,
+        }
+        own = [Finding(None, "good", f"{what}: {count}.") for what, count in counts.items() if count]
+        return [*self.account.findings, *own]
 
     def true_pose(self) -> Array | None:
         return (
@@ -118,16 +124,15 @@ class Recording:
             else None
         )
 
-    def findings(self) -> list[Finding]:
-        text = f"{self._outside} frames were left out for lying before or after the odometry."
-        return [Finding(None, "good", text)] if self._outside else []
-
     def close(self) -> None:
         self.captures.stream.close()
+        self.release()
 
     def _move_truth(self, truth: Series) -> None:
         """An estimate starts at the true pose but must not depend on the truth, so the truth moves."""
         start_s = max(self.captures.span_s[0], self.odometry.span_s[0], truth.span_s[0])
+        if not truth.covers(start_s, _TRUTH_GAP_S):
+            start_s = float(truth.times_s[truth.around(start_s)[1]])
         believed, true = self.odometry.at(start_s), truth.at(start_s)
         if np.abs(between(true, believed)).max() < 1e-6:
             return
@@ -141,15 +146,6 @@ class Recording:
         }
 
 
-def check_duration(path: Path | str, times_s: Array) -> None:
-    duration_s = times_s[-1] - times_s[0]
-    if duration_s > MAX_DURATION_S:
-        raise InputError(
-            f"{path}: it spans {duration_s:.0f} s, over the limit of {MAX_DURATION_S / 3600:.0f} hours; "
-            "if its times are not seconds, say so in a header, as in timestamp_ms"
-        )
-
-
 def check_overlap(path: Path, sensor: str, span_s: tuple[float, float], odometry: Series) -> None:
     first_s, last_s = odometry.span_s
     if span_s[0] > last_s + _EDGE_S or span_s[1] < first_s - _EDGE_S:
@@ -158,17 +154,3 @@ def check_overlap(path: Path, sensor: str, span_s: tuple[float, float], odometry
             f"{path}: the {sensor} runs from {span_s[0]:.3f} to {span_s[1]:.3f} s but the odometry "
             f"from {first_s:.3f} to {last_s:.3f} s; {fix}"
         )
-
-
-def body_poses(place: Path | str, trajectory: Trajectory) -> Series:
-    """The planar poses of a ground robot. Poses in a camera's axes are refused, not flattened."""
-    if not trajectory.timed:
-        raise InputError(f"{place}: a KITTI file has no times; a recording needs TUM's eight columns")
-    check_duration(place, trajectory.times_s)
-    *floor_m, height_m = np.ptp(trajectory.positions_m, axis=0)
-    if np.median(trajectory.rotations[:, 2, 2]) < 0.8 or height_m > max(0.5, *floor_m):
-        raise InputError(
-            f"{place}: these poses are not level. They must be the body's, with x forward, y left and z up, "
-            "not a camera's with z forward, and the quaternion's w comes last"
-        )
-    return Series(trajectory.times_s, trajectory.planar, first_angle=2)

@@ -1,8 +1,9 @@
 """`recording.toml`: the estimator's tables of a scenario, and what only real sensors need."""
 
 from collections.abc import Mapping
+from functools import cached_property
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
@@ -11,6 +12,7 @@ from gazeslam.base.settings import Settings
 from gazeslam.scenarios.budget import Budget
 from gazeslam.scenarios.validation import read_toml, validate
 from gazeslam.sim.fields import UserPath
+from gazeslam.slam.base.camera import MAX_IMAGE_SIDE_PX
 from gazeslam.slam.base.datasheets import ORDINARY_TIME_OFFSET_SIGMA_S, HeadDatasheet, OdometryDatasheet
 from gazeslam.slam.base.lens import LensCamera
 from gazeslam.slam.bearings.settings import BearingSettings
@@ -25,6 +27,12 @@ _UNMEASURED_ODOMETRY = {"crab_sigma_rad": 0.02}
 class RecordedCamera(LensCamera):
     time_offset_s: float = 0.0
     """Added to the camera's times to put them on the odometry's clock."""
+    calibration: UserPath | None = None
+    """A ROS, Kalibr or OpenCV YAML file, or KITTI's calib.txt. It gives the keys that are not stated."""
+    calibration_name: str | None = None
+    """Which camera of that file, as in cam1, where it has several."""
+    rectified: bool | None = None
+    """Whether the images are free of the calibration's distortion already. A topic's name may say so."""
     mask: UserPath | None = None
     """An image of the raw pictures' size, black where they show the robot itself."""
 
@@ -32,7 +40,10 @@ class RecordedCamera(LensCamera):
     def _check_lens(self) -> Self:
         _, _, cx, cy = self.intrinsics
         if not (0 <= cx <= self.width and 0 <= cy <= self.height):
-            raise ValueError(f"cx, cy = {cx:g}, {cy:g} lies outside the {self.width}x{self.height} image")
+            raise ValueError(
+                f"cx, cy = {cx:g}, {cy:g} lies outside the {self.width}x{self.height} image; "
+                "was the camera calibrated at another size?"
+            )
         if max(map(abs, self.mount_rpy_rad)) > 3.15:
             raise ValueError("mount_rpy_rad has an angle past pi; it is in radians, not degrees")
         return self
@@ -60,7 +71,31 @@ class Topics(Settings):
     image: str | None = None
     camera_info: str | None = None
     odometry: str | None = None
+    truth: str | Literal[False] | None = None
+    """false switches the truth off."""
+    tf: str | None = None
+    """This robot's tf topic. Its static twin is read with it."""
+
+
+class FrameNames(Settings):
+    """Which frames of tf are meant, where the messages do not say or say it wrongly."""
+
+    odometry: str | None = None
+    """The fixed frame of odometry that comes through tf."""
+    body: str | None = None
+    """The frame that the odometry follows."""
+    camera: str | None = None
+    camera_axes: Literal["optical", "body"] | None = None
+    """Whether that frame looks along its z, with y down, or along its x, with z up."""
     truth: str | None = None
+    """What the truth follows: body, camera, or a frame of tf."""
+
+
+class FilePaths(Settings):
+    """Tables that lie outside a recording's folder, or have other names."""
+
+    odometry: UserPath | None = None
+    truth: UserPath | None = None
 
 
 class RecordingSettings(Settings):
@@ -73,6 +108,8 @@ class RecordingSettings(Settings):
     bearings: BearingSettings = Field(default_factory=BearingSettings)
     speeds: SpeedResponse = Field(default_factory=SpeedResponse)
     topics: Topics = Field(default_factory=Topics)
+    frames: FrameNames = Field(default_factory=FrameNames)
+    files: FilePaths = Field(default_factory=FilePaths)
     budget: Budget = Field(default_factory=dict)
     plugins: dict[str, str] = Field(default_factory=dict)
     """Names the plug-ins that a run used. It never loads them: they are named again with --set."""
@@ -96,6 +133,14 @@ class StatedSettings:
     def get(self, table: str, key: str) -> Any:
         in_file = self._tables.get(table)
         return self._overrides.get(f"{table}.{key}", in_file.get(key) if isinstance(in_file, dict) else None)
+
+    def has(self, table: str, key: str) -> bool:
+        return self.get(table, key) is not None
+
+    @cached_property
+    def alone(self) -> RecordingSettings:
+        """Checked before the data is read. Of the lens, only stated keys mean anything."""
+        return self.over({"camera": dict.fromkeys(("width", "height", "fx"), MAX_IMAGE_SIDE_PX)})
 
     @property
     def has_focal_length(self) -> bool:

@@ -32,6 +32,7 @@ def write_run_report(folder: Path, result: RunResult, thumbnails: Thumbnails) ->
         timeline=timeline_picture({"": result.timeline}),
         calibration=result.calibration.rows() if result.calibration else [],
         settling=settling.read_bytes() if settling.exists() else None,
+        first_image=thumbnails.first_image() if "understood" in result.metrics else None,
         closures=_closures(result, thumbnails),
         landmarks=_landmarks(result, thumbnails),
         settings=dump_toml(result.settings),

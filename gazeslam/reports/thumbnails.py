@@ -4,6 +4,7 @@ from collections import deque
 
 import cv2
 
+from gazeslam.attention.images import to_rgb
 from gazeslam.slam.base.estimates import Estimate
 from gazeslam.slam.base.geometry import Array
 from gazeslam.slam.base.sensors import Frame
@@ -20,6 +21,7 @@ class Thumbnails:
     def __init__(self) -> None:
         self.first_views: dict[int, bytes] = {}
         self.closing_views: dict[tuple[float, int], bytes] = {}  # by time and landmark
+        self._first_frame: Frame | None = None
         self._recent: deque[Frame] = deque(maxlen=_RECENT_FRAMES)
 
     def forget_all_but(self, landmark_ids: Array) -> None:
@@ -33,9 +35,20 @@ class Thumbnails:
             if id_ not in self.first_views:
                 self.first_views[id_] = _jpeg(patch)
 
+    def first_image(self) -> bytes | None:
+        """As the estimator got it, with the pixels that it may not use tinted red."""
+        frame = self._first_frame
+        if frame is None or frame.image is None:
+            return None
+        image = to_rgb(frame.image).copy()
+        if frame.hidden is not None:
+            image[frame.hidden] = image[frame.hidden] // 2 + (110, 0, 0)
+        return _jpeg(image)
+
     def __call__(self, frame: Frame, estimate: Estimate) -> None:
         if frame.image is None:
             return
+        self._first_frame = self._first_frame or frame
         self._recent.append(frame)
         if len(self._recent) * frame.image.nbytes > _RECENT_BYTES:
             self._recent.popleft()

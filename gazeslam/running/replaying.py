@@ -35,7 +35,7 @@ def replay(
     sightings: bool = False,
     progress: Progress | None = None,
 ) -> RunResult:
-    """Replay a recording folder, a bag or a bearing log; `robot` picks one from an MR.CLAM folder.
+    """Replay a recording folder, a bag, a data set or a bearing log; `robot` is for MR.CLAM.
 
     The other arguments are those of `run`.
     """
@@ -48,13 +48,19 @@ def replay(
         require_options_used(used, plugins)
         own_metrics = load_own_metrics(plugins)
         require_budget(used.budget, {*MEANINGS, *own_metrics}, source.name)
-        protect(recording, source.path)
+        named = (used.files.odometry, used.files.truth, used.camera.calibration, used.camera.mask)
+        protect(recording, source.path, *filter(None, named))
         outputs = Outputs(
             out, f"{source.name}-replay", overwrite, video=video, show=show, sightings=sightings
         )
         loop = Loop(source, build_robot(used, plugins, is_log=not source.captures.has_images))
         identity = {"scenario": source.name, "recording": str(recording)}
         session = Session(
-            loop, used, identity, true_landmarks_m=lambda ids: source.true_landmarks, own_metrics=own_metrics
+            loop,
+            used,
+            identity,
+            source_metrics=lambda: {"understood": source.account.understood},
+            true_landmarks_m=lambda ids: source.true_landmarks,
+            own_metrics=own_metrics,
         )
         return session.conduct(outputs, frames, progress)

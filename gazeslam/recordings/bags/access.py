@@ -1,22 +1,30 @@
-"""Messages out of a bag, with the library's failures turned into messages for the user."""
+"""Messages out of a bag, in the order of their own stamps."""
 
-from collections.abc import Generator, Iterator
-from contextlib import closing, contextmanager
+from collections import Counter
+from collections.abc import Generator, Sequence
+from contextlib import ExitStack, closing
+from functools import cache
 from importlib.util import find_spec
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from gazeslam.base.errors import InputError
-from gazeslam.formats.trajectory import Trajectory, normalise
+from gazeslam.formats.series import MAX_DISORDER_S, disorder_s
+from gazeslam.recordings.account import Account
+from gazeslam.recordings.bags.storage.finding import listed_parts, numbered_parts, several_bags
+from gazeslam.recordings.odometry import MAX_DURATION_S
 from gazeslam.slam.base.geometry import Array
 
 Message = Any  # rosbags makes its message classes at run time
-Reading = tuple[int, list[float]]  # a stamp in nanoseconds, and values
 
 # The joints of a simulated head. tf carries the same angles, but not to the last digit.
 HEAD_JOINTS = ["gazeslam_head_pan", "gazeslam_head_tilt"]
+_TF_KINDS = ("tf2_msgs/msg/TFMessage", "tf/msg/tfMessage")
+_STANDARD_PACKAGES = ("sensor_msgs", "nav_msgs", "geometry_msgs")
+_PART_PAUSE_NS = 5 * 10**9
 
 
 def need_rosbags() -> None:
@@ -24,76 +32,128 @@ def need_rosbags() -> None:
         raise InputError("bags need the optional package rosbags: pip install rosbags")
 
 
-def stamp_ns(message: Message) -> int:
+def stamp_s(message: Message) -> float:
     """When the sensor took the reading, which is not when the bag received it."""
-    return message.header.stamp.sec * 10**9 + message.header.stamp.nanosec
+    return (message.header.stamp.sec * 10**9 + message.header.stamp.nanosec) / 10**9
 
 
-def pose_row(position: Message, rotation: Message) -> list[float]:
+def pose_row(message: Message) -> list[float]:
+    """The position and the quaternion of a transform, a pose or odometry."""
+    if hasattr(message, "transform"):
+        position, rotation = message.transform.translation, message.transform.rotation
+    else:
+        pose = getattr(message.pose, "pose", message.pose)  # with a covariance or without
+        position, rotation = pose.position, pose.orientation
     return [position.x, position.y, position.z, rotation.x, rotation.y, rotation.z, rotation.w]
 
 
-def split_readings(place: str, readings: list[Reading]) -> tuple[Array, Array]:
-    """Times in seconds, which never run backwards, and rows of finite values."""
-    times_s = np.array([stamp / 10**9 for stamp, _ in readings])
-    values = np.array([row for _, row in readings])
+def rows_in_order(path: Path, stream: str, stamps_s: Sequence[float] | Array, account: Account) -> Array:
+    """The messages to use, by rising stamp. Late ones are put in place; wild or repeated ones go."""
+    times_s = np.asarray(stamps_s)
     if len(times_s) > 1 and np.ptp(times_s) == 0:
-        raise InputError(f"{place}: every header has the same stamp, {times_s[0]} s")
-    for row in np.flatnonzero(np.diff(times_s) < 0):
-        raise InputError(f"{place}: time runs backwards, from {times_s[row]} to {times_s[row + 1]} s")
-    for row in np.flatnonzero(~np.isfinite(values).all(axis=1)):
-        raise InputError(f"{place}: the message at {times_s[row]} s holds NaN or infinity")
-    return times_s, values
+        raise InputError(f"{path}, {stream}: every header has the same stamp, {times_s[0]} s")
+    rows = np.flatnonzero(times_s) if times_s.any() else np.arange(len(times_s))
+    if len(rows) and not times_s[0] and times_s[rows].min() <= 2.5 * _usual_step_s(times_s[rows]):
+        rows = np.append(0, rows)  # a simulator's clock starts at zero; elsewhere zero is a stamp never set
+    rows = rows[np.abs(times_s[rows] - np.sort(times_s[rows])[len(rows) // 2]) <= MAX_DURATION_S]
+    errors_s = disorder_s(times_s[rows])
+    is_near = errors_s <= MAX_DISORDER_S
+    if (~is_near).sum() > max(2, len(rows) / 10):
+        before, after = times_s[rows][np.diff(times_s[rows]).argmin() :][:2]
+        raise InputError(
+            f"{path}, {stream}: time runs backwards, from {before} to {after} s, and stays there; "
+            "if the clock was restarted, cut the bag in two"
+        )
+    kept = rows[is_near][np.unique(times_s[rows[is_near]], return_index=True)[1]]
+    if moved := np.isin(kept, rows[errors_s > 0]).sum():
+        account.note(f"Messages of {stream} that were put in order of time: {moved}.")
+    what = f"Messages of {stream} left out for a stamp that is zero, repeated or far out of order"
+    account.count(what, len(times_s) - len(kept), len(times_s))
+    return kept
 
 
-def trajectory_of(place: str, readings: list[Reading]) -> Trajectory:
-    times_s, rows = split_readings(place, readings)
-    quaternions, is_rotation = normalise(rows[:, 3:])
-    for row in np.flatnonzero(~is_rotation):
-        raise InputError(f"{place}: the quaternion at {times_s[row]} s is not a rotation")
-    return Trajectory(times_s, rows[:, :3], quaternions)
+def _usual_step_s(times_s: Array) -> float:
+    return float(np.median(np.diff(np.sort(times_s)))) if len(times_s) > 1 else 1.0
+
+
+@cache
+def _typestore(is_ros1: bool) -> Any:
+    """The messages that we read are the same in every release, so a bag's own definitions are not needed."""
+    from rosbags.typesys import Stores, get_types_from_msg, get_typestore
+
+    store = get_typestore(Stores.ROS1_NOETIC if is_ros1 else Stores.ROS2_HUMBLE)
+    for kind in _TF_KINDS if is_ros1 else ():
+        store.register(get_types_from_msg("geometry_msgs/TransformStamped[] transforms", kind))
+    return store
 
 
 class Bag:
-    def __init__(self, path: Path) -> None:
-        need_rosbags()
-        from rosbags.highlevel import AnyReader
-        from rosbags.typesys import Stores, get_typestore
+    """A file, or a folder of parts."""
 
-        self.path = path
-        with self._reading():
-            # Bags from before ROS 2 Iron do not carry the definitions of their messages.
-            self._reader = AnyReader([path], default_typestore=get_typestore(Stores.ROS2_HUMBLE))
-            self._reader.open()
-        self.duration_s = self._reader.duration / 10**9
-        topics = self._reader.topics
-        self.counts = {name: topic.msgcount for name, topic in topics.items() if topic.msgcount}
-        self.types = {name: (topics[name].msgtype or "").rpartition("/")[2] for name in self.counts}
+    def __init__(self, path: Path, account: Account) -> None:
+        need_rosbags()
+        from gazeslam.recordings.bags.storage.parts import Part
+
+        self.path, self._account = path, account
+        listed = listed_parts(path) if path.is_dir() else [path]
+        files = [file for file in listed if file.exists()] or numbered_parts(path)
+        with ExitStack() as stack:
+            parts = [Part(file, stack) for file in files]
+            self._parts = [part for part in parts if part.counts]
+            if not self._parts:
+                cause = next((part.damage for part in parts if part.damage), "it holds no messages")
+                raise InputError(f"{path}: cannot read this bag; is it damaged or cut short? {cause}")
+            pauses_ns = (abs(b.span_ns[0] - a.span_ns[1]) for a, b in pairwise(self._parts))
+            if not listed and max(pauses_ns, default=0) > _PART_PAUSE_NS:
+                raise several_bags(path, files)
+            self.close = stack.pop_all().close
+        for file in listed:
+            if not file.exists():
+                account.note(f"The bag's part {file.name} is missing.", "doubtful")
+        for part in parts:
+            self._note_damage(part)
+        self._channels = sum((part.counts for part in self._parts), Counter())
+        self.counts: Counter[str] = Counter()
+        self.types: dict[str, str] = {}
+        for channel, count in self._channels.most_common():
+            self.counts[channel.topic] += count
+            self.types.setdefault(channel.topic, _short_kind(channel.kind))
 
     def topics_of(self, *types: str) -> list[str]:
         return sorted(name for name, kind in self.types.items() if kind in types)
 
     def messages(self, *topics: str) -> Generator[tuple[str, Message], None, None]:
-        connections = [connection for connection in self._reader.connections if connection.topic in topics]
-        if connections:  # to the library, no connections means all of them
-            with self._reading():
-                for connection, _, data in self._reader.messages(connections):
-                    yield connection.topic, self._reader.deserialize(data, connection.msgtype)
+        channels = {
+            channel
+            for channel in self._channels
+            if channel.topic in topics and _short_kind(channel.kind) == self.types[channel.topic]
+        }
+        for part in self._parts if channels else ():
+            for channel, _, data in part.records(channels):
+                store = _typestore(channel.is_ros1)
+                try:
+                    decode = store.deserialize_ros1 if channel.is_ros1 else store.deserialize_cdr
+                    message = decode(data, channel.kind)
+                except Exception:  # the decoder raises whatever the bytes lead it to
+                    self._account.note(f"Damaged messages of {channel.topic} were left out.", "doubtful")
+                else:
+                    yield channel.topic, message
+            self._note_damage(part)
 
     def first(self, topic: str) -> Message:
         with closing(self.messages(topic)) as messages:
             for _, message in messages:
                 return message
-        raise InputError(f"{self.path}: the bag's index lists messages on {topic}, but it holds none")
+        raise InputError(f"{self.path}: cannot read this bag; no message on {topic} is whole")
 
-    def close(self) -> None:
-        self._reader.close()
+    def _note_damage(self, part: Any) -> None:
+        if part.damage:
+            self._account.note(f"{part.path.name} is cut short or damaged, and was read as far as it goes.")
 
-    @contextmanager
-    def _reading(self) -> Iterator[None]:
-        try:
-            yield
-        except Exception as error:  # a damaged bag raises the errors of whichever container or codec it uses
-            raise InputError(
-                f"{self.path}: cannot read this bag; is it damaged or cut short? {error!r}"
-            ) from None
+
+def _short_kind(kind: str) -> str:
+    """As in `Image`. Another package's message of that name is not the same, and keeps its package."""
+    package, name = kind.partition("/")[0], kind.rpartition("/")[2]
+    return (
+        "TFMessage" if kind in _TF_KINDS else name if package in _STANDARD_PACKAGES else f"{package}/{name}"
+    )

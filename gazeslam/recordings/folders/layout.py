@@ -1,5 +1,6 @@
 """The files of a recording folder that every kind of recording shares."""
 
+from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
@@ -8,9 +9,11 @@ from gazeslam.base.errors import InputError
 from gazeslam.formats.series import Series
 from gazeslam.formats.tables import TIME, Column, TextTable, read_table
 from gazeslam.formats.trajectory_files import read_trajectory
-from gazeslam.recordings.recording import body_poses
+from gazeslam.recordings.account import Account
+from gazeslam.recordings.truth import true_poses
+from gazeslam.slam.base.geometry import Array
 
-ODOMETRY_FILES = ("odometry.tum", "odometry.csv", "odometry.txt")
+ODOMETRY_FILES = ("odometry.tum", "odometry.csv", "odometry.txt", "odom.txt", "odom.csv")
 TRUTH_FILES = ("groundtruth.tum", "groundtruth.csv", "groundtruth.txt")
 HEAD_COLUMNS = (Column("pan_rad"), Column("tilt_rad"))
 
@@ -31,8 +34,10 @@ def need_file(folder: Path, *names: str) -> Path:
     return path
 
 
-def read_truth(path: Path | None) -> Series | None:
-    return body_poses(path, read_trajectory(path)) if path else None
+def read_truth(
+    path: Path | None, follows: str | None, body_from_camera: Callable[[Array], Array], account: Account
+) -> Series | None:
+    return true_poses(path, read_trajectory(path), follows, body_from_camera, account) if path else None
 
 
 def read_head(folder: Path) -> Series | None:

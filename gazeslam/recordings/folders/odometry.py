@@ -7,7 +7,8 @@ import numpy as np
 from gazeslam.formats.series import Series
 from gazeslam.formats.tables import TIME, Column, TextTable
 from gazeslam.formats.trajectory_files import read_pose_table, trajectory_from
-from gazeslam.recordings.recording import body_poses, check_duration
+from gazeslam.recordings.account import Account
+from gazeslam.recordings.odometry import body_poses, check_duration
 from gazeslam.recordings.settings import SpeedResponse
 from gazeslam.slam.base.geometry import Array, wrap_rad
 
@@ -16,9 +17,10 @@ TURN_RATE = Column("turn_rate_rad_per_s", ("omega", "om", "w", "angular_velocity
 _FASTEST_TURN_RAD_PER_S = 15.0
 
 
-def read_odometry(path: Path, response: SpeedResponse, truth: Series | None) -> Series:
+def read_odometry(path: Path, response: SpeedResponse, truth: Series | None, account: Account) -> Series:
     """Dead reckoning. Speeds have no frame of their own, so they start at the true pose, or else at zero."""
     table = read_pose_table(path, [TIME, SPEED, TURN_RATE])
+    account.understood["odometry"] = f"{path}: {len(table)} {'speeds' if SPEED.name in table else 'poses'}"
     if SPEED.name not in table:
         return body_poses(path, trajectory_from(table))
     table.require_header("timestamp,speed,turn_rate")

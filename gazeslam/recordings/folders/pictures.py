@@ -1,15 +1,19 @@
 """The images of a recording folder: files listed in `rgb.txt`, or a video."""
 
 import logging
-from collections.abc import Generator
+from collections.abc import Callable, Generator
 from pathlib import Path
+from typing import NamedTuple
 
 import cv2
 import numpy as np
+from PIL import Image
 
-from gazeslam.attention.images import VIDEO_SUFFIXES, iter_frames, read_image
+from gazeslam.attention.images import iter_frames, read_image, to_rgb
 from gazeslam.base.errors import InputError
-from gazeslam.formats.tables import TIME, Column, TextTable, read_table
+from gazeslam.formats.tables import LEAST_STEP_NS, TIME, Column, TextTable, read_table
+from gazeslam.recordings.cameras.calibration import LensCalibration
+from gazeslam.recordings.cameras.levels import SAMPLE_IMAGES, GreyLevels
 from gazeslam.recordings.recording import Capture, Captures
 from gazeslam.recordings.settings import RecordedCamera
 from gazeslam.slam.base.geometry import Array
@@ -19,16 +23,36 @@ _FILENAME = Column("filename", ("file", "image", "path"), text=True)
 _log = logging.getLogger(__name__)
 
 
-def image_size(sights: Path) -> dict[str, int]:
-    """The `width` and `height` of the first image in a listing or a video."""
-    first = sights if sights.suffix.lower() in VIDEO_SUFFIXES else _read_listing(sights)[1][0]
-    height, width = next(iter_frames(first))[1].shape[:2]
-    return {"width": width, "height": height}
+class ImageList(NamedTuple):
+    place: Path
+    times_s: Array
+    paths: list[Path]
 
 
-def _read_listing(listing: Path) -> tuple[Array, list[Path]]:
-    table = read_table(listing, [TIME, _FILENAME]).in_time_order()
-    paths = [listing.parent / name.replace("\\", "/") for name in table["filename"]]
+class PictureSet(NamedTuple):
+    """A folder's images, and what its layout says of them."""
+
+    layout: str
+    folders: tuple[Path, ...]  # where the tables may lie; the first one names the recording
+    images: ImageList | Path  # or a video
+    lens: LensCalibration | None = None
+    body_from_camera: Array | None = None
+    truth: Path | None = None
+    truth_from_camera: Array | None = None  # in the frame that this truth follows
+
+
+def image_size(images: ImageList | Path) -> tuple[int, int]:
+    height, width = next(iter_frames(images if isinstance(images, Path) else images.paths[0]))[1].shape[:2]
+    return width, height
+
+
+def read_listing(listing: Path, folder: Path | None = None, in_nanoseconds: bool = False) -> ImageList:
+    """Names are relative to `folder`, or else to the list. `in_nanoseconds` is for a list without units."""
+    table = read_table(listing, [TIME, _FILENAME])
+    if in_nanoseconds and len(table) > 1 and np.median(np.diff(table[TIME.name])) > LEAST_STEP_NS:
+        table.columns[TIME.name] = table[TIME.name] / 1e9
+    table = table.in_time_order()
+    paths = [(folder or listing.parent) / name.replace("\\", "/") for name in table["filename"]]
     missing = [row for row, path in enumerate(paths) if not path.is_file()]
     if missing:
         raise table.error(
@@ -36,18 +60,33 @@ def _read_listing(listing: Path) -> tuple[Array, list[Path]]:
             f"there is no image {table['filename'][missing[0]]!r} (missing: {len(missing)} of {len(paths)}); "
             "delete the lines of dropped frames",
         )
-    return _frame_times_s(table), paths
+    return ImageList(listing, frame_times_s(table), paths)
 
 
-def listed_images(listing: Path, camera: RecordedCamera) -> Captures:
-    times_s, paths = _read_listing(listing)
-    times_s = times_s + camera.time_offset_s
-    lens = Undistorter(camera)
+def listed_images(images: ImageList, camera: RecordedCamera) -> Captures:
+    times_s = images.times_s + camera.time_offset_s
+    lens, read = Undistorter(camera), _image_reader(images.paths)
     stream = (
-        Capture(time_s, lens.undistort(read_image(path), path))
-        for time_s, path in zip(times_s.tolist(), paths, strict=True)
+        Capture(time_s, lens.undistort(read(path), path))
+        for time_s, path in zip(times_s.tolist(), images.paths, strict=True)
     )
-    return Captures(stream, len(paths), (times_s[0], times_s[-1]))
+    return Captures(stream, len(times_s), (times_s[0], times_s[-1]))
+
+
+def _image_reader(paths: list[Path]) -> Callable[[Path], Array]:
+    """Grey images of 16 bits are stretched as a bag's are."""
+
+    def read_deep(path: Path) -> Array:
+        image = (
+            cv2.imdecode(np.fromfile(path, np.uint8), cv2.IMREAD_ANYDEPTH) if path.stat().st_size else None
+        )
+        return read_image(path) if image is None else image
+
+    with Image.open(paths[0]) as first:
+        if not first.mode.startswith("I"):
+            return read_image
+    levels = GreyLevels.in_use(map(read_deep, paths[:: 1 + len(paths) // SAMPLE_IMAGES]))
+    return lambda path: to_rgb(levels.to_bytes(read_deep(path)))
 
 
 def video_images(video: Path, times_file: Path | None, camera: RecordedCamera) -> Captures:
@@ -55,7 +94,7 @@ def video_images(video: Path, times_file: Path | None, camera: RecordedCamera) -
     reader = cv2.VideoCapture(str(video.resolve()))
     count, rate_hz = int(reader.get(cv2.CAP_PROP_FRAME_COUNT)), reader.get(cv2.CAP_PROP_FPS)
     reader.release()
-    times_s = _frame_times_s(read_table(times_file, [TIME])) if times_file else None
+    times_s = frame_times_s(read_table(times_file, [TIME])) if times_file else None
     if times_s is not None:
         first_s, last_s = times_s[0], times_s[-1]
     else:
@@ -64,7 +103,7 @@ def video_images(video: Path, times_file: Path | None, camera: RecordedCamera) -
     return Captures(_decode(video, times_s, camera), max(count, 1), span_s)
 
 
-def _frame_times_s(table: TextTable) -> Array:
+def frame_times_s(table: TextTable) -> Array:
     times_s = table.times_s()
     table.require(
         np.diff(times_s, prepend=-np.inf) > 0,

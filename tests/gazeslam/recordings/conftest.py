@@ -8,7 +8,10 @@ from gazeslam.slam.base.sensors import Command
 
 @pytest.fixture
 def play():
-    """A function from a path and overrides to its settings, its frames and their true poses."""
+    """A function from a path and overrides to its settings, its frames and their true poses.
+
+    Its attribute `findings` is the text of what the last recording had to put right.
+    """
 
     def read_all(path, overrides=None, robot=None):
         with closing(open_recording(path, overrides, robot)) as recording:
@@ -17,6 +20,7 @@ def play():
                 frames.append(frame)
                 truth.append(recording.true_pose())
                 frame = recording.step(Command())
+        read_all.findings = " ".join(finding.text for finding in recording.findings())
         return recording.settings, frames, truth
 
     return read_all

@@ -47,10 +47,10 @@ def test_odometry_and_head_are_interpolated_at_the_frames(play, folder):
     assert (frames[0].image == RED).all()
 
 
-def test_frames_outside_the_odometry_are_left_out_and_counted(play, folder, caplog):
+def test_frames_outside_the_odometry_are_left_out_and_counted(play, folder):
     _, frames, _ = play(folder, {"camera.time_offset_s": -0.1})
     assert [frame.time_s for frame in frames] == pytest.approx([10.0, 10.4])
-    assert "before or after the odometry: 1" in caplog.text
+    assert "before or after the odometry: 1" in play.findings
 
 
 def test_a_truth_in_another_frame_is_moved_and_its_gaps_are_unknown(play, folder):

@@ -5,6 +5,8 @@ from pathlib import Path
 
 from gazeslam.base.errors import InputError
 from gazeslam.formats.tables import TIME, Column, read_table
+from gazeslam.recordings.account import Account
+from gazeslam.recordings.cameras.mount import camera_poses
 from gazeslam.recordings.folders.bearings import WHEELED_ROBOT, TimedBearing, bearing_frames
 from gazeslam.recordings.folders.layout import find_file, need_file, read_truth
 from gazeslam.recordings.folders.odometry import read_odometry
@@ -47,8 +49,9 @@ def open_mrclam(folder: Path, stated: StatedSettings, robot: int | None) -> Reco
     if robot not in robots:
         raise InputError(f"{folder}: choose a robot with --robot; there are {', '.join(map(str, robots))}")
     settings = stated.over(IROBOT_CREATE)
-    truth = read_truth(find_file(folder, f"Robot{robot}_Groundtruth.dat"))
-    odometry = read_odometry(need_file(folder, f"Robot{robot}_Odometry.dat"), settings.speeds, truth)
+    account, mount = Account(), camera_poses(settings.camera, None)
+    truth = read_truth(find_file(folder, f"Robot{robot}_Groundtruth.dat"), "body", mount, account)
+    odometry = read_odometry(need_file(folder, f"Robot{robot}_Odometry.dat"), settings.speeds, truth, account)
     measurements = need_file(folder, f"Robot{robot}_Measurement.dat")
     bearings = _read_bearings(measurements, settings.bearings.sigma_rad)
     return Recording(
@@ -59,6 +62,7 @@ def open_mrclam(folder: Path, stated: StatedSettings, robot: int | None) -> Reco
         truth=truth,
         true_landmarks=_read_landmarks(find_file(folder, "Landmark_Groundtruth.dat")),
         name=f"{folder.resolve().name}-robot{robot}",
+        account=account,
     )
 
 

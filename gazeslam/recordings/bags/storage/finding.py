@@ -1,0 +1,43 @@
+"""The files that make up one bag."""
+
+import re
+from contextlib import suppress
+from pathlib import Path, PurePosixPath
+
+from gazeslam.attention.images import natural_key
+from gazeslam.base.errors import InputError
+from gazeslam.formats.yaml_files import read_yaml
+from gazeslam.recordings.folders.layout import find_file
+
+_BAG_NAME = re.compile(r"(.*)\.(bag(\.active)?|(mcap|db3)(\.zstd)?)", re.IGNORECASE)
+_PART_NUMBER = re.compile(r"_?(\d{4}(-\d\d){5})?_\d+$")  # rosbag may put each part's time before it
+
+
+def is_bag_file(path: Path) -> bool:
+    return bool(_BAG_NAME.fullmatch(path.name)) and not path.name.startswith(".") and not path.is_dir()
+
+
+def bag_files(folder: Path) -> list[Path]:
+    return sorted(filter(is_bag_file, folder.iterdir()), key=lambda path: natural_key(path.name))
+
+
+def listed_parts(folder: Path) -> list[Path]:
+    """Those that metadata.yaml names, if it can be read. Some may be missing."""
+    if metadata := find_file(folder, "metadata.yaml"):
+        with suppress(InputError, KeyError, TypeError):
+            names = read_yaml(metadata)["rosbag2_bagfile_information"]["relative_file_paths"]
+            return [folder / PurePosixPath(name).name for name in names]
+    return []
+
+
+def numbered_parts(folder: Path) -> list[Path]:
+    """The folder's bag files, if their names make them one bag."""
+    files = bag_files(folder)
+    names = {_PART_NUMBER.sub("_", _BAG_NAME.sub(r"\1", file.name)) for file in files}
+    if len(files) > 1 and (len(names) > 1 or not names.pop().endswith("_")):
+        raise several_bags(folder, files)
+    return files
+
+
+def several_bags(folder: Path, files: list[Path]) -> InputError:
+    return InputError(f"{folder}: name the bag to replay: {', '.join(map(str, files))}")
