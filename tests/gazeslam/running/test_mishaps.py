@@ -81,6 +81,7 @@ def test_what_a_killed_process_recorded_replays(tmp_path, example, quick):
             time.sleep(0.01)
         process.kill()
     assert gazeslam.replay(tmp_path, settings=plugin).metrics["frames"] >= 12
+    assert gazeslam.replay(tmp_path / "bag", settings=plugin).metrics["frames"] >= 8
     assert gazeslam.run("room", frames=1, settings=quick, out=tmp_path, overwrite=True).folder == tmp_path
 
 
@@ -110,7 +111,7 @@ class SmallDisk:
 
 @pytest.mark.parametrize(
     ("option", "room_kb"),
-    [*((option, kb) for option in OPTIONS for kb in (0, 8, 60)), ("record", 2400)],
+    [*((option, kb) for option in OPTIONS for kb in (0, 8, 60)), ("record", 2400), ("bag", 3600)],
 )
 def test_a_full_disk_keeps_what_fits(option, room_kb, earlier, quick, files_in, monkeypatch):
     before, open_file = files_in(earlier), Path.open
