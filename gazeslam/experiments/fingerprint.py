@@ -4,9 +4,11 @@ import ast
 import hashlib
 import importlib.util
 import inspect
+import os
 import sys
 import sysconfig
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -14,7 +16,7 @@ from typing import Any
 import cloudpickle
 
 from gazeslam.base.errors import InputError
-from gazeslam.plugins import Plugin
+from gazeslam.plugins import Plugin, unwrapped
 from gazeslam.results.provenance import versions
 from gazeslam.running.setup import Setup
 from gazeslam.scenarios.loader import dump_toml
@@ -34,9 +36,12 @@ def fingerprint(setup: Setup) -> str:
 
 def surroundings(setup: Setup) -> dict[str, str]:
     """What a worker must have of its own, the same as the client's."""
-    paths = list(_paths_in(setup.scenario.model_dump()))
+    scenario = setup.scenario
+    paths = list(_found_in(scenario.model_dump(), Path))
     if paths and all(path.exists() for path in paths):
-        paths += files_read(setup.scenario)
+        paths += files_read(scenario)
+    options = [table.options for table in (scenario.attention, scenario.gaze, scenario.slam)]
+    paths += [Path(text).expanduser() for text in _found_in(options, str) if _names_a_file(text)]
     assets = {str(path): _digest_files(path) for path in paths}
     return versions() | {"python": "{}.{}".format(*sys.version_info)} | assets
 
@@ -59,15 +64,19 @@ def pack(setup: Setup) -> bytes:
 
 def _plugin_parts(plugin: Plugin) -> Iterator[bytes]:
     part = plugin.load()
-    if not inspect.isfunction(part):
+    if inspect.isclass(part) or not plugin.is_factory(part):
         plugin.check(part)  # once, rather than in every run
     modules: list[Any] = _own_modules(part)
-    modules = modules or [inspect.getmodule(part)]
+    modules = modules or [inspect.getmodule(unwrapped(part))]
     files = [Path(file) for module in modules if (file := getattr(module, "__file__", None))]
     if not files or not all(file.is_file() for file in files):  # typed at a prompt or in a notebook
         yield cloudpickle.dumps(part)
         return
     yield from (file.read_bytes() for file in files)
+    while isinstance(part, partial):
+        yield cloudpickle.dumps((part.args, part.keywords))
+        part = part.func
+    part = part.__self__ if inspect.ismethod(part) else part
     if inspect.isfunction(part):
         yield cloudpickle.dumps((inspect.getclosurevars(part).nonlocals, part.__defaults__))
     elif not inspect.isclass(part):
@@ -77,7 +86,7 @@ def _plugin_parts(plugin: Plugin) -> Iterator[bytes]:
 def _own_modules(part: Any) -> list[ModuleType]:
     """The user's module that defines `part`, and those of the user's that it imports, however indirectly."""
     found: dict[str, ModuleType] = {}
-    pending = [getattr(part, "__module__", "")]
+    pending = [getattr(unwrapped(part), "__module__", "")]
     while pending:
         module = sys.modules.get(name := pending.pop())
         if module and name not in found and _is_users(module):
@@ -106,17 +115,23 @@ def _is_users(module: ModuleType) -> bool:
     )
 
 
-def _paths_in(value: Any) -> Iterator[Path]:
-    if isinstance(value, Path):
+def _found_in(value: Any, kind: type) -> Iterator[Any]:
+    if isinstance(value, kind):
         yield value
     elif isinstance(value, dict | list | tuple):
         for item in value.values() if isinstance(value, dict) else value:
-            yield from _paths_in(item)
+            yield from _found_in(item, kind)
+
+
+def _names_a_file(text: str) -> bool:
+    """Or a folder. Unlike `Path`'s, these calls take any text."""
+    return bool(text.strip("./")) and os.path.exists(os.path.expanduser(text))
 
 
 def _digest_files(path: Path) -> str:
     digest = hashlib.sha256()
     for file in sorted(path.iterdir()) if path.is_dir() else [path]:
         if file.is_file():
-            digest.update(file.name.encode() + file.read_bytes())
+            with file.open("rb") as content:  # a network's weights may be large
+                digest.update(file.name.encode() + hashlib.file_digest(content, "sha256").digest())
     return digest.hexdigest()[:12] if path.exists() else "missing"

@@ -1,7 +1,8 @@
 """One run of a sweep: what a worker does, and how the client keeps what comes back."""
 
 import threading
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from contextlib import ExitStack, closing
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -10,11 +11,13 @@ import numpy as np
 
 from gazeslam.base.errors import GazeslamError, InputError
 from gazeslam.base.files import write_text, writing
-from gazeslam.base.text import to_json
+from gazeslam.base.text import describe_error, to_json
 from gazeslam.experiments.fingerprint import surroundings
+from gazeslam.formats.columns import Columns
 from gazeslam.results import folder as run_folder
 from gazeslam.results.paths import Paths
 from gazeslam.results.result import Closures
+from gazeslam.results.timeline import TABLE_FILES, write_tables
 from gazeslam.running.setup import Setup
 from gazeslam.scenarios.loader import dump_toml
 from gazeslam.slam.base.geometry import Array
@@ -27,6 +30,8 @@ class JobOutcome(NamedTuple):
     metrics: dict[str, Any]
     paths: Paths
     closures: Closures
+    timeline: Columns
+    candidates: Columns
 
 
 class Trace(NamedTuple):
@@ -43,17 +48,40 @@ class Trace(NamedTuple):
         return cls(*(column[::_TRACE_STRIDE].astype(np.float32) for column in columns))
 
 
-def perform(packed_setup: bytes, seed: int, expected: Mapping[str, str]) -> JobOutcome:
-    """Runs on a worker, and touches no file but the scenario's own pictures and models."""
-    from gazeslam.running.simulation import simulate
+class Parcel(NamedTuple):
+    packed_setup: bytes
+    surroundings: Mapping[str, str]
 
-    setup = cloudpickle.loads(packed_setup).with_seed(seed)
+
+def perform(parcels: Sequence[Parcel], seed: int) -> list[JobOutcome | str]:
+    """An outcome or an error for each. Several parcels see the same frames, which are simulated once.
+
+    It runs on a worker, and reads no file but the scenario's own pictures and models.
+    """
+    from gazeslam.running.simulation import simulate
+    from gazeslam.running.tape import Tape
+
+    outcomes: list[JobOutcome | str] = []
+    tape = None
+    with _ONE_RUN_AT_A_TIME, ExitStack() as stack:
+        for parcel in parcels:
+            try:
+                setup = _unpack(parcel).with_seed(seed)
+                if tape is None and len(parcels) > 1:
+                    tape = stack.enter_context(closing(Tape(setup.scenario)))
+                result = simulate(setup, tape if tape and tape.is_whole else None)
+                outcomes.append(JobOutcome._make(getattr(result, name) for name in JobOutcome._fields))
+            except (Exception, SystemExit) as error:
+                outcomes.append(describe_error(error))
+    return outcomes
+
+
+def _unpack(parcel: Parcel) -> Setup:
+    setup = cloudpickle.loads(parcel.packed_setup)
     for name, own in surroundings(setup).items():
-        if own != expected.get(name):
-            raise GazeslamError(f"the worker's {name} is {own}, but this sweep's is {expected.get(name)}")
-    with _ONE_RUN_AT_A_TIME:
-        result = simulate(setup)
-    return JobOutcome(result.metrics, result.paths, result.closures)
+        if own != (expected := parcel.surroundings.get(name)):
+            raise GazeslamError(f"the worker's {name} is {own}, but this sweep's is {expected}")
+    return setup
 
 
 def keep(folder: Path, setup: Setup, outcome: JobOutcome) -> None:
@@ -62,13 +90,14 @@ def keep(folder: Path, setup: Setup, outcome: JobOutcome) -> None:
     write_text(folder / "scenario.toml", dump_toml(setup.scenario))
     run_folder.append_paths(folder, outcome.paths)
     run_folder.write_closures(folder, outcome.closures)
+    write_tables(folder, outcome.timeline, outcome.candidates)
     write_text(folder / "metrics.json", to_json(outcome.metrics))
 
 
 def forget(folder: Path) -> None:
     """Remove what `keep` wrote, and nothing that a user has added."""
     with writing(folder):
-        for name in ("metrics.json", "scenario.toml", "loops.csv", *run_folder.PATH_FILES):
+        for name in ("metrics.json", "scenario.toml", "loops.csv", *TABLE_FILES, *run_folder.PATH_FILES):
             (folder / name).unlink(missing_ok=True)
 
 

@@ -11,7 +11,9 @@ from typing import Any
 from gazeslam.base.errors import InputError
 from gazeslam.experiments.fingerprint import fingerprint
 from gazeslam.overrides import format_setting
+from gazeslam.plugins import name_of
 from gazeslam.results.folder import slug
+from gazeslam.running.own_parts import unused_options
 from gazeslam.running.setup import ScenarioLike, Setup, prepare
 from gazeslam.scenarios.validation import parse_value
 
@@ -24,7 +26,7 @@ class Variant:
     """One scenario with one value for each varied setting."""
 
     setup: Setup
-    values: dict[str, str]  # by key, as they would be typed
+    values: dict[str, str]  # by key, as they would be typed; empty for an option that its part does not take
     fingerprint: str  # of all that decides a result, but for the seed
 
     @property
@@ -33,7 +35,7 @@ class Variant:
 
     @property
     def label(self) -> str:
-        return " ".join(f"{key}={value}" for key, value in self.values.items())
+        return " ".join(f"{key}={value}" for key, value in self.values.items() if value)
 
     @property
     def title(self) -> str:
@@ -57,15 +59,23 @@ def plan_variants(
         if isinstance(values, str) or not len(values):
             raise InputError(f"cannot vary {key} over {values!r}; give a list of values")
     _check_size(len(scenarios) * math.prod(map(len, vary.values())) * seed_count)
-    variants = []
+    variants: list[Variant] = []
+    unused_by_variant = []
     combinations = itertools.product(*(range(len(values)) for values in vary.values()))
     for scenario, choices in itertools.product(scenarios, combinations):
         chosen = {key: values[choice] for (key, values), choice in zip(vary.items(), choices, strict=True)}
-        setup = prepare(scenario, {**settings, **chosen}, max_frames)
-        labels = {
-            key: _label(setup, key, vary[key], choice) for key, choice in zip(vary, choices, strict=True)
-        }
-        variants.append(Variant(setup, labels, fingerprint(setup)))
+        setup, unused = _without_unused_options(scenario, {**settings, **chosen}, max_frames)
+        unused_by_variant.append(unused)
+        # A part that does not take a varied option runs once, in the place of that option's first value.
+        if not any(choice and key in unused for key, choice in zip(vary, choices, strict=True)):
+            labels = {
+                key: "" if key in unused else _label(setup, key, vary[key], choice)
+                for key, choice in zip(vary, choices, strict=True)
+            }
+            variants.append(Variant(setup, labels, fingerprint(setup)))
+    for key, complaint in unused_by_variant[-1].items():
+        if all(key in unused for unused in unused_by_variant):
+            raise InputError(complaint)
     titles = [variant.title for variant in variants]
     if len(set(titles)) < len(titles):
         twice = max(titles, key=titles.count)
@@ -73,13 +83,28 @@ def plan_variants(
     return variants
 
 
+def _without_unused_options(
+    scenario: ScenarioLike, settings: dict[str, Any], max_frames: int | None
+) -> tuple[Setup, dict[str, str]]:
+    setup = prepare(scenario, settings, max_frames, check_options=False)
+    if not (unused := unused_options(setup.scenario, setup.plugins)):
+        return setup, unused
+    for table in {key.partition(".")[0] for key in unused}:
+        options, prefix = getattr(setup.scenario, table).options, f"{table}.options"
+        settings = {key: value for key, value in settings.items() if not key.startswith(prefix)}
+        settings[prefix] = {
+            name: value for name, value in options.items() if f"{prefix}.{name}" not in unused
+        }
+    return prepare(scenario, settings, max_frames), unused
+
+
 def _label(setup: Setup, key: str, values: Sequence[Any], choice: int) -> str:
     """Objects of one class are told apart by their place in the list."""
     if key not in setup.plugins:
         return format_setting(values[choice])
-    kind = type(values[choice])
-    has_twin = kind not in (str, type) and sum(type(value) is kind for value in values) > 1
-    return setup.plugins[key].spec + (f"#{choice + 1}" if has_twin else "")
+    spec = setup.plugins[key].spec
+    has_twin = sum(not isinstance(value, str) and name_of(value) == spec for value in values) > 1
+    return spec + (f"#{choice + 1}" if has_twin else "")
 
 
 def parse_seeds(seeds: str | Iterable[int]) -> list[int]:

@@ -2,8 +2,7 @@
 
 import json
 import logging
-from collections.abc import Generator, Iterable, Iterator, Mapping, Sequence
-from concurrent.futures import as_completed
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, suppress
 from pathlib import Path
 from typing import Any
@@ -19,14 +18,14 @@ from gazeslam.base.destinations import (
 )
 from gazeslam.base.errors import InputError
 from gazeslam.base.files import read_text, write_text
-from gazeslam.base.text import Progress, describe_error, to_csv, to_json
+from gazeslam.base.text import Progress, to_csv, to_json
 from gazeslam.experiments import job
-from gazeslam.experiments.fingerprint import pack, surroundings
+from gazeslam.experiments.dispatch import perform_runs
 from gazeslam.experiments.plan import Variant, parse_seeds, plan_variants
 from gazeslam.experiments.result import Group, SweepResult, SweptRun
-from gazeslam.experiments.workers import open_workers
 from gazeslam.overrides import SettingsLike, as_overrides
 from gazeslam.results.folder import FORMAT_VERSION, slug
+from gazeslam.running.own_parts import own_metric_names
 from gazeslam.running.setup import ScenarioLike
 from gazeslam.scenarios.loader import scenario_path
 from gazeslam.scores.measurable import metrics_of, require_metric
@@ -79,7 +78,7 @@ def sweep(
     progress(reused, len(planned))
     pending = [planned[name] for name in planned if name not in done]
     try:
-        with closing(_perform_runs(pending, folder, jobs, scheduler)) as runs:
+        with closing(perform_runs(pending, folder, jobs, scheduler)) as runs:
             for run in runs:
                 done[run.variant.run_name(run.seed)] = run
                 progress(len(done), len(planned))
@@ -97,6 +96,7 @@ def sweep(
 
 def _check_metrics(variants: list[Variant], compared: Sequence[str]) -> None:
     given = {name for variant in variants for name in metrics_of(variant.setup.scenario)}
+    given |= {"failed", *(name for variant in variants for name in own_metric_names(variant.setup.plugins))}
     for metric in compared:
         if not metric.startswith("stage_ms."):
             require_metric(metric, given, metric)
@@ -147,30 +147,6 @@ def _recall_runs(folder: Path, planned: Mapping[str, tuple[Variant, int]]) -> It
     for name, (variant, seed) in planned.items():
         if kept := job.recall(folder / "runs" / name):
             yield name, SweptRun(variant, seed, *kept)
-
-
-def _perform_runs(
-    pending: list[tuple[Variant, int]], folder: Path | None, jobs: int | None, scheduler: str | None
-) -> Generator[SweptRun, None, None]:
-    if not pending:
-        return
-    setups = {variant.fingerprint: variant.setup for variant, _ in pending}
-    parcels = {key: (pack(setup), surroundings(setup)) for key, setup in setups.items()}
-    with open_workers(jobs, scheduler) as workers:
-        futures = {}
-        for variant, seed in pending:
-            packed, expected = parcels[variant.fingerprint]
-            futures[workers.submit(job.perform, packed, seed, expected)] = variant, seed
-        for future in as_completed(futures):
-            variant, seed = futures.pop(future)
-            try:
-                outcome = future.result()
-            except (Exception, SystemExit) as error:
-                yield SweptRun(variant, seed, error=describe_error(error))
-                continue
-            if folder:
-                job.keep(folder / "runs" / variant.run_name(seed), variant.setup.with_seed(seed), outcome)
-            yield SweptRun(variant, seed, outcome.metrics, job.Trace.of(outcome.paths))
 
 
 def _write_summaries(folder: Path, result: SweepResult) -> None:

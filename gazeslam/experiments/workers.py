@@ -27,17 +27,21 @@ _DIED = f"its worker died {_ATTEMPTS} times: a crash in native code, or too litt
 
 
 @contextmanager
-def open_workers(jobs: int | None, scheduler: str | None) -> Iterator[Executor]:
-    """`jobs` processes here, by default one per core; or a Dask scheduler's. Zero means this process."""
+def open_workers(jobs: int | None, scheduler: str | None) -> Iterator[tuple[Executor, int]]:
+    """`jobs` processes here, by default one per core; or a Dask scheduler's. Zero means this process.
+
+    Also gives how many runs can go at once.
+    """
     if scheduler:
         with _dask_client(scheduler) as client:
             if not client.nthreads():
                 logging.getLogger(__name__).warning("Waiting for a worker to join %s ...", scheduler)
-            yield ClusterWorkers(client)
+            yield ClusterWorkers(client), len(client.nthreads()) or 1
         return
-    workers = ThreadPoolExecutor(1) if jobs == 0 else LocalWorkers(jobs or loky.cpu_count())
+    count = loky.cpu_count() if jobs is None else jobs
+    workers = LocalWorkers(count) if count else ThreadPoolExecutor(1)
     try:
-        yield workers
+        yield workers, count or 1
     finally:
         workers.shutdown(cancel_futures=True)
 

@@ -1,5 +1,6 @@
 """The run loop, the same for simulation, replay and the Gymnasium environment."""
 
+from collections.abc import Callable
 from time import perf_counter
 from typing import Protocol
 
@@ -20,7 +21,8 @@ class Watcher(Protocol):
 
 
 class Loop:
-    def __init__(self, source: Source, robot: Robot) -> None:
+    def __init__(self, source: Source, robot: Robot, clock: Callable[[], float] = perf_counter) -> None:
+        self._clock = clock  # of the source's steps
         self.source = source
         self.robot = robot
         self.log = Log()
@@ -62,8 +64,8 @@ class Loop:
         for watcher in self.watchers:
             watcher(frame, estimate)
         self.frame_number += 1
-        watched_s = perf_counter()
+        watched_s = self._clock()
         following = None if self.robot.finished else self.source.step(command)
-        self._spent_s["loop"] += decided_s - start_s + perf_counter() - watched_s
+        self._spent_s["loop"] += decided_s - start_s + self._clock() - watched_s
         self.times.lap({**self.source.stage_s, **self.robot.stage_s, **self._spent_s})
         return following

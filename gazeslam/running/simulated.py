@@ -1,6 +1,7 @@
 """The simulator as a source of frames, and as the judge of what they showed."""
 
 from collections.abc import Mapping
+from time import perf_counter
 from typing import Any
 
 from gazeslam.results.sightings import LabelledSightings
@@ -29,6 +30,9 @@ class SimulatedSource:
     @property
     def stage_s(self) -> Mapping[str, float]:
         return self.simulator.stage_s
+
+    def clock(self) -> float:
+        return perf_counter()
 
     def first_frame(self) -> Frame:
         return self.simulator.first_frame()

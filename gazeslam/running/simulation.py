@@ -1,7 +1,7 @@
 """Runs a scenario in the simulator."""
 
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, nullcontext
 from functools import partial
 from pathlib import Path
 
@@ -19,6 +19,7 @@ from gazeslam.running.own_parts import load_own_metrics
 from gazeslam.running.session import Session
 from gazeslam.running.setup import ScenarioLike, Setup, prepare
 from gazeslam.running.simulated import SimulatedSource
+from gazeslam.running.tape import Tape
 from gazeslam.running.writing.outputs import Outputs
 from gazeslam.scenarios.loader import scenario_path
 from gazeslam.scores.measurable import judges_detections
@@ -64,16 +65,18 @@ def run(
         return session.conduct(outputs, frames, progress)
 
 
-def simulate(setup: Setup) -> RunResult:
-    with open_session(setup) as session:
+def simulate(setup: Setup, tape: Tape | None = None) -> RunResult:
+    with open_session(setup, tape=tape) as session:
         return session.conduct(Outputs(), setup.max_frames, None)
 
 
 @contextmanager
-def open_session(setup: Setup, saved_map: SavedMap | None = None) -> Iterator[Session]:
-    """Builds the world, the mission and the robot."""
+def open_session(
+    setup: Setup, saved_map: SavedMap | None = None, tape: Tape | None = None
+) -> Iterator[Session]:
+    """Builds the world, unless a tape holds it, and the mission and the robot."""
     scenario = setup.scenario
-    with closing(SimulatedSource(scenario)) as source:
+    with nullcontext(tape) if tape else closing(SimulatedSource(scenario)) as source:
         mission = create_mission(scenario, source.simulator)
         missions = [mission] if scenario.mission.kind != "route" else []
         if saved_map and not isinstance(mission, RelocalisationJudge):
@@ -90,7 +93,7 @@ def open_session(setup: Setup, saved_map: SavedMap | None = None) -> Iterator[Se
         robot.route = RouteProgress(source.simulator.route.poses, source.simulator.route.travel_m)
         robot.behaviour = mission.behaviour
 
-        loop = Loop(source, robot)
+        loop = Loop(source, robot, source.clock)
         loop.watchers += [partial(judge.watch, estimator=robot.estimator) for judge in missions]
         identity = {"scenario": scenario.name, "seed": scenario.seed}
         yield Session(

@@ -40,3 +40,4 @@ GAZE_POLICIES: dict[str, Callable[..., GazePolicy]] = {
     "fixed": FixedGaze,
     "sweep": SweepingGaze,
 }
+OPEN_LOOP_POLICIES = ("fixed", "sweep")  # they heed nothing but the time
