@@ -1,10 +1,10 @@
 from .catalogue import choices as choices
 from .catalogue import new_scenario as new_scenario
-from .drawing.plotting import plot as plot
 from .environment import GazeEnv as GazeEnv
 from .experiments.result import SweepResult as SweepResult
 from .experiments.sweeping import sweep as sweep
 from .experiments.testing import assert_budget as assert_budget
+from .figures.plotting import plot as plot
 from .loop.diary import log as log
 from .motion.clips import MotionDetector as MotionDetector
 from .motion.clips import MotionSettings as MotionSettings

@@ -54,7 +54,7 @@ def add_legend(figure: Figure, axes_list: Iterable[Axes]) -> None:
         entry_in = (0.55 * max(map(len, entries)) + 3.5) * mpl.rcParams["font.size"] / 72
         columns = max(int(figure.get_figwidth() / entry_in), 1)
         style: Any = {"handlelength": 1.6, "columnspacing": 1.2, "handletextpad": 0.5, "borderpad": 0}
-        place = "outside lower center" if figure.get_layout_engine() else "lower center"
+        place: Any = "outside lower center" if figure.get_layout_engine() else "lower center"
         figure.legend(entries.values(), entries, loc=place, ncols=columns, **style)
 
 

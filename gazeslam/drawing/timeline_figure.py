@@ -1,5 +1,6 @@
 """What happened when: one run or several, on one time axis."""
 
+import math
 import textwrap
 from collections.abc import Mapping, Sequence
 from itertools import cycle
@@ -10,6 +11,7 @@ from matplotlib.figure import Figure
 
 from gazeslam.drawing import colours
 from gazeslam.drawing.style import add_legend, figure_bytes, new_figure
+from gazeslam.drawing.titles import title_of
 from gazeslam.formats.columns import Columns
 from gazeslam.results.timeline import logged_names
 from gazeslam.slam.base.geometry import Array
@@ -27,55 +29,65 @@ _TITLES = {
 _HEIGHTS = {"error_m": 2.0, "pan_rad": 1.4, "tilt_rad": 0.8, "loop_closures": 0.8}
 
 
-def panels_of(timelines: Mapping[str, Columns]) -> list[str]:
-    logged = dict.fromkeys(name for timeline in timelines.values() for name in logged_names(timeline))
-    return [*_TITLES, *list(logged)[:_MAX_LOGGED]]
+class TimelineFigure:
+    """`timelines` are by label. `panels` name their columns; by default the main ones and what was logged."""
 
+    def __init__(
+        self,
+        timelines: Mapping[str, Columns],
+        panels: Sequence[str] = (),
+        titles: Mapping[str, str] | None = None,
+    ) -> None:
+        logged = dict.fromkeys(name for timeline in timelines.values() for name in logged_names(timeline))
+        self._timelines, self._titles = timelines, {**_TITLES, **(titles or {})}
+        self._panels = panels or [*_TITLES, *list(logged)[:_MAX_LOGGED]]
+        self._heights = [_HEIGHTS.get(name, 1.0) for name in self._panels]
 
-def height_in(panels: Sequence[str], width_in: float) -> float:
-    return (0.9 + 0.7 * sum(_HEIGHTS.get(name, 1.0) for name in panels)) * min(max(width_in / 10, 0.62), 1)
+    def height_in(self, width_in: float) -> float:
+        legend_in = 0.18 * math.ceil(len(self._timelines) / max(width_in // 2.5, 1))
+        return 0.75 + legend_in + 0.7 * sum(self._heights) * min(max(width_in / 10, 0.6), 1)
 
+    def png(self) -> bytes:
+        """For a report. Its margins are fixed, since fitting them would double the time."""
+        with new_figure(12, height_in := self.height_in(12)) as figure:
+            bottom_in = height_in - 0.7 * sum(self._heights) - 0.2
+            figure.subplots_adjust(0.12, bottom_in / height_in, 0.985, 1 - 0.25 / height_in, hspace=0.2)
+            self.draw(figure)
+            return figure_bytes(figure, "png")
 
-def timeline_picture(timelines: Mapping[str, Columns]) -> bytes:
-    """A PNG for a report. Its margins are fixed, since fitting them would double the time."""
-    panels = panels_of(timelines)
-    legend_in = 0.2 * len(timelines)
-    with new_figure(12, total_in := height_in(panels, 12) + legend_in) as figure:
-        figure.subplots_adjust(0.12, (0.6 + legend_in) / total_in, 0.985, 1 - 0.25 / total_in, hspace=0.2)
-        draw_timeline(figure, timelines, panels)
-        return figure_bytes(figure, "png")
-
-
-def draw_timeline(figure: Figure, timelines: Mapping[str, Columns], panels: Sequence[str]) -> None:
-    """`timelines` are by label, and `panels` name their columns."""
-    heights = [_HEIGHTS.get(name, 1.0) for name in panels]
-    column = figure.subplots(len(panels), sharex=True, squeeze=False, height_ratios=heights)[:, 0]
-    is_alone = len(timelines) == 1
-    for place, ((label, timeline), colour) in enumerate(zip(timelines.items(), cycle(colours.SERIES))):
-        times_s = timeline["timestamp"] - timeline["timestamp"][0]
-        if not is_alone:
-            column[0].plot([], [], color=colour, label=f" {label}")
+    def draw(self, figure: Figure) -> None:
+        timelines, panels = self._timelines, self._panels
+        column = [*figure.subplots(len(panels), sharex=True, squeeze=False, height_ratios=self._heights).flat]
+        is_alone = len(timelines) == 1
+        for place, ((label, timeline), colour) in enumerate(zip(timelines.items(), cycle(colours.SERIES))):
+            times_s = timeline["timestamp"] - timeline["timestamp"][0]
+            if not is_alone:
+                column[0].plot([], [], color=colour, label=f" {label}")
+            for axes, name in zip(column, panels, strict=True):
+                if name == "loop_closures":
+                    _draw_closures(axes, times_s, timeline, colours.CLOSURE if is_alone else colour, place)
+                elif name in timeline:
+                    _draw_curve(axes, times_s, timeline, name, colour, is_alone)
+            _mark_troubles(column, times_s, timeline, colours.WRONG if is_alone else colour)
+        _mark_events(column, list(timelines.values()))
         for axes, name in zip(column, panels, strict=True):
-            if name == "loop_closures":
-                _draw_closures(axes, times_s, timeline, colours.CLOSURE if is_alone else colour, place)
-            elif name in timeline:
-                _draw_curve(axes, times_s, timeline, name, colour, is_alone)
-        _mark_troubles(column, times_s, timeline, colours.WRONG if is_alone else colour)
-    _mark_events(column, list(timelines.values()))
-    for axes, name in zip(column, panels, strict=True):
-        axes.set_ylabel(textwrap.fill(_TITLES.get(name, name), 12), rotation=0, ha="right", va="center")
+            self._label(axes, name, 12 if figure.get_figwidth() > 5 else 8)
+        column[-1].set_xlabel("time (s)")
+        add_legend(figure, column)
+
+    def _label(self, axes: Axes, name: str, letters: int) -> None:
+        title = textwrap.fill(self._titles.get(name, title_of(name)), letters, break_long_words=False)
+        axes.set_ylabel(title, rotation=0, ha="right", va="center")
         axes.margins(x=0.005)
         if name == "loop_closures":
-            axes.set(yticks=[], ylim=(len(timelines) - 0.3, -0.7))
+            axes.set(yticks=[], ylim=(len(self._timelines) - 0.3, -0.7))
         else:
             axes.locator_params(axis="y", nbins=3)
         if name in ("error_m", "matches"):
             axes.set_ylim(bottom=0)
         if name in ("pan_rad", "tilt_rad"):  # or a still head would show its encoders' noise
             low_rad, high_rad = axes.get_ylim()
-            axes.set_ylim(min(low_rad, high_rad - 0.3, -0.05), max(high_rad, low_rad + 0.3, 0.05))
-    column[-1].set_xlabel("time (s)")
-    add_legend(figure, column)
+            axes.set_ylim(min(low_rad, high_rad - 0.15, -0.05), max(high_rad, low_rad + 0.15, 0.05))
 
 
 def _draw_curve(

@@ -1,12 +1,13 @@
 """Two variants compared seed by seed, with a percentile bootstrap over the seeds."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from gazeslam.slam.base.geometry import Array
 
+FAILED = "failed"  # 1 or 0 for a run, so that its summary is a mean, where the others' is a median
 RESAMPLES = 10_000
 MIN_SEEDS = 5  # with fewer, a bootstrap interval is far too narrow
 
@@ -44,9 +45,11 @@ class Comparison(NamedTuple):
         return "higher" if self.difference.low > 0 else "no clear difference"
 
     def __str__(self) -> str:
+        figure = "the share that failed" if self.metric == FAILED else f"median {self.metric}"
+        measure = f"difference {self.difference}" if self.metric == FAILED else f"ratio {self.ratio}"
         return (
-            f"{self.scenario}: median {self.metric} is {self.median:.3g} with {self.variant} and "
-            f"{self.baseline_median:.3g} with {self.baseline}; ratio {self.ratio}: {self.verdict}"
+            f"{self.scenario}: {figure} is {self.median:.3g} with {self.variant} and "
+            f"{self.baseline_median:.3g} with {self.baseline}; {measure}: {self.verdict}"
         )
 
     def as_row(self) -> dict[str, object]:
@@ -69,9 +72,7 @@ def compare_seeds(
     if not len(pairs):
         return None
     # Each resample draws seeds, so both variants keep meeting the same buildings and the same noise.
-    resamples = min(RESAMPLES, max(10**7 // len(pairs), 1000))
-    draws = np.random.default_rng(0).integers(len(pairs), size=(resamples, len(pairs)))
-    medians = np.vstack([np.median(pairs, axis=0), np.median(pairs[draws], axis=1)])
+    medians = (np.mean if names[1] == FAILED else np.median)(pairs[_draws(len(pairs))], axis=1)
     with np.errstate(divide="ignore", invalid="ignore"):
         ratios = medians[:, 0] / medians[:, 1]
     difference, ratio = (
@@ -80,6 +81,23 @@ def compare_seeds(
     median, baseline_median = medians[0].tolist()
     lower_on_seeds = int((pairs[:, 0] < pairs[:, 1]).sum())
     return Comparison(*names, len(pairs), median, baseline_median, difference, ratio, lower_on_seeds)
+
+
+def summarise_seeds(metric: str, values: Sequence[float]) -> Interval:
+    """The median with its bootstrap interval; or the share that failed, with Wilson's."""
+    if not (count := len(values)):
+        return Interval(np.nan, np.nan, np.nan)
+    if metric != FAILED:
+        return _interval(np.median(np.array(values, float)[_draws(count)], axis=1), count)
+    share, spread = sum(values) / count, 1.96**2 / count
+    centre, reach = share + spread / 2, (spread * (share * (1 - share) + spread / 4)) ** 0.5
+    return Interval(share, max(centre - reach, 0) / (1 + spread), min((centre + reach) / (1 + spread), 1))
+
+
+def _draws(seeds: int) -> Array:
+    """Rows of places: first the sample itself, then its resamples."""
+    resamples = min(RESAMPLES, max(10**7 // seeds, 1000)) if seeds >= MIN_SEEDS else 0
+    return np.vstack([np.arange(seeds), np.random.default_rng(0).integers(seeds, size=(resamples, seeds))])
 
 
 def _interval(figures: Array, seeds: int) -> Interval:

@@ -125,7 +125,7 @@ def _found_in(value: Any, kind: type) -> Iterator[Any]:
 
 def _names_a_file(text: str) -> bool:
     """Or a folder. Unlike `Path`'s, these calls take any text."""
-    return bool(text.strip("./")) and os.path.exists(os.path.expanduser(text))
+    return bool(text.strip("./")) and os.path.exists(os.path.expanduser(text))  # noqa: PTH110, PTH111
 
 
 def _digest_files(path: Path) -> str:

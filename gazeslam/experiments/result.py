@@ -9,9 +9,10 @@ from typing import Any
 
 from gazeslam.base.errors import InputError, suggest
 from gazeslam.base.text import format_value
-from gazeslam.experiments.comparison import Comparison, compare_seeds
+from gazeslam.experiments.comparison import FAILED, Comparison, Interval, compare_seeds
 from gazeslam.experiments.job import Trace
 from gazeslam.experiments.plan import Variant
+from gazeslam.experiments.samples import COMPARED_PREFIX, Sample, baselines
 from gazeslam.results.miss import Miss
 from gazeslam.scores.budget import excused_metrics, is_too_often_lost, run_misses, summary_misses
 
@@ -60,16 +61,20 @@ class SweptRun:
         """The metrics with the stage times spread out, and without the other tables and lists."""
         stages = {f"stage_ms.{stage}": ms for stage, ms in self.metrics.get("stage_ms", {}).items()}
         flat = {name: value for name, value in self.metrics.items() if not isinstance(value, dict | list)}
-        return flat | stages | {"code": self.metrics.get("versions", {}).get("code")}
+        code = self.metrics.get("versions", {}).get("code")
+        return {FAILED: int(bool(self.failure))} | flat | stages | {"code": code}
 
     def as_row(self) -> dict[str, Any]:
         head = {"scenario": self.variant.scenario, "seed": self.seed, **self.variant.values}
         tail = {"error": self.failure, "run": self.variant.run_name(self.seed)}
-        return (
-            head | {"status": self.status} | {k: v for k, v in self.figures.items() if k not in _OWN} | tail
-        )
+        figures = {name: value for name, value in self.figures.items() if name not in _OWN}
+        for name in self.metrics.get("errors_with_lost_frames", ()):
+            if (compared := self.compared_figure(name)) != figures.get(name):
+                figures[COMPARED_PREFIX + name] = compared
+        return head | {"status": self.status} | figures | tail
 
 
+_USUAL_METRICS = ("ate_rmse_m", "final_error_m")
 _OWN = ("scenario", "seed", "status", "format_version")
 
 
@@ -86,7 +91,7 @@ class Group:
 
     def values(self, metric: str) -> dict[int, float]:
         """By seed, for the runs that have the figure."""
-        found = {run.seed: run.compared_figure(metric) for run in self.finished}
+        found = {run.seed: run.compared_figure(metric) for run in self.runs}
         return {seed: value for seed, value in found.items() if isinstance(value, int | float)}
 
     def summarise(self, metric: str, summary: Callable[[list[float]], Any] = statistics.median) -> Any:
@@ -98,12 +103,26 @@ class Group:
         finished = [run.metrics for run in self.finished]
         return summary_misses(self.variant.setup.scenario.budget, finished) if finished else []
 
-    def as_row(self) -> dict[str, Any]:
-        return {
+    def sample(self, metrics: Sequence[str]) -> Sample:
+        figures = {metric: self.values(metric) for metric in (FAILED, *metrics)}
+        return Sample(self.variant.scenario, self.variant.values, figures)
+
+    def as_row(self, metrics: Sequence[str] = ()) -> dict[str, Any]:
+        """With these metrics' medians and intervals, or else with the usual figures."""
+        row = {
             "scenario": self.variant.scenario,
             **self.variant.values,
             "runs": len(self.runs),
             "failed": sum(bool(run.failure) for run in self.runs),
+        }
+        for metric in metrics:
+            name = "failed_share" if metric == FAILED else f"median_{metric}"
+            interval = self.sample([metric]).summary(metric)
+            row |= dict(zip((name, f"{name}_low", f"{name}_high"), interval, strict=True))
+        return row if metrics else row | self._usual_figures()
+
+    def _usual_figures(self) -> dict[str, Any]:
+        return {
             "median_ate_m": self.summarise("ate_rmse_m"),
             "worst_ate_m": self.summarise("ate_rmse_m", max),
             "worst_unscored": self.summarise("unscored_share", max),
@@ -118,10 +137,14 @@ class Group:
 @dataclass(frozen=True)
 class SweepResult:
     groups: Sequence[Group]
-    compared_metrics: Sequence[str]
+    chosen_metrics: Sequence[str] = ()
     folder: Path | None = None
     reused: int = 0
     """How many runs were found finished in the folder."""
+
+    @property
+    def compared_metrics(self) -> Sequence[str]:
+        return self.chosen_metrics or _USUAL_METRICS
 
     @property
     def runs(self) -> list[SweptRun]:
@@ -135,7 +158,16 @@ class SweepResult:
     @property
     def summary(self) -> list[dict[str, Any]]:
         """A row per scenario and variant."""
-        return [group.as_row() for group in self.groups]
+        return [group.as_row(self.chosen_metrics) for group in self.groups]
+
+    @property
+    def brief_summary(self) -> list[dict[str, Any]]:
+        """The same for people, with each figure and its interval in one cell."""
+        rows = self.summary
+        for row in rows:
+            for name in [name for name in row if f"{name}_low" in row and f"{name}_high" in row]:
+                row[name] = str(Interval(row[name], row.pop(f"{name}_low"), row.pop(f"{name}_high")))
+        return rows
 
     @property
     def problems(self) -> list[str]:
@@ -158,12 +190,9 @@ class SweepResult:
         return [comparison for comparison in comparisons if comparison]
 
     def _pairs(self) -> Iterator[tuple[Group, Group]]:
-        by_values = {(group.variant.scenario, *group.variant.values.values()): group for group in self.groups}
-        for group in self.groups:
-            for key, first in self.groups[0].variant.values.items():
-                baseline = by_values[group.variant.scenario, *(group.variant.values | {key: first}).values()]
-                if baseline is not group:
-                    yield group, baseline
+        variants = [group.variant for group in self.groups]
+        for place, baseline in baselines(variants, list(variants[0].values)):
+            yield self.groups[place], self.groups[baseline]
 
 
 def _problems(group: Group) -> Iterator[str]:

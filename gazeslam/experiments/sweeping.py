@@ -20,8 +20,11 @@ from gazeslam.base.errors import InputError
 from gazeslam.base.files import read_text, write_text
 from gazeslam.base.text import Progress, to_csv, to_json
 from gazeslam.experiments import job
+from gazeslam.experiments.comparison import FAILED
 from gazeslam.experiments.dispatch import perform_runs
 from gazeslam.experiments.plan import Variant, parse_seeds, plan_variants
+from gazeslam.experiments.reporting.naming import Naming
+from gazeslam.experiments.reporting.tables import TABLE_FORMATS, paper_table
 from gazeslam.experiments.result import Group, SweepResult, SweptRun
 from gazeslam.overrides import SettingsLike, as_overrides
 from gazeslam.results.folder import FORMAT_VERSION, slug
@@ -30,13 +33,13 @@ from gazeslam.running.setup import ScenarioLike
 from gazeslam.scenarios.loader import scenario_path
 from gazeslam.scores.measurable import metrics_of, require_metric
 
-COMPARED_METRICS = ("ate_rmse_m", "final_error_m")
 MAX_JOBS = 512
 # Each with the way that it begins.
 _SUMMARY_FILES = {
     "results.csv": "scenario,seed,",
     "comparisons.csv": "scenario,",
     "report.html": "<!DOCTYPE html>",
+    **{f"summary.{kind}": first_line for kind, first_line in TABLE_FORMATS.items()},
 }
 _log = logging.getLogger(__name__)
 
@@ -67,9 +70,10 @@ def sweep(
     scenarios = [scenarios] if isinstance(scenarios, ScenarioLike) else scenarios
     variants = plan_variants(scenarios, vary or {}, as_overrides(settings), frames, len(seed_list))
     protect(*(scenario_path(name) for name in scenarios if isinstance(name, str | Path)))
-    _check_metrics(variants, metrics or ())
+    metrics = list(dict.fromkeys([metrics] if isinstance(metrics, str) else metrics or ()))
+    _check_metrics(variants, metrics)
     planned = {variant.run_name(seed): (variant, seed) for variant in variants for seed in seed_list}
-    folder = _open_folder(out, variants, list(planned), overwrite)
+    folder = _open_folder(out, variants, list(planned), metrics, overwrite)
 
     done = dict(_recall_runs(folder, planned)) if folder else {}
     if reused := len(done):
@@ -88,7 +92,7 @@ def sweep(
         raise
 
     groups = [Group(variant, [done[variant.run_name(seed)] for seed in seed_list]) for variant in variants]
-    result = SweepResult(groups, metrics or COMPARED_METRICS, folder, reused)
+    result = SweepResult(groups, metrics, folder, reused)
     if folder:
         _write_summaries(folder, result)
     return result
@@ -96,14 +100,14 @@ def sweep(
 
 def _check_metrics(variants: list[Variant], compared: Sequence[str]) -> None:
     given = {name for variant in variants for name in metrics_of(variant.setup.scenario)}
-    given |= {"failed", *(name for variant in variants for name in own_metric_names(variant.setup.plugins))}
+    given |= {FAILED, *(name for variant in variants for name in own_metric_names(variant.setup.plugins))}
     for metric in compared:
         if not metric.startswith("stage_ms."):
             require_metric(metric, given, metric)
 
 
 def _open_folder(
-    out: Path | str | bool, variants: list[Variant], names: list[str], overwrite: bool
+    out: Path | str | bool, variants: list[Variant], names: list[str], metrics: Sequence[str], overwrite: bool
 ) -> Path | None:
     """Claim the folder. The tables and the report of a different sweep are moved aside, never lost."""
     if not out:
@@ -125,7 +129,7 @@ def _open_folder(
         _log.warning("%s held a sweep with other runs; its tables and report are now in %s", folder, earlier)
     for name in names if overwrite else ():  # now, or resuming would mix old runs with new ones
         job.forget(folder / "runs" / name)
-    write_text(marker, to_json({"format_version": FORMAT_VERSION, "runs": names}))
+    write_text(marker, to_json({"format_version": FORMAT_VERSION, "metrics": metrics, "runs": names}))
     return folder
 
 
@@ -154,7 +158,12 @@ def _write_summaries(folder: Path, result: SweepResult) -> None:
 
     _write_rows(folder / "results.csv", result.rows)
     _write_rows(folder / "comparisons.csv", [comparison.as_row() for comparison in result.comparisons])
-    write_sweep_report(folder / "report.html", result)
+    metrics = result.compared_metrics
+    samples = [group.sample(metrics) for group in result.groups]
+    table = paper_table(samples, metrics, Naming(samples, metrics))
+    for kind in TABLE_FORMATS:
+        write_text(folder / f"summary.{kind}", table.text(kind))
+    write_sweep_report(folder, result)
 
 
 def _write_rows(path: Path, rows: Sequence[Mapping[str, Any]]) -> None:

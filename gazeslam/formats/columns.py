@@ -2,7 +2,7 @@
 
 import csv
 import io
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
@@ -28,15 +28,22 @@ def write_columns(path: Path, columns: Columns) -> None:
     write_text(path, to_csv(list(columns), zip(*listed, strict=True)))
 
 
-def read_columns(path: Path, required: Sequence[str], is_text: Callable[[str], bool]) -> Columns:
-    """Also as a spreadsheet saves it again. The header is the first line with all the `required` names."""
-    lines, header, rows = _find_table(path, required)
-    texts = {name: [row[place] for row in rows] for place, name in enumerate(header) if name}
+def read_columns(path: Path, required: Sequence[str], text_names: Sequence[str]) -> Columns:
+    lines, texts = read_cells(path, required)
     return {
-        name: np.array([text.removeprefix("'") for text in column], object)
-        if is_text(name)
-        else parse_numbers(column, path, name, lines)
+        name: np.array(column, object) if name in text_names else parse_numbers(column, path, name, lines)
         for name, column in texts.items()
+    }
+
+
+def read_cells(path: Path, required: Sequence[str]) -> tuple[list[int], dict[str, list[str]]]:
+    """The rows' line numbers, and the cells by column; also as a spreadsheet saves them again.
+
+    The header is the first line with all the `required` names.
+    """
+    lines, header, rows = _find_table(path, required)
+    return lines, {
+        name: [row[at].removeprefix("'") for row in rows] for at, name in enumerate(header) if name
     }
 
 

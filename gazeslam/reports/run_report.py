@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from gazeslam.drawing.timeline_figure import timeline_picture
+from gazeslam.drawing.timeline_figure import TimelineFigure
 from gazeslam.reports.page import write_page
 from gazeslam.reports.thumbnails import Thumbnails
 from gazeslam.results.folder import run_title
@@ -29,7 +29,7 @@ def write_run_report(folder: Path, result: RunResult, thumbnails: Thumbnails) ->
         misses=result.misses,
         has_budget=bool(result.settings.budget),
         figure=figure.read_bytes() if figure.exists() else None,
-        timeline=timeline_picture({"": result.timeline}),
+        timeline=TimelineFigure({"": result.timeline}).png(),
         calibration=result.calibration.rows() if result.calibration else [],
         settling=settling.read_bytes() if settling.exists() else None,
         first_image=thumbnails.first_image() if "understood" in result.metrics else None,

@@ -73,4 +73,4 @@ def write_tables(folder: Path, timeline: Columns, candidates: Columns) -> None:
 def read_timeline(folder: Path) -> Columns:
     if not (path := folder / TABLE_FILES[0]).exists():
         raise InputError(f"{folder} has no {path.name}: the run is unfinished, or older than release 0.3.0")
-    return read_columns(path, BUILT_IN_COLUMNS, lambda name: name in TEXT_COLUMNS)
+    return read_columns(path, BUILT_IN_COLUMNS, TEXT_COLUMNS)

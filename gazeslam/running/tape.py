@@ -81,7 +81,7 @@ class Tape(SimulatedSource):
         if frame is not None:
             spent_s = {stage: total_s - before_s[stage] for stage, total_s in self.simulator.stage_s.items()}
             self._keep(command, frame, self._takes[-1].stage_s if compiling.buffer else spent_s)
-        return frame
+        return frame and _own_copy(frame)
 
     def _keep(self, command: Command | None, frame: Frame, stage_s: Mapping[str, float]) -> None:
         size = self._blank.nbytes

@@ -100,7 +100,14 @@ ALL_MEANINGS = dict(ChainMap(MEANINGS, *BY_MISSION.values()))
 OTHER_NAMES = (
     *("scenario", "seed", "status", "error", "failed", "run", "code", "format_version", "recording"),
     *("versions", "renderer", "renderer_driver", "stage_ms", "lost_spans", "trust", "findings"),
-    *("finding_times_s", "calibration", "true_calibration", "own_metrics"),
+    *(
+        "finding_times_s",
+        "calibration",
+        "true_calibration",
+        "own_metrics",
+        "drawn",
+        "errors_with_lost_frames",
+    ),
 )
 _DETAILS = (
     *("rescaled_ate_rmse_m", "candidates", "promoted_share", "fixed_point_share", "found_again_share"),

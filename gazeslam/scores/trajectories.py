@@ -4,7 +4,7 @@ import logging
 import math
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, get_args
+from typing import Any, NamedTuple, get_args
 
 import numpy as np
 
@@ -13,6 +13,7 @@ from gazeslam.formats.tables import TIME, read_table
 from gazeslam.formats.trajectory import Trajectory
 from gazeslam.formats.trajectory_files import read_trajectory
 from gazeslam.scores.alignment import (
+    Alignment,
     AlignmentKind,
     absolute_errors,
     match_times,
@@ -42,6 +43,25 @@ def score(
     `align` is `none`, `se2`, `se3` or `sim3`. `time_offset_s` is added to the estimate's times.
     `times` is a file with a time for each row of a KITTI file.
     """
+    return compare_files(truth, estimate, align, max_time_difference_s, time_offset_s, times).scores
+
+
+class ComparedFiles(NamedTuple):
+    scores: dict[str, Any]
+    truth: Trajectory
+    aligned_m: Array  # every position of the estimate
+    matched_s: Array
+    errors_m: Array  # at those times
+
+
+def compare_files(
+    truth: Path | str,
+    estimate: Path | str,
+    align: str = "none",
+    max_time_difference_s: float = 0.01,
+    time_offset_s: float = 0.0,
+    times: Path | str | None = None,
+) -> ComparedFiles:
     kinds: dict[str, AlignmentKind] = {kind: kind for kind in get_args(AlignmentKind)}
     if align.lower() not in kinds:
         raise InputError(f"the alignment is {align!r}; {suggest(align, kinds)}")
@@ -60,13 +80,16 @@ def score(
         _log.warning(
             "the estimate covers %.0f%% of the truth; the errors are of that part only", 100 * coverage
         )
-    return {
+    alignment, errors_m, figures = _errors(true_path[true_rows], estimated_path[rows], kinds[align.lower()])
+    scores = {
         "matched": len(rows),
         "estimate_poses": len(estimated_path),
         "truth_poses": len(true_path),
         "coverage": coverage,
-        **_errors(true_path[true_rows], estimated_path[rows], kinds[align.lower()]),
+        **figures,
     }
+    aligned_m = alignment.scale * estimated_path.positions_m @ alignment.rotation.T + alignment.translation_m
+    return ComparedFiles(scores, true_path, aligned_m, true_path.times_s[true_rows], errors_m)
 
 
 def _read_pair(truth: Path, estimate: Path, times: Path | str | None) -> tuple[Trajectory, Trajectory]:
@@ -104,7 +127,9 @@ def _coverage(truth_s: Array, matched_rows: Array) -> float:
     return round(float(spans_s[spans_s <= longest_s + 1e-6].sum() / elapsed_s[-1]), 12)
 
 
-def _errors(truth: Trajectory, estimate: Trajectory, kind: AlignmentKind) -> dict[str, Any]:
+def _errors(
+    truth: Trajectory, estimate: Trajectory, kind: AlignmentKind
+) -> tuple[Alignment, Array, dict[str, Any]]:
     vertical = vertical_axis(truth)
     if kind == "se2" and vertical_axis(estimate) != vertical:
         _log.warning("one path has z as its vertical and the other y, which se2 cannot join; use --align se3")
@@ -115,7 +140,7 @@ def _errors(truth: Trajectory, estimate: Trajectory, kind: AlignmentKind) -> dic
         )
     absolute = absolute_errors(truth, estimate, alignment)
     relative = relative_errors(truth, estimate, alignment.scale) if len(truth) > 1 else None
-    return {
+    figures = {
         "align": kind,
         "alignment_degenerate": alignment.degenerate,
         "scale": alignment.scale,
@@ -127,3 +152,4 @@ def _errors(truth: Trajectory, estimate: Trajectory, kind: AlignmentKind) -> dic
         "rpe_rmse_m": rmse(relative.translation_m) if relative else None,
         "rpe_rotation_rmse_rad": rmse(relative.rotation_rad) if relative else None,
     }
+    return alignment, absolute.translation_m, figures

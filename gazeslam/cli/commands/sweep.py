@@ -21,7 +21,7 @@ def command(
     ] = None,
     metric: Annotated[
         list[str] | None,
-        typer.Option(metavar="NAME", help="Compare by this, not by ATE and final error. Repeatable."),
+        typer.Option(metavar="NAME", help="Summarise, compare and draw this, not the ATE. Repeatable."),
     ] = None,
     jobs: Annotated[
         int | None, typer.Option(metavar="N", help="Worker processes. Default: one per core.")
@@ -63,8 +63,14 @@ def command(
         tables = {"summary": summary, "comparisons": comparisons, "problems": problems, "runs": result.rows}
         print_json({"folder": result.folder, "reused": result.reused, **tables})
     else:
-        print_table(list(summary[0]), [list(row.values()) for row in summary])
-        print("", *result.comparisons, f"Wrote results.csv and report.html in {result.folder}", sep="\n")
+        brief = result.brief_summary
+        print_table(list(brief[0]), [list(row.values()) for row in brief])
+        print(
+            "",
+            *result.comparisons,
+            f"Wrote results.csv, report.html and the tables in {result.folder}",
+            sep="\n",
+        )
     if problems:
         more = [f"... and {len(problems) - _PROBLEMS_SHOWN} more"] if problems[_PROBLEMS_SHOWN:] else []
         print(*problems[:_PROBLEMS_SHOWN], *more, sep="\n", file=sys.stderr)

@@ -1,4 +1,4 @@
-"""One scenario of a sweep: each variant's errors seed by seed, its paths, and its average NEES."""
+"""One scenario of a sweep: each variant's figures seed by seed, its paths, and its average NEES."""
 
 from collections.abc import Sequence
 from itertools import cycle
@@ -20,7 +20,7 @@ from gazeslam.slam.base.geometry import Array
 _MAX_PATHS = 20
 
 
-def draw_scenario(groups: Sequence[Group], kinds: Sequence[str]) -> list[bytes]:
+def draw_scenario(groups: Sequence[Group], metric: str, kinds: Sequence[str]) -> list[bytes]:
     """The figure in each of the file formats `kinds`. Every group has a finished run."""
     legend_in = 0.2 * ((len(groups) + 1) // 2 + 1)
     with new_figure(12, 7.2 + legend_in) as figure:
@@ -29,7 +29,7 @@ def draw_scenario(groups: Sequence[Group], kinds: Sequence[str]) -> list[bytes]:
             2, 2, left=0.06, right=0.985, bottom=bottom, top=0.955, hspace=0.33, wspace=0.15
         )
         (seed_axes, path_axes), (error_axes, nees_axes) = np.asarray(grid.subplots())
-        _draw_seeds(seed_axes, groups)
+        _draw_seeds(seed_axes, groups, metric)
         shown = []
         for number, (group, colour) in enumerate(zip(groups, cycle(colours.SERIES)), 1):
             traces = [run.trace for run in group.finished if run.trace]
@@ -71,20 +71,18 @@ def _by_time(traces: Sequence[Trace], series: Sequence[Array]) -> tuple[Array, A
     return times_s[has_value], table[:, has_value]
 
 
-def _draw_seeds(axes: Axes, groups: Sequence[Group]) -> None:
-    errors_m = [group.values("ate_rmse_m") for group in groups]
-    for seed in set().union(*errors_m):
-        line = [by_seed.get(seed, np.nan) for by_seed in errors_m]
+def _draw_seeds(axes: Axes, groups: Sequence[Group], metric: str) -> None:
+    figures = [group.values(metric) for group in groups]
+    for seed in set().union(*figures):
+        line = [by_seed.get(seed, np.nan) for by_seed in figures]
         axes.plot(range(1, len(groups) + 1), line, color="#CCCCCC", linewidth=0.6, zorder=1)
-    for number, (by_seed, colour) in enumerate(zip(errors_m, cycle(colours.SERIES)), 1):
-        if values_m := list(by_seed.values()):
-            axes.plot([number] * len(values_m), values_m, "o", color=colour, markersize=4, alpha=0.7)
-            axes.hlines(np.median(values_m), number - 0.2, number + 0.2, color=colour, linewidth=2)
-    axes.set(
-        title="ATE of each seed, and the median", xlabel="variant", ylabel="m", xlim=(0.5, len(groups) + 0.5)
-    )
+    for number, (by_seed, colour) in enumerate(zip(figures, cycle(colours.SERIES)), 1):
+        if values := list(by_seed.values()):
+            axes.plot([number] * len(values), values, "o", color=colour, markersize=4, alpha=0.7)
+            axes.hlines(np.median(values), number - 0.2, number + 0.2, color=colour, linewidth=2)
+    axes.set(title=f"{metric} of each seed, and the median", xlabel="variant", xlim=(0.5, len(groups) + 0.5))
     axes.set_xticks(range(1, len(groups) + 1))
-    if any(value > 0 for by_seed in errors_m for value in by_seed.values()):
+    if all(value > 0 for by_seed in figures for value in by_seed.values()):
         _use_log_scale(axes)
 
 
