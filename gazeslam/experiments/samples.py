@@ -27,8 +27,9 @@ class Sample:
     def summary(self, metric: str) -> Interval:
         return summarise_seeds(metric, list(self.figures[metric].values()))
 
-    def ratio(self, baseline: "Sample", metric: str) -> Interval:
-        comparison = compare_seeds(("", metric, "", ""), self.figures[metric], baseline.figures[metric])
+    def ratio(self, baseline: "Sample | None", metric: str) -> Interval:
+        others = baseline.figures[metric] if baseline else {}
+        comparison = compare_seeds(("", metric, "", ""), self.figures[metric], others)
         return comparison.ratio if comparison else Interval(math.nan, math.nan, math.nan)
 
 

@@ -3,6 +3,7 @@
 import math
 import textwrap
 from collections.abc import Sequence
+from functools import partial
 from itertools import cycle
 from typing import Literal, NamedTuple
 
@@ -17,7 +18,7 @@ from gazeslam.drawing import colours
 from gazeslam.drawing.style import add_legend
 from gazeslam.experiments.comparison import FAILED, Interval
 from gazeslam.experiments.reporting.naming import Naming, number_of
-from gazeslam.experiments.reporting.tables import decimals_for, ratios
+from gazeslam.experiments.reporting.tables import baseline_of_each, decimals_for
 from gazeslam.experiments.samples import Sample
 
 KINDS = ("dots", "curves", "heat")  # by the number of numeric settings that each needs
@@ -30,6 +31,7 @@ _LOG_SPAN = 12  # values that differ this much get a logarithmic axis
 class _Point(NamedTuple):
     sample: Sample
     figure: Interval
+    failures: str
 
 
 class _Panel(NamedTuple):
@@ -55,17 +57,18 @@ class MetricFigure:
             raise InputError(
                 f"--kind {kind} needs a sweep that varies {('one number', 'two numbers')[needed - 1]}"
             )
-        self._series = list(dict.fromkeys(map(self._series_of, samples)))
         has_scenarios = len({sample.scenario for sample in samples}) > 1 and bool(naming.keys)
         panels: dict[tuple[str, str], list[_Point]] = {}
         for metric in metrics:
-            figures = ratios(samples, metric, naming) if as_ratio else [s.summary(metric) for s in samples]
-            for point in map(_Point, samples, figures):
+            for point in map(partial(_point, metric, as_ratio), samples, baseline_of_each(samples, naming)):
                 titles = [naming.scenario(point.sample.scenario) * has_scenarios]
                 titles += [naming.category(point.sample)] * (self._kind == "heat")
                 if not (as_ratio and math.isnan(point.figure.value)):
                     panels.setdefault((", ".join(filter(None, titles)), metric), []).append(point)
         self.panels = [_Panel(*names, points) for names, points in panels.items()]
+        self._series = [
+            *{self._series_of(point.sample): 0 for panel in self.panels for point in panel.points}
+        ]
         if not self.panels:
             raise InputError(f"there is no ratio to draw: no variant and its baseline both have {metrics[0]}")
 
@@ -110,7 +113,7 @@ class MetricFigure:
 
     def _draw_dots(self, axes: Axes, panel: _Panel) -> None:
         names, shown = [], []
-        for row, (sample, (value, low, high)) in enumerate(panel.points):
+        for row, (sample, (value, low, high), failed) in enumerate(panel.points):
             colour, seeds = self._colour(sample), list(sample.figures[panel.metric].values())
             if not self._as_ratio and panel.metric != FAILED and len(seeds) > 1:
                 rows = row + np.linspace(-0.22, 0.22, len(seeds))
@@ -118,7 +121,6 @@ class MetricFigure:
                 shown += seeds
             axes.plot([low, high], [row, row], color=colour, linewidth=1.6, solid_capstyle="butt")
             axes.plot(value, row, "o", color=colour, markersize=4.5, clip_on=False)
-            failed = _failures(sample, panel.metric)
             names.append(textwrap.fill(self._naming.variant(sample), 30) + (f" ({failed})" if failed else ""))
             shown.append(value)
         axes.set_yticks(range(len(names)), names)
@@ -134,7 +136,7 @@ class MetricFigure:
                 continue
             colour, label = self._colour(points[0].sample), f" {series}" if series else None
             if not points[0].sample.values[key]:  # the setting does not apply to it
-                (value, low, high), failed = points[0].figure, _failures(points[0].sample, panel.metric)
+                _, (value, low, high), failed = points[0]
                 axes.axhline(
                     value, color=colour, linestyle="--", label=f"{label} ({failed})" if failed else label
                 )
@@ -147,7 +149,7 @@ class MetricFigure:
             axes.fill_between(places, lows, highs, color=colour, alpha=0.15, linewidth=0)
             axes.plot(places, values, marker=marker, color=colour, markersize=3.5, label=label)
             for place, value, point in zip(places, values, points, strict=True):
-                if failed := _failures(point.sample, panel.metric):
+                if failed := point.failures:
                     spot, frame = (
                         ((place, value), "data")
                         if value == value
@@ -205,7 +207,7 @@ class MetricFigure:
         ]
         norm, decimals = self._colour_scale([value for value in alike if math.isfinite(value)] or [0.0])
         grid = np.full((len(up), len(across)), np.nan)
-        places = [(across.index(s.values[keys[0]]), up.index(s.values[keys[1]])) for s, _ in panel.points]
+        places = [(across.index(s.values[keys[0]]), up.index(s.values[keys[1]])) for s, *_ in panel.points]
         grid[*np.transpose(places)[::-1]] = [point.figure.value for point in panel.points]
         edges = (np.arange(len(values) + 1) - 0.5 for values in (across, up))
         mesh = axes.pcolormesh(*edges, grid, norm=norm, cmap="RdBu_r" if self._as_ratio else "viridis")
@@ -213,11 +215,11 @@ class MetricFigure:
         assert isinstance(figure, Figure)
         cell_pt = 72 * (figure.get_figwidth() / self._columns(figure.get_figwidth()) - 1.25) / len(across)
         size_pt = min(cell_pt / (0.66 * (decimals + 3)), 7.5)
-        for (x, y), (sample, (value, low, high)) in zip(places, panel.points, strict=True):
+        for (x, y), (_, (value, low, high), failed) in zip(places, panel.points, strict=True):
             lines = [f"{value:.{decimals}f}" * (value == value)]
             ends = [f"[{low:.{decimals}f},", f"{high:.{decimals}f}]"] * (low == low)
             lines += [" ".join(ends)] if 0.5 * size_pt * len(" ".join(ends)) < 0.9 * cell_pt else ends
-            lines.append(_failures(sample, panel.metric).removesuffix("ed"))
+            lines.append(failed.removesuffix("ed"))
             is_dark = value == value and np.dot(mesh.to_rgba(np.array(value))[:3], (0.3, 0.59, 0.11)) < 0.5
             if size_pt >= 4:
                 style = {"color": "white" if is_dark else "black", "ha": "center"}
@@ -245,6 +247,8 @@ class MetricFigure:
         return (LogNorm if 0 < low < high / _LOG_SPAN else Normalize)(low, high), decimals
 
 
-def _failures(sample: Sample, metric: str) -> str:
-    failed, runs = sample.failures
-    return f"{failed}/{runs} failed" if failed and metric != FAILED else ""
+def _point(metric: str, as_ratio: bool, sample: Sample, baseline: Sample | None) -> _Point:
+    (failed, runs), against = sample.failures, baseline.failures[0] if as_ratio and baseline else 0
+    note = f"{failed} vs {against} failed" if against else f"{failed}/{runs} failed" if failed else ""
+    figure = sample.ratio(baseline, metric) if as_ratio else sample.summary(metric)
+    return _Point(sample, figure, note * (metric != FAILED))

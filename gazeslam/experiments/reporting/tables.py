@@ -67,19 +67,18 @@ def paper_table(
     for metric in metrics:
         columns.append((naming.title(metric), _column([sample.summary(metric) for sample in samples])))
         if with_ratios:
-            columns.append(("ratio", _column(ratios(samples, metric, naming))))
+            pairs = zip(samples, baseline_of_each(samples, naming), strict=True)
+            columns.append(("ratio", _column([sample.ratio(baseline, metric) for sample, baseline in pairs])))
     if FAILED not in metrics and any(sample.failures != (0, 1) for sample in samples):
         columns.append(("failed", ["{}/{}".format(*sample.failures) for sample in samples]))
     header, cells = zip(*columns, strict=True)
     return PaperTable(list(header), [list(row) for row in zip(*cells, strict=True)], len(names))
 
 
-def ratios(samples: Sequence[Sample], metric: str, naming: Naming) -> list[Interval]:
-    """To the first value of the first key that is not a number, at the same values of the others."""
-    found = [Interval(math.nan, math.nan, math.nan)] * len(samples)
-    for place, baseline in reversed(list(baselines(samples, (naming.other_keys or naming.keys)[:1]))):
-        found[place] = samples[place].ratio(samples[baseline], metric)
-    return found
+def baseline_of_each(samples: Sequence[Sample], naming: Naming) -> list[Sample | None]:
+    """With the first value of the first key that is not a number, and the same values of the others."""
+    places = dict(reversed(list(baselines(samples, (naming.other_keys or naming.keys)[:1]))))
+    return [samples[places[place]] if place in places else None for place in range(len(samples))]
 
 
 def decimals_for(values: Sequence[float]) -> int:
