@@ -17,6 +17,7 @@ from gazeslam.sim.robot.steering import RouteFollower, limit_wheels, move_head
 from gazeslam.sim.scene.rays import cast_rays
 from gazeslam.sim.sensors.camera.motion import Viewpoint
 from gazeslam.sim.sensors.camera.rig import CameraRig
+from gazeslam.sim.sensors.extras import LIDAR, DepthCamera, Extras, Scan
 from gazeslam.sim.sensors.odometry import Odometer
 from gazeslam.sim.sensors.ranges import measure_ranges
 from gazeslam.sim.sensors.sightings import IdealSightings
@@ -26,6 +27,7 @@ from gazeslam.sim.staging.timeline import Timeline
 from gazeslam.sim.streams import stream
 from gazeslam.sim.world import World
 from gazeslam.slam.base.camera import HeadAngles
+from gazeslam.slam.base.datasheets import RangeRingDatasheet
 from gazeslam.slam.base.geometry import Array, flatten
 from gazeslam.slam.base.sensors import CloseUp, Command, Frame, Wheels
 
@@ -78,6 +80,8 @@ class Simulator:
         self._wheels, self._head = Wheels(), HeadAngles()
         self._views: list[tuple[Viewpoint, Array]] = []  # the camera and the parts' poses at each frame
         self._collisions, self._touched_s = 0, -math.inf
+        self._depth_camera: DepthCamera | None = None
+        self._extras: tuple[Frame, Extras] | None = None
         self._is_open = True
         self._first_frame = self._sense(self._settle(perf_counter()), ())
         self.stage_s = dict.fromkeys(self.stage_s, 0.0)  # the first frame pays for compilation
@@ -139,6 +143,13 @@ class Simulator:
         fields = zip(*(viewpoint for viewpoint, _ in self._views), strict=True)
         return self._rig.true_rays(Viewpoint(*(np.array(field)[frames] for field in fields)), pixels_uv)
 
+    def extras(self, frame: Frame, depth: bool, scan: bool) -> Extras:
+        """Of the current frame, to be recorded. A robot with no range sensors is lent a lidar."""
+        if self._extras is None or self._extras[0] is not frame:  # a recording and a bag get the same
+            readings = Extras(self._depth_m() if depth else None, self._scan(frame) if scan else None)
+            self._extras = frame, readings
+        return self._extras[1]
+
     def true_calibration(self) -> dict[str, float]:
         """What was drawn for this run, in the order of `CALIBRATION_NAMES`."""
         return self._rig.true_calibration() | {"odometry_scale": 1 + self._odometer.scale}
@@ -166,6 +177,20 @@ class Simulator:
     def packages(self) -> list[Package]:
         """The things to search for. Some are not in the building."""
         return list_packages(self.plan.pieces, self.settings.world.packages, self._world.palette)
+
+    def _depth_m(self) -> Array:
+        self._depth_camera = self._depth_camera or DepthCamera(self.scene, self._rig.true_camera)
+        depth_m = self._depth_camera.look(self.truth.world_from_camera)
+        return np.full_like(depth_m, np.nan) if self._timeline.is_blind else depth_m
+
+    def _scan(self, frame: Frame) -> Scan:
+        if self.settings.ranges and frame.ranges_m is not None:
+            return Scan(self.settings.ranges, frame.ranges_m)
+        return Scan(LIDAR, self._measure_ranges(LIDAR))
+
+    def _measure_ranges(self, ring: RangeRingDatasheet) -> Array:
+        pose, discs = self.truth.pose, self._world.discs()
+        return measure_ranges(ring, self._physics, self.scene, pose, discs, self._range_random)
 
     def _drive(self, wheels: Wheels | None) -> None:
         for tick in range(self.settings.ticks_per_frame):
@@ -211,16 +236,7 @@ class Simulator:
             self._head_random.standard_normal(2) * settings.head.encoder_sigma_rad
         ).tolist()
         head = HeadAngles(self._head.pan_rad + pan_error, self._head.tilt_rad + tilt_error)
-        ranges_m = None
-        if settings.ranges:
-            ranges_m = measure_ranges(
-                settings.ranges,
-                self._physics,
-                self.scene,
-                truth.pose,
-                self._world.discs(),
-                self._range_random,
-            )
+        ranges_m = self._measure_ranges(settings.ranges) if settings.ranges else None
         self.stage_s["render"] += perf_counter() - started_s
         readings = (truth.time_s, self._odometer.pose, image, head, bearings, ranges_m, close_ups)
         return Frame(*readings, hidden=self._rig.hidden if renderer else None, raw_image=raw_image)

@@ -79,7 +79,7 @@ def draw_plan(axes: Axes, plan: Plan) -> None:
 def frame_view(axes: Axes, plan: Plan, paths: list[Array], strays: list[Array]) -> None:
     """Equal scales, filling the axes' box."""
     box = axes.get_window_extent()
-    low_m, high_m = view_limits_m([*plan.walls, *paths], strays, box.width / box.height)
+    low_m, high_m = view_limits_m([*plan.around(paths), *paths], strays, box.width / box.height)
     axes.set(xlim=(low_m[0], high_m[0]), ylim=(low_m[1], high_m[1]), aspect="equal")
 
 

@@ -11,6 +11,7 @@ from gazeslam.slam.base.geometry import Array
 if TYPE_CHECKING:
     from gazeslam.sim.planning.plan import FloorPlan
 
+_SURROUND_M = 8.0
 _BORDER_M = 0.04
 _CIRCLE = np.column_stack([f(np.linspace(0, 2 * np.pi, 24, endpoint=False)) for f in (np.cos, np.sin)])
 
@@ -31,6 +32,17 @@ class Plan(NamedTuple):
             (west, south), (east, north) = plan.rooms.grid.low_m, plan.rooms.grid.high_m
             blocked.append(np.array([(west, south), (east, south), (east, north), (west, north)]))
         return cls([wall.corners() for wall in walls], [solid.corners() for solid in plan.furniture], blocked)
+
+    def around(self, paths: Sequence[Array]) -> Sequence[Array]:
+        """The walls to keep in view. A run may use only one wing of a user's building."""
+        if not self.blocked:
+            return self.walls
+        points_m, corners_m = np.vstack([path[:, :2] for path in paths]), np.vstack(self.walls)
+        return [
+            corners_m.clip(
+                np.nanmin(points_m, axis=0) - _SURROUND_M, np.nanmax(points_m, axis=0) + _SURROUND_M
+            )
+        ]
 
 
 def ellipse_outlines(centres: Array, covariances: Array) -> Array:

@@ -29,8 +29,10 @@ from gazeslam.scores.labels import mark_closures
 from gazeslam.scores.landmarks import landmark_metrics
 from gazeslam.scores.poses import lost_spans, pose_metrics
 from gazeslam.scores.verdict import pose_findings, staged_frames, verdict_metrics
+from gazeslam.sim.sensors.extras import Extras
 from gazeslam.slam.base.estimates import Finding
 from gazeslam.slam.base.geometry import Array
+from gazeslam.slam.base.sensors import Frame
 
 
 @dataclass(frozen=True)
@@ -49,6 +51,7 @@ class Session:
     events: Callable[[], Sequence[tuple[float, str]]] = tuple
     own_metrics: OwnMetrics = field(default_factory=dict)
     starts_lost: bool = False
+    extras: Callable[[Frame, bool, bool], Extras] = lambda frame, depth, scan: Extras()
 
     def conduct(self, outputs: Outputs, max_frames: int | None, progress: Progress | None) -> RunResult:
         writer = outputs.open_writer(self)

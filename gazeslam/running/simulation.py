@@ -39,6 +39,8 @@ def run(
     overwrite: bool = False,
     record: bool = False,
     bag: bool = False,
+    depth: bool = False,
+    scan: bool = False,
     video: bool = False,
     show: bool = False,
     sightings: bool = False,
@@ -49,7 +51,7 @@ def run(
     `settings` changes values by dotted key, and takes plug-ins: `{"gaze.policy": MyPolicy()}`. It may also
     name a file of settings, or the built-in set `"realistic"`. Nothing is
     written or drawn unless `out` names a folder or is True, which chooses one under `runs/`. A missed budget
-    raises nothing: see the result's `misses`.
+    raises nothing: see the result's `misses`. `depth` and `scan` add to a recording or a bag.
     """
     settings = {**as_overrides(settings), **({} if seed is None else {"seed": seed})}
     setup = prepare(scenario, settings, frames, in_saved_map=saved_map is not None)
@@ -59,7 +61,16 @@ def run(
         saved_map = read_map(Path(saved_map))
     name = f"{setup.scenario.name}-seed{setup.scenario.seed}"
     outputs = Outputs(
-        out, name, overwrite, record=record, bag=bag, video=video, show=show, sightings=sightings
+        out,
+        name,
+        overwrite,
+        record=record,
+        bag=bag,
+        depth=depth,
+        scan=scan,
+        video=video,
+        show=show,
+        sightings=sightings,
     )
     with open_session(setup, saved_map) as session:
         return session.conduct(outputs, frames, progress)
@@ -108,5 +119,6 @@ def open_session(
             events=source.events,
             own_metrics=load_own_metrics(setup.plugins),
             starts_lost=saved_map is not None,
+            extras=source.simulator.extras,
             plan=Plan.of(source.simulator.plan),
         )

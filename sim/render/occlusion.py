@@ -23,6 +23,7 @@ class DepthCuller:
     def __init__(self, scene: Scene) -> None:
         self._scene = scene
         self._triangles = np.empty(2 * len(scene.corners_m), np.uint32)
+        self.nearness = np.zeros((0, 0), np.float32)  # one over the depth, at each pixel of the latest view
 
     def visible_triangles(self, clip_from_world: Array, eye_m: Array, size_px: tuple[int, int]) -> Array:
         """Each as twice its quad's number plus its half."""
@@ -36,7 +37,7 @@ class DepthCuller:
         clusters, boxes = _project_clusters(scene.cluster_bounds, projection, width, height, NEAR_M)
         order = np.argsort(-boxes[:, 4], kind="stable")
         clusters, boxes = clusters[order], boxes[order]
-        nearness = np.zeros((height, width), np.float32)  # one over the depth
+        self.nearness = nearness = np.zeros((height, width), np.float32)
         mesh, count = (scene.corners_m, scene.is_two_sided, scene.cluster_starts), 0
         for of_backs in (False, True) if scene.has_backs else (False,):
             count = _draw_clusters(

@@ -13,10 +13,12 @@ from gazeslam.formats.trajectory import Trajectory
 from gazeslam.recordings.bags.access import HEAD_JOINTS, Message, need_rosbags
 from gazeslam.recordings.settings import SETTINGS_FILE, settings_to_record
 from gazeslam.scenarios.loader import dump_toml
+from gazeslam.sim.sensors.extras import NO_EXTRAS, Extras, Scan
 from gazeslam.slam.base.geometry import Array, between
 from gazeslam.slam.base.sensors import Frame
 
 _WORLD, _BODY, _CAMERA = "odom", "base_link", "camera_optical_frame"
+_LASER = "laser"
 _UNKNOWN_COVARIANCE = np.zeros(36)
 
 
@@ -39,7 +41,7 @@ class BagWriter:
             self._writer.open()
         write_text(folder / SETTINGS_FILE, dump_toml(self._settings))
 
-    def add(self, frame: Frame, true_pose: Array | None) -> None:
+    def add(self, frame: Frame, true_pose: Array | None, extras: Extras = NO_EXTRAS) -> None:
         if frame.image is None:
             raise InputError("a bag is written from images, and these frames have only bearings")
         time_ns = round(frame.time_s * 10**9)
@@ -53,7 +55,7 @@ class BagWriter:
         )
         nothing = np.zeros(0)
         messages = {
-            "/tf": self._transforms(frame, world, body),
+            "/tf": self._transforms(frame, world, body, extras.scan),
             "/odom": self._odometry(frame, world),
             "/joint_states": self._make(
                 "sensor_msgs/JointState", body, HEAD_JOINTS, np.array(frame.head, float), nothing, nothing
@@ -65,6 +67,10 @@ class BagWriter:
         }
         if true_pose is not None:
             messages["/ground_truth"] = self._make("geometry_msgs/PoseStamped", world, self._pose(true_pose))
+        if extras.depth_m is not None:
+            messages["/camera/depth/image_raw"] = self._image(extras.depth_m.astype("<f4"), camera)
+        if extras.scan:
+            messages["/scan"] = self._scan(extras.scan, frame, self._make("std_msgs/Header", stamp, _LASER))
         for topic, message in messages.items():
             self._write(topic, time_ns, message)
         self._previous = frame
@@ -118,12 +124,17 @@ class BagWriter:
             self._make("geometry_msgs/TwistWithCovariance", twist, _UNKNOWN_COVARIANCE),
         )
 
-    def _transforms(self, frame: Frame, world: Message, body: Message) -> Message:
+    def _transforms(self, frame: Frame, world: Message, body: Message, scan: Scan | None) -> Message:
         body_from_camera = self._settings.camera.body_from_camera(frame.head)
         camera_xyzw = Rotation.from_matrix(body_from_camera[:3, :3]).as_quat()
         links = (
             (world, _BODY, (*frame.odometry_pose[:2], 0), self._pose(frame.odometry_pose).orientation),
             (body, _CAMERA, body_from_camera[:3, 3], self._quaternion(camera_xyzw)),
+            *(
+                [(body, _LASER, (0, 0, scan.ring.height_m or 0.2), self._quaternion(np.eye(4)[3]))]
+                if scan
+                else []
+            ),
         )
         transforms = [
             self._make(
@@ -152,7 +163,21 @@ class BagWriter:
 
     def _image(self, image: Array, header: Message) -> Message:
         height, width = image.shape[:2]
-        encoding = "rgb8" if image.ndim == 3 else "mono8"
+        encoding = "rgb8" if image.ndim == 3 else "mono8" if image.itemsize == 1 else "32FC1"
         return self._make(
-            "sensor_msgs/Image", header, height, width, encoding, 0, image[0].size, image.ravel()
+            "sensor_msgs/Image",
+            header,
+            height,
+            width,
+            encoding,
+            0,
+            image[0].nbytes,
+            image.ravel().view(np.uint8),
+        )
+
+    def _scan(self, scan: Scan, frame: Frame, header: Message) -> Message:
+        step_rad, period_s = 2 * np.pi / scan.ring.beams, frame.time_s - (self._previous or frame).time_s
+        sweep = (0.0, 2 * np.pi - step_rad, step_rad, 0.0, period_s, 0.0, scan.ring.max_range_m)
+        return self._make(
+            "sensor_msgs/LaserScan", header, *sweep, scan.ranges_m.astype(np.float32), np.zeros(0, np.float32)
         )

@@ -19,6 +19,7 @@ RECORDING_FILES = (
         "recording/head.csv",
     ),
     *("recording/bearings.csv", "recording/rgb.txt", "recording/rgb/[0-9][0-9][0-9][0-9][0-9][0-9]*.png"),
+    *("recording/scan.csv", "recording/depth.txt", "recording/depth/[0-9][0-9][0-9][0-9][0-9][0-9]*.png"),
 )
 BAG_FILES = ("bag/recording.toml", "bag/metadata.yaml", "bag/bag.mcap")
 # Up to 0.2.0 there was no ledger. These were in every run folder, and the tables are known by their headers.

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
 from gazeslam.base.destinations import protect
+from gazeslam.base.errors import InputError
 from gazeslam.plugins import METRIC_PREFIX
 from gazeslam.results.folder import PATH_FILES, run_title, slug
 from gazeslam.results.timeline import TABLE_FILES
@@ -53,8 +54,12 @@ class Outputs:
     video: bool = False
     show: bool = False
     sightings: bool = False
+    depth: bool = False
+    scan: bool = False
 
     def __post_init__(self) -> None:
+        if (self.depth or self.scan) and not (self.record or self.bag):
+            raise InputError("--depth and --scan add to a recording; give --record or --bag as well")
         if self.video or self.show:
             from gazeslam.drawing.screens import require_screens
 
@@ -83,11 +88,11 @@ class Outputs:
         if writer and self.record:
             from gazeslam.recordings.folders.writing import RecordingWriter
 
-            _add_recorder(session, RecordingWriter, writer.folder.path / "recording")
+            _add_recorder(session, self, RecordingWriter, writer.folder.path / "recording")
         if writer and self.bag:
             from gazeslam.recordings.bags.writing import BagWriter
 
-            stack.callback(_add_recorder(session, BagWriter, writer.folder.path / "bag").close)
+            stack.callback(_add_recorder(session, self, BagWriter, writer.folder.path / "bag").close)
         if self.video or self.show:
             video = writer.folder.path / "video.mp4" if writer and self.video else None
             _add_screens(session, video, self.show, stack)
@@ -102,16 +107,20 @@ def _files_named_in(settings: object) -> Iterator[Path]:
             yield from _files_named_in(value)
 
 
-def _add_recorder(session: Session, kind: type[Recorder], folder: Path) -> Recorder:
+def _add_recorder(session: Session, outputs: Outputs, kind: type[Recorder], folder: Path) -> Recorder:
     plugins = {
         name: spec
         for name, spec in session.settings.plugins.items()
         if name != "gaze" and not name.startswith(METRIC_PREFIX)
     }
     recorder = kind(folder, session.loop.robot.settings.model_copy(update={"plugins": plugins}))
-    session.loop.watchers.insert(
-        0, lambda frame, estimate: recorder.add(frame, session.loop.source.true_pose())
-    )
+
+    def record(frame: Frame, estimate: Estimate) -> None:
+        recorder.add(
+            frame, session.loop.source.true_pose(), session.extras(frame, outputs.depth, outputs.scan)
+        )
+
+    session.loop.watchers.insert(0, record)
     return recorder
 
 

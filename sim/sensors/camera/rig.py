@@ -41,6 +41,10 @@ class CameraRig:
         self._close_up_random = stream(seed, "close-up noise")
         self.viewpoint = Viewpoint(np.eye(4), np.zeros(3), np.zeros(3))  # of the latest picture
 
+    @property
+    def true_camera(self) -> SimulatedCamera:
+        return self._true
+
     def true_calibration(self) -> dict[str, float]:
         """By the names and signs of `Calibration`: the lens is that of the raw pictures."""
         true, k1_error = self._true, self._true.distortion[0] - sum(self._believed.distortion[:1])

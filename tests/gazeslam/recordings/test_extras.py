@@ -1,0 +1,56 @@
+import cv2
+import numpy as np
+import pytest
+
+import gazeslam
+from gazeslam.base.errors import InputError
+from gazeslam.scenarios.loader import load_scenario
+from gazeslam.sim.simulator import Simulator
+
+# The robot stands at (1, 2), and faces a bare wall whose surface is at x = 5.94.
+ROOM = {
+    "world.walls": [[[0, 0], [6, 0], [6, 5], [0, 5], [0, 0]]],
+    "world.furnishing": 0,
+    "route": {"waypoints": [[1, 2], [4, 2]]},
+    "camera.width": 96,
+    "camera.height": 72,
+    "budget": {},
+}
+
+
+def test_depth_and_scans_are_recorded_and_change_nothing_that_the_robot_does(tmp_path):
+    highlevel = pytest.importorskip("rosbags.highlevel")
+    options = {"settings": ROOM, "frames": 5}
+    result = gazeslam.run("room", **options, out=tmp_path / "a", record=True, bag=True, depth=True, scan=True)
+    np.testing.assert_array_equal(result.paths.estimate, gazeslam.run("room", **options).paths.estimate)
+    recording = tmp_path / "a/recording"
+    depth = cv2.imread(str(recording / recording.joinpath("depth.txt").read_text().split()[4]), -1)
+    scans = np.loadtxt(recording / "scan.csv", delimiter=",", skiprows=1)
+    assert depth[36, 48] / 5000 == pytest.approx(4.94, abs=0.002) and scans.shape == (5, 361)
+    np.testing.assert_allclose(scans[0, 1::90], [4.94, 2.94, 0.94, 1.94], atol=0.04)
+    with highlevel.AnyReader([tmp_path / "a/bag"]) as bag:
+        first = {
+            c.topic: bag.deserialize(data, c.msgtype) for c, time_ns, data in bag.messages() if not time_ns
+        }
+    np.testing.assert_allclose(
+        first["/camera/depth/image_raw"].data.view("<f4"), depth.ravel() / 5000, atol=2e-4
+    )
+    np.testing.assert_allclose(first["/scan"].ranges, scans[0, 1:], atol=1e-4)
+    assert first["/scan"].header.frame_id in {link.child_frame_id for link in first["/tf"].transforms}
+    assert [gazeslam.replay(tmp_path / "a" / kind).metrics["frames"] for kind in ("recording", "bag")] == [
+        5,
+        5,
+    ]
+    gazeslam.run("room", **options, out=tmp_path / "a", overwrite=True)
+    assert not recording.exists()
+    with pytest.raises(InputError, match="give --record or --bag"):
+        gazeslam.run("room", **options, depth=True)
+
+
+def test_depth_follows_a_distorting_lens():
+    scenario = load_scenario("room", ROOM | {"camera.distortion": [-0.2, 0, 0, 0]})
+    with Simulator(scenario, images=False) as simulator:
+        depth_m = simulator.extras(simulator.first_frame(), depth=True, scan=False).depth_m
+    pixels_uv = np.array([(5.0, 68.0), (48, 70), (90, 66)])
+    rays = scenario.camera.raw_rays(pixels_uv)
+    np.testing.assert_allclose(depth_m[[68, 70, 66], [5, 48, 90]], 0.9 * rays[:, 2] / rays[:, 1], rtol=0.01)
