@@ -6,6 +6,8 @@ from gazeslam.base.jit import compiled
 from gazeslam.sim.scene.scene import Scene
 from gazeslam.slam.base.geometry import Array
 
+_GROUP = 32
+
 
 def cast_rays(
     scene: Scene, origin_m: Array, directions: Array, clusters: Array | None = None
@@ -30,6 +32,30 @@ def cast_rays(
 
 
 @compiled
+def _group_bounds(bounds: Array, clusters: Array) -> Array:
+    """Clusters that follow each other lie near each other, so a ray can pass by a group of them at once."""
+    groups = np.empty((len(clusters) // _GROUP + 1, 2, 3), np.float32)
+    for row in range(len(clusters)):
+        group = row // _GROUP
+        for axis in range(3):
+            low, high = bounds[clusters[row], 0, axis], bounds[clusters[row], 1, axis]
+            if row % _GROUP:
+                low, high = min(low, groups[group, 0, axis]), max(high, groups[group, 1, axis])
+            groups[group, 0, axis], groups[group, 1, axis] = low, high
+    return groups
+
+
+@compiled
+def _misses(bounds: Array, box: int, origin: Array, rates: tuple[float, float, float], reach: float) -> bool:
+    enter, leave = 0.0, reach
+    for axis in range(3):
+        low = (bounds[box, 0, axis] - 1e-4 - origin[axis]) * rates[axis]
+        high = (bounds[box, 1, axis] + 1e-4 - origin[axis]) * rates[axis]
+        enter, leave = max(enter, min(low, high)), min(leave, max(low, high))
+    return enter > leave
+
+
+@compiled
 def _cast(
     corners: Array,
     is_two_sided: Array,
@@ -42,17 +68,16 @@ def _cast(
     quads: Array,
 ) -> None:
     ox, oy, oz = origin[0], origin[1], origin[2]
+    groups = _group_bounds(bounds, clusters)
     for ray in range(len(directions)):
         dx, dy, dz = directions[ray, 0], directions[ray, 1], directions[ray, 2]
-        rates = (1 / (dx + 1e-15), 1 / (dy + 1e-15), 1 / (dz + 1e-15))
-        for cluster in clusters:
-            enter, leave = 0.0, reach[ray]
-            for axis in range(3):
-                rate = rates[axis]
-                low = (bounds[cluster, 0, axis] - 1e-4 - origin[axis]) * rate
-                high = (bounds[cluster, 1, axis] + 1e-4 - origin[axis]) * rate
-                enter, leave = max(enter, min(low, high)), min(leave, max(low, high))
-            if enter > leave:
+        rates, row = (1 / (dx + 1e-15), 1 / (dy + 1e-15), 1 / (dz + 1e-15)), 0
+        while row < len(clusters):
+            if row % _GROUP == 0 and _misses(groups, row // _GROUP, origin, rates, reach[ray]):
+                row += _GROUP
+                continue
+            cluster, row = clusters[row], row + 1
+            if _misses(bounds, cluster, origin, rates, reach[ray]):
                 continue
             for quad in range(starts[cluster], starts[cluster + 1]):
                 # Inside a convex quad, the ray passes every edge on the same side. The sum of the

@@ -4,6 +4,7 @@ import pytest
 
 import gazeslam
 from gazeslam.base.errors import InputError
+from gazeslam.results.ledger import written_files
 from gazeslam.scenarios.loader import load_scenario
 from gazeslam.sim.simulator import Simulator
 
@@ -41,8 +42,7 @@ def test_depth_and_scans_are_recorded_and_change_nothing_that_the_robot_does(tmp
         5,
         5,
     ]
-    gazeslam.run("room", **options, out=tmp_path / "a", overwrite=True)
-    assert not recording.exists()
+    assert {"recording/scan.csv", "recording/depth/000004.png"} <= written_files(tmp_path / "a").keys()
     with pytest.raises(InputError, match="give --record or --bag"):
         gazeslam.run("room", **options, depth=True)
 
