@@ -4,7 +4,7 @@ import pytest
 
 import gazeslam
 from gazeslam.base.errors import InputError
-from gazeslam.results.ledger import written_files
+from gazeslam.running.writing.ledger import written_files
 from gazeslam.scenarios.loader import load_scenario
 from gazeslam.sim.simulator import Simulator
 
