@@ -25,7 +25,7 @@ class Odometry(Series):
         super().__init__(poses.times_s, poses.values, first_angle=2)
         changes = np.diff(self.values, axis=0)
         moves = np.column_stack([np.hypot(*changes[:, :2].T), np.abs(wrap_rad(changes[:, 2]))])
-        self._stands = ~moves.any(axis=1)
+        self._stands = moves.sum(axis=1) == 0
         self._jumps = np.zeros(len(moves), bool)
         if len(moves):
             # Stamps that come in bursts do not make the robot any faster.

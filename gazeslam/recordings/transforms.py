@@ -111,4 +111,4 @@ class TransformTree:
 
 
 def is_known(poses: Array) -> Array:
-    return np.isfinite(poses).all(axis=(1, 2))
+    return np.isfinite(poses.sum(axis=(1, 2)))
