@@ -48,7 +48,8 @@ def split(line: str, separator: str | None) -> list[str]:
 
 def find_separator(line: str) -> str | None:
     """The separator that yields most numbers from a row of data."""
-    return max((None, ";", ",", "\t"), key=lambda separator: sum(map(is_number, split(line, separator))))
+    rows = {separator: split(line, separator) for separator in (None, ";", ",", "\t")}
+    return max(rows, key=lambda separator: (sum(map(is_number, rows[separator])), len(rows[separator]) > 1))
 
 
 def looks_like_data(line: str) -> bool:

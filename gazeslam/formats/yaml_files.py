@@ -20,7 +20,8 @@ def read_yaml(path: Path) -> Any:
     """The first document that is not empty."""
     if path.is_file() and path.stat().st_size > MAX_YAML_BYTES:
         raise InputError(f"{path}: a YAML file may have at most {MAX_YAML_BYTES:,} bytes")
-    text = re.sub(r"(?m)^%YAML.*|[ \t]+$", "", read_text(path))  # OpenCV's directive is not valid YAML
+    # None of these is valid YAML: OpenCV's directive, a code fence, a tab in an indent, a no-break space.
+    text = re.sub(r"(?m)^(%YAML|```).*", "", read_text(path)).replace("\xa0", " ").expandtabs(8)
     try:
         return next(filter(None, yaml.load_all(text, yaml.BaseLoader)), None)
     except yaml.MarkedYAMLError as error:

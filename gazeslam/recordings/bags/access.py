@@ -14,7 +14,7 @@ import numpy as np
 from gazeslam.base.errors import InputError
 from gazeslam.formats.series import MAX_DISORDER_S, disorder_s
 from gazeslam.recordings.account import Account
-from gazeslam.recordings.bags.storage.finding import listed_parts, numbered_parts, several_bags
+from gazeslam.recordings.bags.storage.finding import listed_parts, numbered_parts, several_bags, sibling_parts
 from gazeslam.recordings.odometry import MAX_DURATION_S
 from gazeslam.slam.base.geometry import Array
 
@@ -107,6 +107,10 @@ class Bag:
             if not listed and max(pauses_ns, default=0) > _PART_PAUSE_NS:
                 raise several_bags(path, files)
             self.close = stack.pop_all().close
+        if not path.is_dir() and len(siblings := sibling_parts(path)) > 1 and path in siblings:
+            account.note(
+                f"If {path.name} is one of {len(siblings)} parts, name their folder to replay them all."
+            )
         for file in listed:
             if not file.exists():
                 account.note(f"The bag's part {file.name} is missing.", "doubtful")

@@ -71,7 +71,7 @@ class _BagReader:
         times_s = np.array(camera.stamps_s)[rows] + self._given.camera.time_offset_s
         rectified = is_rectified(topic, stated)
         lens = stated_calibration(stated, topic)
-        if camera.info:
+        if camera.info and not lens:
             lens = calibration_of(
                 camera.info, f"{path}, {self._topics['camera_info']}", camera.size, rectified
             )

@@ -14,7 +14,13 @@ from gazeslam.formats.yaml_files import read_numbers, read_yaml
 from gazeslam.recordings.cameras.calibration import LensCalibration
 from gazeslam.recordings.cameras.files import read_calibration
 from gazeslam.recordings.folders.layout import find_file, need_file
-from gazeslam.recordings.folders.pictures import ImageList, PictureSet, frame_times_s, read_listing
+from gazeslam.recordings.folders.pictures import (
+    ImageList,
+    PictureSet,
+    frame_times_s,
+    image_size,
+    read_listing,
+)
 from gazeslam.recordings.transforms import Link, TransformTree
 from gazeslam.slam.base.geometry import HEAD_FROM_OPTICAL, Array, rigid
 
@@ -93,7 +99,10 @@ def _tum(path: Path) -> PictureSet | None:
     intrinsics, distortion = _FREIBURG[kinect[1]]
     place = f"TUM RGB-D's camera Freiburg {kinect[1]}"
     lens = LensCalibration.from_intrinsics(place, (640, 480), *intrinsics, distortion=distortion)
-    return PictureSet("TUM RGB-D", (listing.parent,), read_listing(listing), lens)
+    images = read_listing(listing)
+    return PictureSet(
+        "TUM RGB-D", (listing.parent,), images, lens if image_size(images) == lens.size else None
+    )
 
 
 def _kitti(path: Path) -> PictureSet | None:

@@ -1,6 +1,5 @@
 """A recording folder, put together from the files that it has."""
 
-from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -103,11 +102,9 @@ def _odometry_file(folders: tuple[Path, ...], settings: RecordingSettings) -> Pa
 
 def _calibration_in(folder: Path, stated: StatedSettings) -> LensCalibration | None:
     """The folder's one calibration file, where nothing else gives the focal length."""
-    found = []
-    for path in [] if stated.has_focal_length else sorted(folder.iterdir()):
-        if path.suffix.lower() in (".yaml", ".yml") and not path.name.startswith("."):
-            with suppress(InputError):
-                found += [path] if cameras_in(read_yaml(path)) else []
+    files = [] if stated.has_focal_length else sorted(folder.iterdir())
+    files = [path for path in files if path.suffix.lower() in (".yaml", ".yml") and path.name[0] != "."]
+    found = [path for path in files if cameras_in(read_yaml(path))]
     if len(found) > 1:
         choices = "".join(f"\n  --set camera.calibration={path}" for path in found)
         raise InputError(f"{folder}: several files could be the calibration; choose one:{choices}")

@@ -177,6 +177,7 @@ CALIBRATIONS = {
     "from windows": "\ufeff" + ROS.replace("\n", " \r\n"),
     "echoed": f"---\nheight: 120\nwidth: 160\nD: [-0.1, 0.02, 1e-05, 0, 0]\nK: {K}\n---\nheight: 1\n",
     "kalibr": kalibr(),
+    "pasted": "```yaml\n" + kalibr().replace("\n  ", "\n\t").replace(": ", ":\xa0") + "```",
     "lists": f"mtx: {np.reshape(K, (3, 3)).tolist()}\ndist: !!python/tuple [[-0.1, 0.02, 1e-05, 0, 0]]",
     "a key each": "%YAML:1.0\nCamera.fx: 100\nCamera.fy: 101\nCamera.cx: 79\nCamera.cy: 61\nCamera.k1: -0.1\n"
     "Camera.k2: 0.02\nCamera.p1: 1e-05\n",
@@ -213,7 +214,7 @@ def test_settings_choose_from_a_calibration_file_and_go_before_it(play, folder):
     [
         (ROS.replace("160", "320"), "for 320x120 images, but they are 160x120"),
         (ROS.replace("79, 0, ", ""), "cameramatrix has 7 values; expected 9"),
-        (ROS.replace("  rows: 3", "\trows: 3"), "line 5: not valid YAML"),
+        (ROS.replace("  cols: 3", "    cols: 3"), "line 6: not valid YAML"),
         (kalibr(camera="omni"), "the camera model is 'omni'"),
         (kalibr(model="fov"), "the distortion model is 'fov'"),
         (f"K: {K}\nD: [0.1, 0, 0, 0]", "may be a fisheye's or not"),

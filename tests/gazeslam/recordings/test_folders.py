@@ -2,6 +2,7 @@ import cv2
 import numpy as np
 import pytest
 
+import gazeslam
 from gazeslam.attention.images import write_image
 from gazeslam.base.errors import InputError
 from gazeslam.formats.trajectory import Trajectory
@@ -155,3 +156,17 @@ def test_a_mask_hides_what_it_covers_in_the_raw_picture(play, folder, distortion
     write_image(folder / "bumper.png", 255 - mask)
     with pytest.raises(InputError, match=r"hides 92% .* paint the robot black"):
         play(folder)
+
+
+def test_speeds_whose_first_row_is_late_are_put_in_order(play, folder):
+    (folder / "odometry.tum").unlink()
+    (folder / "odometry.csv").write_text("time,speed,turn_rate\n10.1,2,0\n10,1,0\n10.3,2,0\n10.6,0,0\n")
+    assert [frame.odometry_pose[0] for frame in play(folder)[1]] == pytest.approx([0, 0.1, 0.9])
+
+
+def test_the_report_shows_what_was_read(folder):
+    result = gazeslam.replay(folder, settings={"camera.mount_xyz_m": [0.1, 0, 0.45]}, out=folder / "run")
+    section = (
+        (result.folder / "report.html").read_text("utf-8").partition("What was read")[2].partition("<h2")[0]
+    )
+    assert "0.1, 0, 0.45 m" in section and "120, 120, 79.5, 59.5 px" in section and "image/jpeg" in section

@@ -33,10 +33,18 @@ def listed_parts(folder: Path) -> list[Path]:
 def numbered_parts(folder: Path) -> list[Path]:
     """The folder's bag files, if their names make them one bag."""
     files = bag_files(folder)
-    names = {_PART_NUMBER.sub("_", _BAG_NAME.sub(r"\1", file.name)) for file in files}
-    if len(files) > 1 and (len(names) > 1 or not names.pop().endswith("_")):
+    if len(files) > 1 and len(sibling_parts(files[0])) < len(files):
         raise several_bags(folder, files)
     return files
+
+
+def sibling_parts(file: Path) -> list[Path]:
+    """The files that are named as this one is, but for a part's number."""
+
+    def series(path: Path) -> tuple[str, int]:
+        return _PART_NUMBER.subn("", _BAG_NAME.sub(r"\1", path.name))
+
+    return [other for other in bag_files(file.parent) if series(other) == (series(file)[0], 1)]
 
 
 def several_bags(folder: Path, files: list[Path]) -> InputError:

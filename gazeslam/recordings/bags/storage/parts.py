@@ -27,7 +27,7 @@ class Part:
         self.span_ns = (0, 0)
         self._file = _plain_file(path, stack)
         self._indexed: Any = None
-        is_ros1 = ".bag" in self._file.name.lower()
+        is_ros1 = self._file.suffix.lower() in (".bag", ".active")
         if self._file.suffix.lower() != ".db3":
             with suppress(Exception):  # a file without a sound index is scanned instead
                 reader = (rosbag1.Reader if is_ros1 else rosbag2.Reader)(self._file)

@@ -82,6 +82,7 @@ def test_parts_are_joined_unless_they_are_other_drives(play, drive, tmp_path, na
     bag.save(tmp_path, name=names[0], rows=slice(30))
     second = bag.save(tmp_path, name=names[1], rows=slice(30, None))
     assert len(play(tmp_path)[1]) == FRAMES
+    assert len(play(tmp_path / f"{names[0]}.bag")[1]) == 13 and "one of 2 parts" in play.findings
     second.unlink()
     bag.save(tmp_path, name=names[1], late_s=60)
     with pytest.raises(InputError, match="name the bag to replay"):
