@@ -45,6 +45,8 @@ class MeshReader:
             check_count(self.assets.source, self._triangles, self.max_triangles)
             with _naming(path):
                 self._files[path] = MeshFile(self._shapes(path, header), header)
+            if not self._files[path].shapes and path != self.assets.source:
+                self.assets.note(f"{path} has no triangles that can be read")
         return self._files[path]
 
     def _shapes(self, path: Path, header: MeshHeader) -> list[Shape]:

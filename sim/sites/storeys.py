@@ -15,6 +15,7 @@ _LEVEL_COSINE = 0.95
 _BIN_M = 0.01
 _LEVELS_TRIED = 6
 _FAIR_SHARE = 0.25
+_LEAST_INDOORS_M2 = 4.0
 _DROP_M = 0.12  # floor that is this far below the rest still bears the robot
 _HOLE_M = 0.6  # a scan's floor has holes
 
@@ -35,13 +36,19 @@ def find_storey(
     """The lowest level with a fair share of the room to drive in, unless `floor_m` names one."""
     cell_m = max(_CELL_M, math.sqrt((high_m - low_m).prod() / _MOST_CELLS))
     bare_m = float(corners_m[..., 2].min()) if ground_m is None else ground_m
-    storeys, rooms = [], []
-    for level_m in [*_levels_m(corners_m), bare_m] if floor_m is None else [floor_m]:
-        blocked = cut_section(corners_m, (level_m + STEP_M, level_m + headroom_m), low_m, high_m, cell_m)
-        room, floor = indoors(blocked), floor_at(corners_m, level_m, low_m, high_m, cell_m)
-        storeys.append(Storey(level_m, (room & floor).sum() > room.sum() / 2))
-        rooms.append((room.sum(), (room & floor).sum()))
-    counts = [floored for _, floored in rooms[:-1]] + [rooms[-1][0]]
+    levels_m = [*_levels_m(corners_m), bare_m] if floor_m is None else [floor_m]
+    sections = [cut_section(corners_m, (z + STEP_M, z + headroom_m), low_m, high_m, cell_m) for z in levels_m]
+    rooms = [_enclosed(blocked) for blocked in sections]
+    if max(room.sum() for room in rooms) * cell_m**2 < _LEAST_INDOORS_M2:
+        rooms = [_between(blocked) for blocked in sections]
+    counts = [
+        (room & floor_at(corners_m, z, low_m, high_m, cell_m)).sum()
+        for z, room in zip(levels_m, rooms, strict=True)
+    ]
+    storeys = [
+        Storey(z, count > room.sum() / 2) for z, count, room in zip(levels_m, counts, rooms, strict=True)
+    ]
+    counts[-1] = rooms[-1].sum()  # the last level is given a floor if it has none
     fair = [
         storey for storey, count in zip(storeys, counts, strict=True) if count >= _FAIR_SHARE * max(counts)
     ]
@@ -57,16 +64,25 @@ def floor_at(corners_m: Array, level_m: float, low_m: Array, high_m: Array, cell
 
 
 def indoors(blocked: Array) -> Array:
-    """The free cells that have something in the way on three sides; among few things, all between them."""
+    """Where there are too few things to enclose much, it is all the floor between them."""
+    enclosed, between = _enclosed(blocked), _between(blocked)
+    return enclosed if enclosed.sum() >= _FAIR_SHARE * between.sum() else between
+
+
+def _enclosed(blocked: Array) -> Array:
+    """The free cells that have something in the way on three sides."""
     sides = np.zeros(blocked.shape, np.uint8)
     for axis in (0, 1):
         sides += np.maximum.accumulate(blocked, axis)
         sides += np.flip(np.maximum.accumulate(np.flip(blocked, axis), axis), axis)
+    return (sides >= 3) & ~blocked
+
+
+def _between(blocked: Array) -> Array:
     left, bottom, width, height = cv2.boundingRect(blocked.view(np.uint8))
     between = np.zeros_like(blocked)
     between[bottom : bottom + height, left : left + width] = True
-    enclosed, between = (sides >= 3) & ~blocked, between & ~blocked
-    return enclosed if enclosed.sum() >= _FAIR_SHARE * between.sum() else between
+    return between & ~blocked
 
 
 def _levels_m(corners_m: Array) -> list[float]:
