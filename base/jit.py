@@ -22,7 +22,16 @@ _FAST_MATH = {"reassoc", "contract", "arcp", "nsz", "afn"}
 
 def compiled(function: Function) -> Function:
     """Compile on first use, serially, and keep the result on disk where a folder is writable."""
-    options: dict[str, Any] = {"fastmath": _FAST_MATH, "error_model": "numpy", "nogil": True}
+    return _compile(function, {})
+
+
+def compiled_helper(function: Function) -> Function:
+    """For a function that only compiled code calls. Without an entry from Python it compiles sooner."""
+    return _compile(function, {"no_cpython_wrapper": True})
+
+
+def _compile(function: Function, options: dict[str, Any]) -> Function:
+    options |= {"fastmath": _FAST_MATH, "error_model": "numpy", "nogil": True, "no_cfunc_wrapper": True}
     # A shared copy of a helper rounds differently when it comes from the cache, so each caller gets its own.
     options["forceinline"] = True
     # The cache watches the function's own file alone, so a change of what it imports must change the name.

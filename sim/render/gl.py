@@ -6,7 +6,6 @@ place within a pixel, so a distorted picture is drawn directly rather than resam
 
 import sys
 from collections.abc import Callable
-from functools import lru_cache
 
 import cv2
 import moderngl
@@ -24,6 +23,7 @@ from gazeslam.sim.render.view import Lens
 from gazeslam.sim.scene.scene import Scene
 from gazeslam.slam.base.geometry import Array, invert
 
+_PIXEL_CENTRES = np.zeros((2, 0), np.float32)  # as `shade` takes them
 _VERTEX_SHADER = """
 #version 330
 in vec4 position;
@@ -68,14 +68,14 @@ class GlRenderer:
         self._light = np.ascontiguousarray(corner_colours, np.float32)
 
     def render(self, lens: Lens, world_from_camera: Array) -> Array:
-        return self._shade(self._rasterise(lens, world_from_camera), _pixel_centres(lens.width, lens.height))
+        return self._shade(self._rasterise(lens, world_from_camera), _PIXEL_CENTRES)
 
     def render_warped(
         self, lens: Lens, world_from_camera: Array, near_places: Array, aim: Callable[[Array], Array]
     ) -> Array:
         numbers = self._rasterise(lens, world_from_camera)
         places = aim(_nearness_per_m(_numbers_at(numbers, near_places), near_places, self._planes))
-        return self._shade(_numbers_at(numbers, places), places)
+        return self._shade(_numbers_at(numbers, places), places.reshape(2, -1))
 
     def mover_ids(self, lens: Lens, world_from_camera: Array) -> Array:
         numbers = self._rasterise(lens, world_from_camera)
@@ -123,15 +123,10 @@ class GlRenderer:
         return numbers
 
     def _shade(self, numbers: Array, places: Array) -> Array:
-        packed, changes = np.empty_like(numbers), scratch_for_changes(numbers.shape[1])
+        packed, changes = np.empty(numbers.size, np.uint32), scratch_for_changes(numbers.shape[1])
         shade(numbers, places, self._planes, self._labels, self._texels, changes, packed)
-        smooth_edges(numbers, places.reshape(2, -1), self._planes, self._labels, changes, packed.ravel())
+        smooth_edges(numbers, places, self._planes, self._labels, changes, packed)
         return cv2.cvtColor(packed.view(np.uint8).reshape(*numbers.shape, 4), cv2.COLOR_RGBA2RGB)
-
-
-@lru_cache(2)
-def _pixel_centres(width: int, height: int) -> Array:
-    return np.ascontiguousarray(np.indices((height, width), np.float32)[::-1])
 
 
 @compiled

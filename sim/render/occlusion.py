@@ -8,7 +8,7 @@ import math
 
 import numpy as np
 
-from gazeslam.base.jit import compiled
+from gazeslam.base.jit import compiled, compiled_helper
 from gazeslam.sim.render.view import NEAR_M
 from gazeslam.sim.scene.scene import Scene
 from gazeslam.slam.base.geometry import Array
@@ -46,7 +46,7 @@ class DepthCuller:
         return self._triangles[:count]
 
 
-@compiled
+@compiled_helper
 def _project(matrix: Array, x: float, y: float, z: float) -> tuple[float, float, float]:
     return (
         matrix[0, 0] * x + matrix[0, 1] * y + matrix[0, 2] * z + matrix[0, 3],
@@ -55,7 +55,7 @@ def _project(matrix: Array, x: float, y: float, z: float) -> tuple[float, float,
     )
 
 
-@compiled
+@compiled_helper
 def _sides_beyond(u: float, v: float, w: float, width: int, height: int) -> int:
     return (u < -w) + 2 * (u > width * w) + 4 * (v < -w) + 8 * (v > height * w) + 16 * (w < 0)
 
@@ -89,7 +89,7 @@ def _project_clusters(
     return clusters[:count], boxes[:count]
 
 
-@compiled
+@compiled_helper
 def _is_hidden(box: Array, nearness: Array) -> bool:
     nearest = np.float32(box[4] * _FRONT_FAVOUR)
     for y in range(int(box[2]), int(box[3]) + 1):
@@ -101,13 +101,13 @@ def _is_hidden(box: Array, nearness: Array) -> bool:
     return True
 
 
-@compiled
+@compiled_helper
 def _snap(u: float, v: float, w: float) -> tuple[float, float]:
     fine = _SUBPIXELS / w
     return np.rint(u * fine) / _SUBPIXELS, np.rint(v * fine) / _SUBPIXELS
 
 
-@compiled
+@compiled_helper
 def _narrow(first: float, last: float, slope: float, offset: float) -> tuple[float, float]:
     """The part of a row where slope x + offset is not negative."""
     if slope > 0:
@@ -117,7 +117,7 @@ def _narrow(first: float, last: float, slope: float, offset: float) -> tuple[flo
     return first, last if offset >= 0 else -1.0
 
 
-@compiled
+@compiled_helper
 def _draw_triangle(
     corners: Array, quad: int, half: int, projection: Array, near_m: float, favour: float, nearness: Array
 ) -> bool:

@@ -73,7 +73,10 @@ def _cluster(corners_m: Array, kinds: Array) -> tuple[Array, Array]:
     keys = np.floor(centres_m[:, :2] / _CLUSTER_M).astype(np.int64) @ (2**24, 8) + kinds + 4 * is_large
     order = np.argsort(keys, kind="stable")
     is_first = np.append(True, np.diff(keys[order]) != 0)
-    _halve_crowded(centres_m, order, is_first)
+    if (
+        np.diff(np.flatnonzero(np.append(is_first, True))).max() > 8 * _CLUSTER_QUADS
+    ):  # else not worth compiling
+        _halve_crowded(centres_m, order, is_first)
     return order, np.flatnonzero(is_first)
 
 

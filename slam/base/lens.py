@@ -163,7 +163,8 @@ class Undistorter:
             self.hidden |= (u > camera.width - 0.5) | (v > camera.height - 0.5)
             self.hidden.flags.writeable = False
             # A black border would be the strongest edge in view, and one that moves with the robot.
-            self._maps = u.clip(0, camera.width - 1), v.clip(0, camera.height - 1)
+            # Staying just inside the last pixel also spares OpenCV its slow path.
+            self._maps = u.clip(0, camera.width - 1.001), v.clip(0, camera.height - 1.001)
 
     def undistort(self, image: Array, place: object = "the camera") -> Array:
         """`place` names the image in an error."""

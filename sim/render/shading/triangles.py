@@ -5,12 +5,13 @@ A value divided by depth is a x + b y + c at pixel (x, y), and so is one over th
 
 import numpy as np
 
-from gazeslam.base.jit import compiled
+from gazeslam.base.jit import compiled, compiled_helper
 from gazeslam.sim.render.view import BACKGROUND, FAR_M
 from gazeslam.slam.base.geometry import Array
 
-# The rows of a triangle's table. Each holds a plane (a, b, c), or the three colours.
-NEARNESS, TEXTURE_U, TEXTURE_V, RED, GREEN, BLUE, ACROSS, UP, LEAST_LIGHT, MOST_LIGHT = range(10)
+# The rows of a triangle's table. Each holds a plane (a, b, c), or the three colours. With Python's own
+# integers, numba would compile a helper anew for each.
+NEARNESS, TEXTURE_U, TEXTURE_V, RED, GREEN, BLUE, ACROSS, UP, LEAST_LIGHT, MOST_LIGHT = np.arange(10)
 # The columns of its labels.
 QUAD, TEXTURE_START, TOP_LEVEL, IS_OUTLINED = range(4)
 
@@ -21,6 +22,11 @@ def empty_tables(count: int) -> tuple[Array, Array]:
     planes[0], labels[0] = 0, (2**32 - 1, 0, 0, 0)
     planes[0, NEARNESS, 2], planes[0, LEAST_LIGHT:] = 1 / FAR_M, BACKGROUND
     return planes, labels
+
+
+@compiled_helper
+def table_row(planes: Array, number: int, row: int) -> tuple[float, float, float]:
+    return planes[number, row, 0], planes[number, row, 1], planes[number, row, 2]
 
 
 @compiled
@@ -39,49 +45,55 @@ def set_up(
     labels: Array,
 ) -> None:
     """Fills `vertices` with clip coordinates for OpenGL, and the tables."""
-    clip, values = np.empty((3, 4)), np.empty((LEAST_LIGHT, 3))
+    m = clip_from_world
     for row in range(len(triangles)):
         quad, half, number = triangles[row] >> 1, triangles[row] & 1, row + 1
         for k in range(3):
             corner = k + half * (k > 0)
+            x, y, z = corners_m[quad, corner, 0], corners_m[quad, corner, 1], corners_m[quad, corner, 2]
             for axis in range(4):
-                clip[k, axis] = clip_from_world[axis, 3]
-                for i in range(3):
-                    clip[k, axis] += clip_from_world[axis, i] * corners_m[quad, corner, i]
-                vertices[row, k, axis] = clip[k, axis]
-            clip[k, 0] = (clip[k, 0] * width + clip[k, 3] * (width - 1)) / 2
-            clip[k, 1] = (clip[k, 1] * height + clip[k, 3] * (height - 1)) / 2
-            values[NEARNESS, k] = 1
+                vertices[row, k, axis] = m[axis, 0] * x + m[axis, 1] * y + m[axis, 2] * z + m[axis, 3]
+            # Until they become planes, the rows hold the values at the three corners.
+            planes[number, NEARNESS, k] = 1
             for i in range(2):
-                values[TEXTURE_U + i, k], values[ACROSS + i, k] = (
-                    uv[quad, corner, i],
-                    outline[quad, corner, i],
-                )
+                planes[number, TEXTURE_U + i, k] = uv[quad, corner, i]
+                planes[number, ACROSS + i, k] = outline[quad, corner, i]
             for i in range(3):
-                values[RED + i, k] = light[quad, corner, i]
-        (au, av, aw), (bu, bv, bw) = (
-            (clip[0, 0], clip[0, 1], clip[0, 3]),
-            (clip[1, 0], clip[1, 1], clip[1, 3]),
-        )
-        cu, cv, cw = clip[2, 0], clip[2, 1], clip[2, 3]
-        x0, y0, k0 = bv * cw - bw * cv, bw * cu - bu * cw, bu * cv - bv * cu
-        x1, y1, k1 = cv * aw - cw * av, cw * au - cu * aw, cu * av - cv * au
-        x2, y2, k2 = av * bw - aw * bv, aw * bu - au * bw, au * bv - av * bu
-        volume = au * x0 + av * y0 + aw * k0
-        scale = volume / (volume * volume + 1e-18)
-        for i in range(LEAST_LIGHT):
-            a, b, c = values[i, 0] * scale, values[i, 1] * scale, values[i, 2] * scale
-            planes[number, i, 0] = a * x0 + b * x1 + c * x2
-            planes[number, i, 1] = a * y0 + b * y1 + c * y2
-            planes[number, i, 2] = a * k0 + b * k1 + c * k2
+                planes[number, RED + i, k] = light[quad, corner, i]
         for i in range(3):
-            a, b, c = values[RED + i, 0], values[RED + i, 1], values[RED + i, 2]
+            a, b, c = table_row(planes, number, RED + i)
             planes[number, LEAST_LIGHT, i], planes[number, MOST_LIGHT, i] = (
-                min(a, min(b, c)),
-                max(a, max(b, c)),
+                min(min(a, b), c),
+                max(max(a, b), c),
             )
+        _make_planes(vertices, row, width, height, planes)
         labels[number, QUAD], labels[number, IS_OUTLINED] = quad, outline[quad, 0, 0] != outline[quad, 2, 0]
-        labels[number, TEXTURE_START], labels[number, TOP_LEVEL] = (
-            texture_places[quad, 0],
-            texture_places[quad, 1],
-        )
+        labels[number, TEXTURE_START] = texture_places[quad, 0]
+        labels[number, TOP_LEVEL] = texture_places[quad, 1]
+
+
+@compiled_helper
+def _make_planes(vertices: Array, row: int, width: int, height: int, planes: Array) -> None:
+    """By the inverse of the matrix of the corners' homogeneous coordinates, which needs no clipping."""
+    ax, ay, aw = (
+        np.float64(vertices[row, 0, 0]),
+        np.float64(vertices[row, 0, 1]),
+        np.float64(vertices[row, 0, 3]),
+    )
+    bx, by, bw = (
+        np.float64(vertices[row, 1, 0]),
+        np.float64(vertices[row, 1, 1]),
+        np.float64(vertices[row, 1, 3]),
+    )
+    cx, cy, cw = vertices[row, 2, 0], vertices[row, 2, 1], vertices[row, 2, 3]
+    x0, y0, k0 = by * cw - bw * cy, bw * cx - bx * cw, bx * cy - by * cx
+    x1, y1, k1 = cy * aw - cw * ay, cw * ax - cx * aw, cx * ay - cy * ax
+    x2, y2, k2 = ay * bw - aw * by, aw * bx - ax * bw, ax * by - ay * bx
+    volume = ax * x0 + ay * y0 + aw * k0
+    scale = volume / (volume * volume + 1e-26)
+    for i in range(LEAST_LIGHT):
+        a, b, c = table_row(planes, row + 1, i)
+        per_x, per_y = (a * x0 + b * x1 + c * x2) * scale, (a * y0 + b * y1 + c * y2) * scale
+        middle = (a * k0 + b * k1 + c * k2) * scale
+        planes[row + 1, i, 0], planes[row + 1, i, 1] = 2 * per_x / width, 2 * per_y / height
+        planes[row + 1, i, 2] = middle - per_x * (1 - 1 / width) - per_y * (1 - 1 / height)
