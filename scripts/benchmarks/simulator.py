@@ -6,6 +6,7 @@ from itertools import cycle
 
 from harness import Row, median_ms
 
+from gazeslam.overrides import read_settings
 from gazeslam.scenarios.loader import load_scenario
 from gazeslam.sim.render.choice import open_renderer
 from gazeslam.sim.render.view import Renderer
@@ -27,6 +28,13 @@ def rows() -> Iterable[Row]:
             yield Row(
                 "Simulate a frame", case, _step_ms(simulator), note="physics, rendering, blur and noise"
             )
+    with Simulator(load_scenario("office", read_settings("realistic"))) as simulator:
+        yield Row(
+            "Simulate a frame",
+            "office, 320x240, realistic",
+            _step_ms(simulator),
+            note="undistortion included",
+        )
     for name in ("office", "warehouse"):
         yield Row(
             "Build a world", name, _build_ms(name), note="textures, meshes, physics and the first frame"

@@ -1,10 +1,8 @@
 """Smooth outlines. Neighbours that show different quads are mixed by where the edge passes between them."""
 
-import numpy as np
-from numpy import float32 as f32
-from numpy import uint32 as u32
 
 from gazeslam.base.jit import compiled, compiled_helper
+from gazeslam.sim.render.shading.casts import f32, i64, u32
 from gazeslam.sim.render.shading.runs import Changes, find_changes
 from gazeslam.sim.render.shading.surfaces import mix_two
 from gazeslam.sim.render.shading.triangles import ACROSS, IS_OUTLINED, NEARNESS, QUAD, UP, table_row
@@ -23,7 +21,7 @@ def smooth_edges(
     height, width = numbers.shape
     for down in range(2):
         for row in range(height - down):
-            for i in range(find_changes(numbers, row, np.int64(0), down, width - 1 + down, changes)):
+            for i in range(find_changes(numbers, row, i64(0), down, width - 1 + down, changes)):
                 column = changes[2][i]
                 a, b = numbers[u32(row), column], numbers[u32(row + down), u32(column + 1 - down)]
                 if labels[a, QUAD] == labels[b, QUAD] or not labels[a, IS_OUTLINED] | labels[b, IS_OUTLINED]:

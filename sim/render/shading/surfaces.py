@@ -5,12 +5,9 @@ instructions. Only the reading of texels cannot. The casts keep a vector's lanes
 """
 
 import numpy as np
-from numpy import float32 as f32
-from numpy import int32 as i32
-from numpy import uint32 as u32
-from numpy import uint64 as u64
 
 from gazeslam.base.jit import compiled, compiled_helper
+from gazeslam.sim.render.shading.casts import f32, i32, i64, u32, u64
 from gazeslam.sim.render.shading.runs import Changes, find_changes
 from gazeslam.sim.render.shading.triangles import (
     BLUE,
@@ -69,7 +66,7 @@ def shade(
             else:
                 for i in range(count):
                     work[_X + i], work[_Y + i] = i32(left + i), y
-            ends, first = find_changes(numbers, y, left, np.int64(0), count - 1, changes), np.int64(0)
+            ends, first = find_changes(numbers, y, left, i64(0), count - 1, changes), i64(0)
             for run in range(ends + 1):
                 end = changes[2][run] + 1 if run < ends else count
                 _interpolate(planes, labels, numbers[y, left + first], first, end, work)

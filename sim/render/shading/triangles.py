@@ -6,12 +6,12 @@ A value divided by depth is a x + b y + c at pixel (x, y), and so is one over th
 import numpy as np
 
 from gazeslam.base.jit import compiled, compiled_helper
+from gazeslam.sim.render.shading.casts import i64
 from gazeslam.sim.render.view import BACKGROUND, FAR_M
 from gazeslam.slam.base.geometry import Array
 
-# The rows of a triangle's table. Each holds a plane (a, b, c), or the three colours. With Python's own
-# integers, numba would compile a helper anew for each.
-NEARNESS, TEXTURE_U, TEXTURE_V, RED, GREEN, BLUE, ACROSS, UP, LEAST_LIGHT, MOST_LIGHT = np.arange(10)
+# The rows of a triangle's table. Each holds a plane (a, b, c), or the three colours.
+NEARNESS, TEXTURE_U, TEXTURE_V, RED, GREEN, BLUE, ACROSS, UP, LEAST_LIGHT, MOST_LIGHT = map(i64, range(10))
 # The columns of its labels.
 QUAD, TEXTURE_START, TOP_LEVEL, IS_OUTLINED = range(4)
 

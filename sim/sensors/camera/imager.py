@@ -75,7 +75,13 @@ def _vignette(camera: SimulatedCamera) -> Array:
 
 @compiled
 def _expose(
-    padded: Array, blur_px: Array, light: Array, gain: float, noise: Array, noise_starts: Array, image: Array
+    padded: Array,
+    blur_px: Array,
+    light: Array,
+    gain: np.float32,
+    noise: Array,
+    noise_starts: Array,
+    image: Array,
 ) -> None:
     """Rows hold interleaved RGB. A streak is point-symmetric: it moves nothing, and its taps are pairs."""
     height, length = image.shape

@@ -42,7 +42,10 @@ def row_times_s(camera: LensCamera, rows: Array) -> Array:
 class Optics:
     def __init__(self, camera: LensCamera, blurs_travel: bool) -> None:
         """`camera` is the true one."""
-        self._camera, self._blurs_travel = camera, blurs_travel
+        self._camera = camera
+        self._exposures_s = camera.exposure_s * np.array(
+            [[1], [blurs_travel]], np.float32
+        )  # to turns, to travel
         self._row_times_s = row_times_s(camera, np.arange(camera.height, dtype=np.float32))
         rays = camera.raw_rays(np.moveaxis(np.indices((camera.height, camera.width))[::-1], 0, -1))
         parts = 1 if rays[..., 2].min() > math.cos(_WIDEST_FACET_RAD) else 2
@@ -65,7 +68,7 @@ class Optics:
         rates = (np.array(viewpoint[1:]) @ facet.camera_from_facet[:3, :3]).astype(np.float32)
 
         def aim(nearness: Array) -> Array:
-            steps = rates * np.float32([[1], [self._blurs_travel]]) * np.float32(self._camera.exposure_s)
+            steps = rates * self._exposures_s
             streaks_px = _streaks_px(facet.rays_xy, nearness, steps)
             top, left = facet.rows.start // TILE_PX, facet.columns.start // TILE_PX
             blur_px[top : top + len(streaks_px), left : left + streaks_px.shape[1]] = streaks_px
