@@ -1,6 +1,5 @@
 """Smooth outlines. Neighbours that show different quads are mixed by where the edge passes between them."""
 
-
 from gazeslam.base.jit import compiled, compiled_helper
 from gazeslam.sim.render.shading.casts import f32, i64, u32
 from gazeslam.sim.render.shading.runs import Changes, find_changes
