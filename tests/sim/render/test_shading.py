@@ -49,9 +49,9 @@ def test_a_picture_and_a_warped_one_are_close_to_one_of_sixteen_samples_a_pixel(
         Lens(*(4 * value for value in lens[:4]), 4 * lens.cx + 1.5, 4 * lens.cy + 1.5), pose
     )
     expected = cv2.resize(fine, lens[:2], interpolation=cv2.INTER_AREA).astype(float)
-    assert abs(renderer.render(lens, pose) - expected).mean() < 1.5
+    plain_grey = abs(renderer.render(lens, pose) - expected).mean()
+    shifted = lens._replace(cx=lens.cx + 0.45, cy=lens.cy + 0.45)
+    assert plain_grey < 0.6 * abs(renderer.render(shifted, pose) - expected).mean()
     places = np.indices((lens.height, lens.width), np.float32)[::-1].copy() + np.float32(0.45)
-    warped = renderer.render_warped(
-        lens._replace(cx=lens.cx + 0.45, cy=lens.cy + 0.45), pose, places, lambda _: places
-    )
-    assert abs(warped - expected).mean() < 1.6
+    warped = renderer.render_warped(shifted, pose, places, lambda _: places)
+    assert abs(warped - expected).mean() < 1.25 * plain_grey
