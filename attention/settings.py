@@ -91,10 +91,11 @@ class BlendSettings(FixationSettings):
     straightness: Power = -0.355
     grain: Power = -0.527
     highlights: Power = 0.363
-    fixation_exponent: Exponent = 1.253
-    fixation_blur: Blur = 0.018
-    centre_weight: CentreWeight = 0.363
-    centre_sigma: CentreSigma = 0.433
+    context: Power = 1.0
+    fixation_exponent: Exponent = 1.236
+    fixation_blur: Blur = 0.026
+    centre_weight: CentreWeight = 0.813
+    centre_sigma: CentreSigma = 0.205
 
 
 class AttentionSettings(Settings):

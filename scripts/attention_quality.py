@@ -6,8 +6,8 @@ from pathlib import Path
 
 import cv2
 import numpy as np
+from fixation_splits import split
 
-import gazeslam
 from gazeslam.attention.attend import Attention
 from gazeslam.attention.images import list_images, read_image
 from gazeslam.attention.maps.pyramid import blur, size_of
@@ -15,17 +15,20 @@ from gazeslam.attention.search.recognition import UNIT_SQUARE, transform
 from gazeslam.attention.search.target import Target
 from gazeslam.attention.search.top_down import Example
 from gazeslam.attention.settings import MODEL_NAMES, AttentionSettings
-from gazeslam.saliency.fixations.scoring import SCORES
+from gazeslam.saliency.fixations.scoring import SCORES, score_stimuli
 
 POINTS, SPACING_PX = 10, 40
 
 
 def fixations(data: Path) -> None:
-    print("| Model | AUC-Judd | sAUC | NSS | CC | SIM | KL |")
-    for model in MODEL_NAMES[:5]:
-        scores = gazeslam.score_fixations(data / "osie", model, first="1126")
-        print("|", " | ".join([model, *(f"{scores[name]:.3f}" for name in SCORES)]), "|")
-    print("|", " | ".join(["centre only", *(f"{scores['centre'][name]:.3f}" for name in SCORES)]), "|")
+    for name in ("osie", "mit1003"):
+        print(f"| Model, on {name} | AUC-Judd | sAUC | NSS | CC | SIM | KL | Standard error of NSS |")
+        stimuli = split(data, name).held_out
+        for model in MODEL_NAMES[:5]:
+            scores, _ = score_stimuli(Attention(AttentionSettings(model=model)), stimuli)
+            figures = [*(scores[key] for key in SCORES), scores["standard_error"]["nss"]]
+            print("|", " | ".join([model, *(f"{figure:.3f}" for figure in figures)]), "|")
+        print("|", " | ".join(["centre only", *(f"{scores['centre'][key]:.3f}" for key in SCORES)]), "|")
 
 
 def shared_centres(model: str, image: np.ndarray, other_from_image: np.ndarray) -> np.ndarray:
@@ -99,7 +102,9 @@ def recognition(data: Path) -> None:
 if __name__ == "__main__":
     parts = {part.__name__: part for part in (fixations, repeatability, recognition)}
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path, help="the folder that holds osie, oxford-affine and posters")
+    parser.add_argument(
+        "data", type=Path, help="the folder that holds osie, mit1003, oxford-affine and posters"
+    )
     parser.add_argument("--only", choices=parts)
     arguments = parser.parse_args()
     for name in [arguments.only] if arguments.only else parts:

@@ -1,4 +1,4 @@
-"""A predictor of human gaze: a product of powers of fourteen cheap cues."""
+"""A predictor of human gaze: a product of powers of fourteen cheap cues and a learned one."""
 
 import cv2
 import numpy as np
@@ -6,7 +6,8 @@ import numpy as np
 from gazeslam.attention.images import to_grey
 from gazeslam.attention.maps.cues import harris_corners, luma_chroma, magnitude, structure_tensor, whiten
 from gazeslam.attention.maps.enclosure import enclosure, flood_from_border
-from gazeslam.attention.maps.pyramid import blur, halve, working_image
+from gazeslam.attention.maps.pyramid import blur, halve, resize, size_of, working_image
+from gazeslam.attention.models.context import read_context, trained_weights
 from gazeslam.attention.models.protocol import TunableModel
 from gazeslam.attention.settings import BlendSettings
 
@@ -36,27 +37,47 @@ _COLOUR_BINS = 16
 
 class Blend(TunableModel):
     def __init__(self, settings: BlendSettings) -> None:
-        self._powers = np.array([getattr(settings, cue) for cue in _CUE_FLOORS], np.float32)
+        self.powers = np.array([getattr(settings, cue) for cue in (*_CUE_FLOORS, "context")], np.float32)
 
     @staticmethod
     def features(image: np.ndarray) -> np.ndarray:
-        """(cues, height, width): the log of each cue against its own mean."""
-        full = working_image(image, 320 * 240)
-        cues = _colour_cues(halve(halve(full))) | _texture_cues(to_grey(full))
-        maps = np.array([cues[name] for name in _CUE_FLOORS], np.float32) + _FLOORS
-        maps *= 1 / maps.mean(axis=(1, 2), keepdims=True)
-        return np.log(maps + 0.5)
+        """(cues, height, width): the log of each cue."""
+        logs, for_context = plain_cues(image)
+        context = read_context(for_context, trained_weights(), resize)
+        return np.concatenate([logs, resize(context, size_of(logs[0]))[None]])
 
     def combine(self, features: np.ndarray) -> np.ndarray:
-        logs = self._powers @ features.reshape(len(features), -1)
+        logs = self.powers @ features.reshape(len(features), -1)
         return blur(np.exp(np.minimum(logs, 20)).reshape(features.shape[1:]), 0.8)
 
 
-def _colour_cues(rgb: np.ndarray) -> dict[str, np.ndarray]:
-    colours = luma_chroma(rgb)
-    whitened = whiten(colours)
+def plain_cues(image: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The log of each cue against its own mean, as (cues, height, width), and what `read_context` is shown.
+
+    That is a stack at half the size, of those logs and of what they leave out: colour, and the edges' lie.
+    """
+    full = working_image(image, 320 * 240)
+    rgb, grey = halve(halve(full)), to_grey(full)
+    colours, tensor = luma_chroma(rgb), structure_tensor(grey)
+    whitened, skin = whiten(colours), _skin(rgb, colours[..., 0])
+    cues = _colour_cues(whitened, skin) | _texture_cues(grey, tensor)
+    maps = np.array([cues[name] for name in _CUE_FLOORS], np.float32) + _FLOORS
+    maps *= 1 / maps.mean(axis=(1, 2), keepdims=True)
+    logs = np.log(maps + 0.5)
+    xx, yy, _ = cv2.split(halve(tensor))
+    energy = xx + yy + 100
+    looks = [  # each scaled to a spread of about 1
+        *((channel - 128) / spread for channel, spread in zip(cv2.split(colours), (64, 16, 16), strict=True)),
+        skin / np.float32(100),
+        0.7 * whitened[..., 0],
+        1.5 * (xx - yy) / energy,
+        np.log(energy / 100) / 2 - 1,
+    ]
+    return logs, cv2.merge([halve(each) for each in (*logs, *looks)])
+
+
+def _colour_cues(whitened: np.ndarray, skin: np.ndarray) -> dict[str, np.ndarray]:
     axes = [cv2.normalize(axis, None, 0, 255, cv2.NORM_MINMAX, cv2.CV_8U) for axis in cv2.split(whitened)]
-    skin = _skin(rgb, colours[..., 0])
     # The repeat of skin makes eight maps, which OpenCV transposes as whole words.
     levels = [*axes, *(255 - axis for axis in axes), skin, skin]
     floods = cv2.split(flood_from_border(cv2.merge(levels)))
@@ -88,9 +109,9 @@ def _rarity(whitened: np.ndarray) -> np.ndarray:
     return np.log(bins.size / np.bincount(bins.ravel()).astype(np.float32).take(bins))
 
 
-def _texture_cues(grey: np.ndarray) -> dict[str, np.ndarray]:
+def _texture_cues(grey: np.ndarray, fine: np.ndarray) -> dict[str, np.ndarray]:
     half = halve(grey)
-    fine, coarse = structure_tensor(grey), structure_tensor(half)
+    coarse = structure_tensor(half)
     corners = halve(harris_corners(fine))
     xx, yy, xy = cv2.split(blur(coarse, 2))
     return {

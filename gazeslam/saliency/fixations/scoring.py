@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from gazeslam.attention.attend import Attention
 from gazeslam.attention.fixation import centre_gaussian
 from gazeslam.attention.maps.pyramid import blur, resize, size_of
 from gazeslam.base.destinations import begins_with, guarded, protect
@@ -46,6 +47,17 @@ def score_fixations(
     is_own = begins_with(to_csv(["image", *SCORES], ()))
     table = None if out is None else output_file(out, Path("scores.csv"), overwrite, is_own)
     stimuli = read_dataset(Path(dataset), first, last)
+    summary, ours = score_stimuli(attention, stimuli, progress)
+    if table:
+        rows = ([stimulus.name, *map(row.get, SCORES)] for stimulus, row in zip(stimuli, ours, strict=True))
+        write_text(table, to_csv(["image", *SCORES], rows))
+    return summary
+
+
+def score_stimuli(
+    attention: Attention, stimuli: Sequence[Stimulus], progress: Progress | None = None
+) -> tuple[dict[str, Any], list[dict[str, float]]]:
+    """What `score_fixations` returns, and each image's scores."""
     ours, centre = [], []
     for stimulus, negatives in zip(stimuli, shuffled_negatives(stimuli, _SHUFFLED_NEGATIVES), strict=True):
         density = density_of(stimulus)
@@ -56,11 +68,8 @@ def score_fixations(
         )
         if progress:
             progress(len(ours), len(stimuli))
-    if table:
-        rows = ([stimulus.name, *map(row.get, SCORES)] for stimulus, row in zip(stimuli, ours, strict=True))
-        write_text(table, to_csv(["image", *SCORES], rows))
     columns, centre_columns = _columns(ours), _columns(centre)
-    return {
+    summary = {
         "model": attention.settings.model,
         "images": len(stimuli),
         **_means(columns),
@@ -70,6 +79,7 @@ def score_fixations(
         },
         "centre": _means(centre_columns),
     }
+    return summary, ours
 
 
 def shuffled_negatives(stimuli: Sequence[Stimulus], count: int) -> list[np.ndarray | None]:
