@@ -2,7 +2,7 @@
 
 import json
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 
@@ -12,6 +12,7 @@ from harness import Row, gazeslam, in_peer_environment, median_ms, shared_data
 
 from gazeslam.attention.attend import Attention
 from gazeslam.attention.images import read_image, to_grey, write_image
+from gazeslam.attention.maps.pyramid import resize, size_of
 from gazeslam.attention.search.target import Target
 from gazeslam.attention.search.top_down import Example
 from gazeslam.attention.settings import AttentionSettings
@@ -29,22 +30,32 @@ PEER_OF = {
     "blend": BOOLEAN_MAPS,
     "spectral": RESIDUAL,
 }
-OPENCV_TIMES = """
-import json, sys, timeit, cv2
+MAP_SIZE = (80, 60)
+# `at_map_size` for the peers' environment, which lacks gazeslam. It makes the same fast halvings.
+OPENCV_MAP = f"""
+import json, pathlib, sys, timeit, cv2
 cv2.setNumThreads(1)
+fine_grained = cv2.saliency.StaticSaliencyFineGrained_create()
+residual = cv2.saliency.StaticSaliencySpectralResidual_create()
+residual.setImageWidth({MAP_SIZE[0]})
+residual.setImageHeight({MAP_SIZE[1]})
+def saliency(model, image):
+    small = image
+    while small.shape[1] >= 2 * {MAP_SIZE[0]}:
+        small = cv2.resize(small, (small.shape[1] // 2, small.shape[0] // 2))
+    return cv2.resize(model.computeSaliency(cv2.resize(small, {MAP_SIZE}))[1], image.shape[1::-1])
+"""
+OPENCV_TIMES = f"""{OPENCV_MAP}
 image = cv2.imread(sys.argv[1])
 def median_ms(model):
-    times_s = timeit.repeat(lambda: model.computeSaliency(image), number=1, repeat=int(sys.argv[2]))
+    times_s = timeit.repeat(lambda: saliency(model, image), number=1, repeat=int(sys.argv[2]))
     return 1e3 * sorted(times_s)[len(times_s) // 2]
-kinds = cv2.saliency.StaticSaliencyFineGrained_create, cv2.saliency.StaticSaliencySpectralResidual_create
-print(json.dumps([median_ms(kind()) for kind in kinds]))
+print(json.dumps([median_ms(fine_grained), median_ms(residual)]))
 """
-OPENCV_FOLDER = """
-import pathlib, sys, cv2
-model = cv2.saliency.StaticSaliencyFineGrained_create()
+OPENCV_FOLDER = f"""{OPENCV_MAP}
 for path in pathlib.Path(sys.argv[1]).iterdir():
-    levels = cv2.convertScaleAbs(model.computeSaliency(cv2.imread(str(path)))[1], alpha=255)
-    cv2.imwrite(f"{sys.argv[2]}/{path.stem}.png", levels)
+    levels = cv2.convertScaleAbs(saliency(fine_grained, cv2.imread(str(path))), alpha=255)
+    cv2.imwrite(str(pathlib.Path(sys.argv[2], path.stem + ".png")), levels)
 """
 
 
@@ -61,25 +72,30 @@ def boolean_map_saliency(rgb: np.ndarray) -> np.ndarray:
                 mask = cv2.threshold(levels, threshold, 1, polarity)[1]
                 mask = cv2.copyMakeBorder(mask, 1, 1, 1, 1, cv2.BORDER_CONSTANT, value=1)
                 cv2.floodFill(mask, None, (0, 0), 0)
-                mask = cv2.dilate(mask[1:-1, 1:-1], np.ones((7, 7), np.uint8))
+                mask = cv2.dilate(mask[1:-1, 1:-1], None)  # 7x7 at 320x240
                 if area := cv2.countNonZero(mask):
                     cv2.add(total, area**-0.5, total, mask)
     return total
 
 
+def at_map_size(compute: Callable[[np.ndarray], np.ndarray], image: np.ndarray) -> np.ndarray:
+    """A peer's map, made as ours are: from a reduced copy, and enlarged again."""
+    return resize(compute(resize(image, MAP_SIZE)), size_of(image))
+
+
 def model_rows(photograph: np.ndarray, size: tuple[int, int], folder: Path) -> Iterator[Row]:
-    image, is_small = cv2.resize(photograph, size, interpolation=cv2.INTER_AREA), size[0] <= 320
+    image = cv2.resize(photograph, size, interpolation=cv2.INTER_AREA)
     write_image(folder / "image.bmp", image)
-    opencv_ms = json.loads(in_peer_environment(OPENCV_TIMES, folder / "image.bmp", 101 if is_small else 1))
+    opencv_ms = json.loads(
+        in_peer_environment(OPENCV_TIMES, folder / "image.bmp", 101 if size[0] <= 320 else 11)
+    )
     peers_ms = dict(zip((FINE_GRAINED, RESIDUAL), opencv_ms, strict=True))
-    if is_small:
-        peers_ms[BOOLEAN_MAPS] = median_ms(partial(boolean_map_saliency, image), seconds=0.5)[0]
+    [peers_ms[BOOLEAN_MAPS]] = median_ms(partial(at_map_size, boolean_map_saliency, image), seconds=0.3)
     for model, peer in PEER_OF.items():
-        peer = peer if peer in peers_ms else FINE_GRAINED
         [ours_ms] = median_ms(
             partial(Attention(AttentionSettings(model=model)).saliency_map, image), seconds=0.3
         )
-        note = "the peer is grey only" if peer == RESIDUAL else ""
+        note = "both at 80x60, then enlarged" + ("" if peer == BOOLEAN_MAPS else "; the peer is grey only")
         yield Row(f"saliency map, {model}", "{}x{}".format(*size), ours_ms, peer, peers_ms[peer], note)
 
 
@@ -113,7 +129,12 @@ def command_rows(osie: Path, folder: Path) -> Iterator[Row]:
         partial(in_peer_environment, OPENCV_FOLDER, photographs, folder),
     )
     yield Row(
-        "`gazeslam saliency`", "50 photographs, 800x600", ours_ms, f"a script with {FINE_GRAINED}", peer_ms
+        "`gazeslam saliency`",
+        "50 photographs, 800x600",
+        ours_ms,
+        f"a script with {FINE_GRAINED}",
+        peer_ms,
+        "both at 80x60; start-up included",
     )
 
 
