@@ -41,14 +41,14 @@ def describe_points(grey: np.ndarray, points_uv: np.ndarray, sizes_px: np.ndarra
     patches = cv2.GaussianBlur(patches.reshape(-1, side), (3, 3), 0).reshape(count, side, side)
     dx = (patches[:, 2:-2, 3:-1] - patches[:, 2:-2, 1:-3]).reshape(count, -1)
     dy = (patches[:, 3:-1, 2:-2] - patches[:, 1:-3, 2:-2]).reshape(count, -1)
-    histograms = _orientation_votes(dx, dy).reshape(-1, _SAMPLES**2) @ _CELL_WEIGHTS
+    histograms = orientation_votes(dx, dy).reshape(-1, _SAMPLES**2) @ _CELL_WEIGHTS
     return unit_rows(np.minimum(unit_rows(histograms.reshape(count, 128)), _CLIP))
 
 
-def _orientation_votes(dx: np.ndarray, dy: np.ndarray) -> np.ndarray:
+def orientation_votes(dx: np.ndarray, dy: np.ndarray, period_rad: float = 2 * np.pi) -> np.ndarray:
     """(n, orientations, samples): each gradient's length, shared between its two nearest directions."""
     length, angle_rad = cv2.cartToPolar(dx, dy)
-    place = angle_rad * np.float32(_ORIENTATIONS / (2 * np.pi))
+    place = angle_rad * np.float32(_ORIENTATIONS / period_rad)
     lower = np.floor(place)
     upper_vote = length * (place - lower)
     count, samples = dx.shape

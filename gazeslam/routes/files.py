@@ -10,19 +10,20 @@ from pathlib import Path
 import numpy as np
 
 from gazeslam.attention.attend import Attention
+from gazeslam.attention.gist import GIST_SHAPE
 from gazeslam.attention.images import iter_frames, list_images
 from gazeslam.attention.maps.pyramid import size_of
 from gazeslam.attention.settings import AttentionSettings
 from gazeslam.base.errors import InputError
 from gazeslam.base.text import Progress
-from gazeslam.formats.archive import read_archive, write_archive
+from gazeslam.formats.archive import Arrays, read_archive, write_archive
 from gazeslam.formats.trajectory import Trajectory
 from gazeslam.formats.trajectory_files import read_trajectory
 from gazeslam.scenarios.validation import validate
 from gazeslam.slam.base.geometry import Array
 from gazeslam.slam.routes.route import Route
 
-VERSION = 1
+VERSION = 2
 TRAVEL_M_PER_RAD = 1.0  # turning on the spot passes key frames too
 
 _log = logging.getLogger(__name__)
@@ -41,12 +42,23 @@ def write_route(path: Path, route: Route) -> None:
 
 def read_route(path: Path) -> tuple[Route, Attention]:
     """The route, and the attention that it was learned with."""
-    route = read_archive(path, "route", VERSION, Route)
+    route = read_archive(path, "route", VERSION, Route, [_add_frames_to_version_1])
     try:
         settings = dict(json.loads(str(route.attention_json)))
     except (ValueError, TypeError):
         raise InputError(f"{path}: a damaged route file: its attention settings are unreadable") from None
     return route, Attention(validate(AttentionSettings, settings, path))
+
+
+def _add_frames_to_version_1(arrays: Arrays) -> Arrays:
+    """It had no gists, and only the mean travel of each key frame's portion."""
+    portions = arrays["frame_portions"]
+    frames = np.arange(len(portions))
+    middles = (np.searchsorted(portions, np.unique(portions)) + np.cumsum(np.bincount(portions)) - 1) / 2
+    return arrays | {
+        "frame_gists": np.zeros((len(frames), *GIST_SHAPE), np.int8),
+        "frame_travel_m": np.interp(frames, middles, arrays["travel_m"]),
+    }
 
 
 def iter_pass(

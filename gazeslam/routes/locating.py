@@ -55,9 +55,14 @@ def locate_on_route(
         table = choose_file(None if out is True else out, Path("locations.csv"), overwrite, is_own)
         files = table, choose_file(None, table.with_name(f"{table.stem}-belief.png"), overwrite)
     learned, attention = read_route(Path(route))
-    if odometry is not None and np.isnan(learned.travel_m[0]):
+    has_odometry = odometry is not None and bool(np.isfinite(learned.frame_travel_m).all())
+    if odometry is not None and not has_odometry:
         logging.getLogger(__name__).warning("%s was learned without odometry, so none is used", route)
-    localiser = RouteLocaliser(learned, attention)
+    if not learned.frame_gists.any():
+        logging.getLogger(__name__).warning(
+            "%s holds landmarks alone; learn it again to add the gists that night and bare walls need", route
+        )
+    localiser = RouteLocaliser(learned, attention, has_odometry=has_odometry)
     bins = np.arange(0, learned.key_frames, -(-learned.key_frames // MAX_BELIEF_ROWS))
     rows, off_route, belief = [], [], []
     for name, image, travel_m in iter_pass(Path(frames), odometry, progress):

@@ -7,19 +7,18 @@ from typing import NamedTuple
 import numpy as np
 
 from gazeslam.attention.attend import Attention
+from gazeslam.attention.gist import gist_change
 from gazeslam.attention.sift import unit_rows
 from gazeslam.slam.base.geometry import Array
 from gazeslam.slam.routes.route import Route
 from gazeslam.slam.routes.trajectories import PlainTracker
-from gazeslam.slam.routes.views import REGIONS, STILL, RouteView, change_between, look_at
+from gazeslam.slam.routes.views import REGIONS, STILL, RouteView, landmark_change, look_at
 
 MAX_SHIFT_PX = 12.0
 MAX_PORTION_FRAMES = 50
 
 
 class _Seen(NamedTuple):
-    name: str
-    travel_m: float
     view: RouteView
     trajectory_ids: list[int]
 
@@ -30,24 +29,29 @@ class RouteLearner:
         self._tracker = PlainTracker(MAX_SHIFT_PX)
         self._portion: list[_Seen] = []
         self._names: list[str] = []
+        self._travel_m: list[float] = []
+        self._gists: list[Array] = []
         self._key_frames: list[dict[str, Array]] = []
 
     def add(self, name: str, image: Array, travel_m: float = math.nan) -> None:
         """Learn the next frame. `travel_m` is the odometry's account of the way from the first one."""
         view = look_at(image, self._attention)
-        if self._portion and change_between(view, self._portion[-1].view) < STILL:
+        if not view.gist.any() or (self._gists and gist_change(view.gist, self._gists[-1]) < STILL):
             return
         if self._portion and (
-            len(self._portion) == MAX_PORTION_FRAMES or change_between(view, self._portion[0].view) >= 1
+            len(self._portion) == MAX_PORTION_FRAMES or landmark_change(view, self._portion[0].view) >= 1
         ):
             self._end_portion()
         trajectory_ids = [trajectory.id for trajectory in self._tracker.link(view.regions)]
-        self._portion.append(_Seen(name, travel_m, view, trajectory_ids))
+        self._portion.append(_Seen(view, trajectory_ids))
+        self._names.append(name)
+        self._travel_m.append(travel_m)
+        self._gists.append(view.gist)
 
     def finish(self) -> Route | None:
         """The route, or None if no frame had anything salient in it."""
         self._end_portion()
-        if not self._key_frames:
+        if not any(key_frame["sift"].any() for key_frame in self._key_frames):
             return None
         frame_positions = [key_frame.pop("frame_positions") for key_frame in self._key_frames]
         return Route(
@@ -55,13 +59,17 @@ class RouteLearner:
             frame_names=np.array(self._names),
             frame_portions=np.repeat(np.arange(len(frame_positions)), list(map(len, frame_positions))),
             frame_positions=np.concatenate(frame_positions),
-            **{name: np.array([each[name] for each in self._key_frames]) for name in self._key_frames[0]},
+            frame_gists=np.array(self._gists),
+            frame_travel_m=np.array(self._travel_m),
+            **{
+                name: np.array(np.broadcast_arrays(*(each[name] for each in self._key_frames)))
+                for name in self._key_frames[0]
+            },
         )
 
     def _end_portion(self) -> None:
-        if any(seen.view.regions for seen in self._portion):
+        if self._portion:
             self._key_frames.append(_key_frame(self._portion))
-            self._names += [seen.name for seen in self._portion]
         self._portion = []
 
 
@@ -86,13 +94,13 @@ def _key_frame(portion: list[_Seen]) -> dict[str, Array]:
     return {
         **{name: np.pad(array, [unused, (0, 0)][: array.ndim]) for name, array in landmarks.items()},
         "frame_positions": np.pad(positions, [(0, 0), unused, (0, 0)], constant_values=np.nan),
-        "travel_m": np.array([seen.travel_m for seen in portion]).mean(),
     }
 
 
 def _along_trajectories(portion: list[_Seen], chosen: list[int], name: str) -> Array:
     """A view's attribute as (frames, trajectories, values), with NaN where a trajectory was not seen."""
-    width = max(getattr(seen.view, name).shape[-1] for seen in portion)
+    # With no region a descriptor's length is unknown; one column broadcasts to that of the other portions.
+    width = max(1, *(getattr(seen.view, name).shape[-1] for seen in portion))
     values = np.full((len(portion), len(chosen), width), np.nan, np.float32)
     for frame, seen in zip(values, portion, strict=True):
         rows, columns = np.nonzero(np.equal.outer(seen.trajectory_ids, chosen))

@@ -1,9 +1,10 @@
-"""A learned route: its key frames, their landmarks, and the votes that a view gives them."""
+"""A learned route: its frames' gists, its key frames' landmarks, and the votes that a view gives them."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
+from gazeslam.attention.gist import GIST_SHAPE
 from gazeslam.slam.base.geometry import Array
 from gazeslam.slam.routes.views import REGIONS, RouteView, agreement, best_matches, count_votes
 
@@ -21,7 +22,8 @@ class Route:
     frame_names: Array  # (f,) the learned frames, less those that only repeat the one before
     frame_portions: Array  # (f,) the key frame that stands for each
     frame_positions: Array  # (f, REGIONS, 2) where that key frame's landmarks were; NaN if unseen
-    travel_m: Array  # (k,) odometry from the start; all NaN if there was none
+    frame_gists: Array  # (f, *GIST_SHAPE); all zeros in a route from a file that held none
+    frame_travel_m: Array  # (f,) odometry from the start; all NaN if there was none
     # The five attributes of a landmark, each taken within its portion of the route:
     horizontal_order: Array  # (k, REGIONS), from the left
     mean_height: Array  # (k, REGIONS), downward like the image's rows
@@ -33,14 +35,15 @@ class Route:
     sift: Array  # (k, REGIONS, 128)
 
     def __post_init__(self) -> None:
-        frames, slots = (self.frame_names.size,), (self.travel_m.size, REGIONS)
+        frames, slots = (self.frame_names.size,), (*self.sift.shape[:1], REGIONS)
         described = (*slots, *self.mean_descriptor.shape[-1:])
         layouts = {  # NumPy's kind of type, and the shape
             "attention_json": ("U", ()),
             "frame_names": ("U", frames),
             "frame_portions": ("i", frames),
             "frame_positions": ("f", (*frames, REGIONS, 2)),
-            "travel_m": ("f", slots[:1]),
+            "frame_gists": ("i", (*frames, *GIST_SHAPE)),
+            "frame_travel_m": ("f", frames),
             "horizontal_order": ("i", slots),
             "mean_height": ("f", slots),
             "height_deviation": ("f", slots),
@@ -64,9 +67,9 @@ class Route:
         return int(self.sift.any(axis=2).sum())
 
     def votes(self, view: RouteView) -> Array:
-        """For each key frame, how many of the view's regions match its landmarks and agree in layout."""
+        """For each frame, how many of the view's regions match its landmarks and agree in layout."""
         if not view.regions:
-            return np.zeros(self.key_frames)
+            return np.zeros(len(self.frame_names))
         similarities = (self.sift.reshape(-1, 128) @ view.sift.T).reshape(self.key_frames, REGIONS, -1)
         listed = np.argsort(-(similarities.max(axis=1) ** 8).sum(axis=1), kind="stable")[:SHORTLIST]
         partners, weights = best_matches(similarities[listed].swapaxes(1, 2) - self._penalties(view, listed))
@@ -78,17 +81,19 @@ class Route:
         listed_votes = count_votes(weights, agreement(view.positions, positions) & in_order)
         votes = np.full(self.key_frames, listed_votes.min())
         votes[listed] = listed_votes
+        votes = votes[self.frame_portions]
+        for key_frame, its_partners, its_weights in zip(listed, partners, weights, strict=True):
+            frames = np.flatnonzero(self.frame_portions == key_frame)
+            if len(frames) > 1 and its_weights.any():
+                votes[frames] *= self._closeness(view, frames, its_partners, its_weights)
         return votes
 
-    def nearest_frame(self, view: RouteView, key_frame: int) -> int:
-        """Of the learned frames in a key frame's portion, the one whose landmarks lay most as they do now."""
-        frames = np.flatnonzero(self.frame_portions == key_frame)
-        if len(frames) == 1 or not view.regions:
-            return int(frames[len(frames) // 2])
-        partners, weights = best_matches(view.sift @ self.sift[key_frame].T)
+    def _closeness(self, view: RouteView, frames: Array, partners: Array, weights: Array) -> Array:
+        """For one portion's frames: 1 where the landmarks lay most as they do now, and less elsewhere."""
         shifts = self.frame_positions[frames][:, partners] - view.positions
-        closeness = np.nan_to_num(1 / (0.02 + np.hypot(shifts[..., 0], shifts[..., 1])))
-        return int(frames[(closeness @ weights / ((closeness > 0) @ weights + 1)).argmax()])
+        near = np.nan_to_num(1 / (0.02 + np.hypot(shifts[..., 0], shifts[..., 1])))
+        closeness = near @ weights / ((near > 0) @ weights + 1)
+        return closeness / closeness.max()
 
     def _penalties(self, view: RouteView, listed: Array) -> Array:
         """(listed, regions, landmarks): for straying further than a landmark did while it was learned."""

@@ -1,4 +1,4 @@
-"""A frame reduced to its salient locations, and how much two such views have in common."""
+"""A frame reduced to its gist and its salient locations, and how much two such views have in common."""
 
 import math
 from dataclasses import dataclass
@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from gazeslam.attention.attend import Attention, Region
+from gazeslam.attention.gist import gist_of
 from gazeslam.attention.images import to_grey
 from gazeslam.attention.maps.pyramid import size_of, working_image
 from gazeslam.attention.sift import describe_points
@@ -20,7 +21,7 @@ PATCH_PX = 64
 SIMILARITY_RAMP = (0.78, 0.95)
 # Two matches agree when their shifts differ by less than a fixed part plus a share of their separation.
 SHIFT_SLACK, ZOOM_SLACK = 0.02, 0.2
-STILL = 0.1  # a smaller change between two views is only noise
+STILL = 0.05  # a smaller change of gist is only noise
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,6 +30,7 @@ class RouteView:
     positions: Array  # (n, 2): right and down from the centre, in mean sides of the image
     descriptors: Array  # (n, d), attentional
     sift: Array  # (n, 128)
+    gist: Array
 
 
 def look_at(image: Array, attention: Attention) -> RouteView:
@@ -40,6 +42,7 @@ def look_at(image: Array, attention: Attention) -> RouteView:
         ((centres_uv - np.divide(size_of(image), 2)) / MEAN_SIDE_PX).astype(np.float32),
         np.array([region.descriptor for region in regions]),
         describe_points(to_grey(image), centres_uv, PATCH_PX),
+        gist_of(image),
     )
 
 
@@ -63,7 +66,7 @@ def count_votes(weights: Array, agreeing: Array) -> Array:
     return np.sqrt((weights[..., :, None] * weights[..., None, :] * agreeing).sum(axis=(-2, -1)))
 
 
-def change_between(view: RouteView, earlier: RouteView) -> float:
+def landmark_change(view: RouteView, earlier: RouteView) -> float:
     """0 for the same picture, and 1 where the views share so little that they need a key frame each."""
     if not view.regions or not earlier.regions:
         return float(len(view.regions) != len(earlier.regions))

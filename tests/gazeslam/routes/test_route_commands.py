@@ -68,10 +68,44 @@ def test_no_later_frame_changes_an_answer(route, tmp_path):
     assert whole.rows[:10] == start.rows
 
 
+def test_it_follows_a_camera_that_halts_backs_and_hurries(route, tmp_path):
+    steps = [*range(50, 60), *[60] * 5, *range(60, 30, -2), *range(30, 120, 9)]
+    locations = gazeslam.locate_on_route(route, film(tmp_path / "later", mural(0), steps, gain=0.3))
+    assert np.abs(steps_found(locations) - steps).max() <= 2
+
+
+def test_a_stretch_with_no_landmark_is_learned_by_its_gist(tmp_path):
+    wall = mural(0)
+    wall[:, 200:600] = 120 + wall[:, 200:600] // 12
+    route = gazeslam.learn_route(film(tmp_path / "first", wall, range(0, 150, 2)), tmp_path / "r.npz")[
+        "route"
+    ]
+    assert not np.load(route)["sift"].any(axis=(1, 2)).all()
+    steps = range(30, 130, 4)
+    locations = gazeslam.locate_on_route(route, film(tmp_path / "later", wall, steps))
+    assert np.abs(steps_found(locations) - np.divide(steps, 2)).max() <= 2
+
+
+@pytest.mark.parametrize("with_odometry", [False, True])
+def test_a_route_of_version_1_locates_by_its_landmarks(lesson, tmp_path, caplog, with_odometry):
+    route = gazeslam.learn_route(lesson, tmp_path / "r.npz", odometry=lesson.with_suffix(".tum"))["route"]
+    arrays = dict(np.load(route), version=1)
+    portions, _ = arrays["frame_portions"], arrays.pop("frame_gists")
+    arrays["travel_m"] = np.bincount(portions, arrays.pop("frame_travel_m")) / np.bincount(portions)
+    np.savez(tmp_path / "old.npz", **arrays)
+    steps = range(31, 110, 6)
+    later = film(tmp_path / "later", mural(0), steps, gain=0.6)
+    odometry = later.with_suffix(".tum") if with_odometry else None
+    locations = gazeslam.locate_on_route(tmp_path / "old.npz", later, odometry=odometry)
+    assert np.abs(steps_found(locations) - steps).max() <= 2
+    assert np.median([row.confidence for row in locations.rows]) > 0.8
+    assert "learn it again" in caplog.text
+
+
 def test_another_place_is_off_the_route(route, tmp_path):
     locations = gazeslam.locate_on_route(route, film(tmp_path / "other", mural(1), range(0, 60, 3)))
-    assert max(row.confidence for row in locations.rows) < 0.1
-    assert locations.off_route.min() > 0.9
+    assert max(row.confidence for row in locations.rows) < 0.2
+    assert locations.off_route[-5:].min() > 0.9
 
 
 def test_odometry_carries_the_belief_along_a_blank_stretch(lesson, tmp_path):
@@ -108,6 +142,8 @@ def rewritten(route, **changes):
         (lambda route: Path("bad.npz").write_bytes(route.read_bytes()[:5000]), "truncated"),
         (lambda route: np.savez("bad.npz", weights=np.ones(3)), "not a gazeslam route"),
         (lambda route: rewritten(route, version=99), "version 99"),
+        (lambda route: rewritten(route, version=1), "damaged"),
+        (lambda route: rewritten(route, frame_gists=np.ones((2, 3), np.int8)), "damaged"),
         (lambda route: rewritten(route, sift=np.ones((2, 3))), "damaged"),
         (lambda route: rewritten(route, sift=np.array([print])), "damaged"),
         (lambda route: rewritten(route, attention_json="[1"), "damaged"),

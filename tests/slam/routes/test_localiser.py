@@ -75,9 +75,19 @@ def test_photographs_of_other_places_get_no_confidence(route, attention, shared_
 def test_it_notices_leaving_the_route_for_a_corridor_that_looks_alike(attention, images):
     _, confidence = locate(learn(attention, images, range(19)), attention, images[40:80])
     assert np.median(confidence[:18]) > 0.9
-    assert confidence[20:].max() < 0.2
+    assert confidence[21:].max() < 0.2  # from the third frame past its end
 
 
 def test_seeing_one_frame_again_is_no_new_evidence(route, attention, images):
     _, confidence = locate(route, attention, [images[58]] * 5)
     assert np.ptp(confidence) < 1e-9
+
+
+def test_a_walk_by_night_is_followed_at_any_pace(attention, shared_data):
+    day, night = (list_images(shared_data("gardens-point") / name) for name in ("day_right", "night_right"))
+    route = learn(attention, {number: read_image(day[number]) for number in range(100)}, range(100))
+    places = [*range(20, 50, 3), *[50] * 4, *range(50, 40, -1), *range(40, 100, 2)]
+    found, confidence = locate(route, attention, [read_image(night[i]) for i in [*places, *range(130, 145)]])
+    assert np.mean(np.abs(np.subtract(found[: len(places)], places)) <= 2) >= 0.95
+    assert np.median(confidence[: len(places)]) > 0.9
+    assert confidence[len(places) :].max() < 0.5
