@@ -85,14 +85,14 @@ class BagBuilder:
         distortion=(-0.2, 0.05, 0, 0, 0),
         baseline_m=0,
         turn=STILL,
-        roi=(0, 0, 0, 0),
+        roi=(0, 0, 0, 0, False),
         projected_fx=45.0,
         frame="lens",
     ):
         matrix = np.array([fx, 0, 31.5, 0, fx + 1, 22.5, 0, 0, 1]) * bool(fx)
         projection = np.array([projected_fx, 0, 30, -projected_fx * baseline_m, 0, 46, 20, 0, 0, 0, 1, 0])
         lens = (model, np.array(distortion, float), matrix, turn.as_matrix().ravel(), projection)
-        region = self.make("sensor_msgs/RegionOfInterest", *roi, False)
+        region = self.make("sensor_msgs/RegionOfInterest", *roi)
         return self.add(
             topic, "sensor_msgs/CameraInfo", self.header(0, frame), *size, *lens, binning, binning, region
         )

@@ -89,9 +89,21 @@ def test_cropped_and_binned_images_get_their_own_calibration(play, build, tmp_pa
         build()
         .odometry()
         .images(topic="/cam/image_rect")
-        .info(size=(200, 300), binning=2, roi=(8, 4, 96, 128))
+        .info(size=(200, 300), binning=2, roi=(8, 4, 96, 128, False))
     )
     assert play(bag.mount().save(tmp_path))[0].camera.intrinsics == (22.5, 23, 10.75, 7.75)
+
+
+def test_a_region_of_the_raw_image_is_rectified_with_it(play, build, tmp_path):
+    # With next to no distortion, P takes the corners (8, 4) and (80, 58) to (8.85, 3.3) and (73.65, 52.02).
+    bag = build().odometry().images(topic="/cam/image_rect")
+    bag.info(size=(200, 300), distortion=(1e-9, 0, 0, 0), roi=(8, 4, 54, 72, True))
+    assert play(bag.mount().save(tmp_path))[0].camera.intrinsics == (45, 46, 30 - 9, 20 - 4)
+
+
+def test_a_damaged_image_and_a_changed_calibration_are_named(play, seen, tmp_path):
+    frames = play(seen.images("rgba8", times_s=[0.5]).info(fx=60).mount().save(tmp_path))[1]
+    assert len(frames) == 2 and "damaged: 1 of 3" in play.findings and "CameraInfo changes" in play.findings
 
 
 def test_a_zero_matrix_gives_way_to_the_projection(play, build, tmp_path):
