@@ -177,4 +177,7 @@ class Undistorter:
             return image
         import cv2
 
-        return cv2.remap(image, *self._maps, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
+        if image.ndim == 2:
+            return cv2.remap(image, *self._maps, cv2.INTER_LINEAR)
+        padded = cv2.cvtColor(image, cv2.COLOR_RGB2RGBA)  # four channels are resampled faster than three
+        return cv2.cvtColor(cv2.remap(padded, *self._maps, cv2.INTER_LINEAR), cv2.COLOR_RGBA2RGB)
