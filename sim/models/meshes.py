@@ -79,6 +79,8 @@ class MeshReader:
                 tint = np.ones(3) if tint is None else tint**gamma
                 materials[key] = material_of(pixels, tint.tolist(), is_two_sided)
             material = materials.get(key, material)
+        if material.image is not None and not path.suffix.lower().startswith(".gl"):
+            colours = None  # only glTF multiplies the two; modellers leave stray colours under their images
         has_uv = uv is not None and len(uv) == len(geometry.vertices)
         mesh = triangle_mesh(
             np.asarray(geometry.vertices)[faces],

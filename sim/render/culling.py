@@ -24,7 +24,7 @@ class Culler:
         self._horizon = np.empty((_BEARINGS, 3))
         self._triangles = np.empty(2 * len(scene.corners_m), np.uint32)
 
-    def visible_triangles(self, clip_from_world: Array, eye_m: Array, size_px: tuple[int, int]) -> Array:
+    def visible_triangles(self, clip_from_world: Array, eye_m: Array) -> Array:
         """Each as twice its quad's number plus its half."""
         scene = self._scene
         assert scene.occluders is not None

@@ -13,7 +13,7 @@ import numpy as np
 
 from gazeslam.base.jit import compiled
 from gazeslam.sim.render.culling import Culler
-from gazeslam.sim.render.occlusion import DepthCuller
+from gazeslam.sim.render.rasteriser import rasterise
 from gazeslam.sim.render.shading.edges import smooth_edges
 from gazeslam.sim.render.shading.runs import scratch_for_changes
 from gazeslam.sim.render.shading.surfaces import shade
@@ -54,7 +54,7 @@ class GlRenderer:
         self._scene, self._context = scene, context
         self.driver = f"{context.info['GL_RENDERER']}, {context.info['GL_VERSION']}"
         context.enable(moderngl.DEPTH_TEST)
-        self._culler = (DepthCuller if scene.occluders is None else Culler)(scene)
+        self._culler = None if scene.occluders is None else Culler(scene)
         mipmaps = Mipmaps(scene.materials)
         self._texels, self._texture_places = mipmaps.texels, mipmaps.places[scene.material_ids]
         self._light = np.zeros_like(scene.corners_m)
@@ -101,13 +101,22 @@ class GlRenderer:
         """The number of the triangle at each pixel, in the tables that this fills. 0 is the background."""
         scene, size = self._scene, (lens.width, lens.height)
         clip_from_world = lens.clip_from_camera() @ invert(world_from_camera)
-        triangles = self._culler.visible_triangles(clip_from_world, world_from_camera[:3, 3].copy(), size)
+        if self._culler:
+            triangles, numbers = (
+                self._culler.visible_triangles(clip_from_world, world_from_camera[:3, 3].copy()),
+                None,
+            )
+        else:
+            triangles, numbers, _ = rasterise(scene, lens, world_from_camera)
         if len(triangles) >= len(self._planes):
             self._planes, self._labels = empty_tables(2 * len(triangles))
         vertices = np.empty((len(triangles), 3, 4), np.float32)
         surfaces = (scene.corners_m, scene.uv, self._light, scene.outline, self._texture_places)
         set_up(triangles, *surfaces, clip_from_world, *size, vertices, self._planes, self._labels)
-        numbers = np.empty((lens.height, lens.width), np.uint32)
+        return self._draw(vertices, size) if numbers is None else numbers
+
+    def _draw(self, vertices: Array, size: tuple[int, int]) -> Array:
+        numbers = np.empty(size[::-1], np.uint32)
         with self._context:
             if self._target.size != size:
                 self._release_target()

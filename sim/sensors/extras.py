@@ -4,11 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gazeslam.sim.render.occlusion import DepthCuller
+from gazeslam.sim.render.rasteriser import rasterise
 from gazeslam.sim.render.view import Lens
 from gazeslam.sim.scene.scene import Scene
 from gazeslam.slam.base.datasheets import RangeRingDatasheet
-from gazeslam.slam.base.geometry import Array, invert
+from gazeslam.slam.base.geometry import Array
 from gazeslam.slam.base.lens import LensCamera
 
 LIDAR = RangeRingDatasheet(beams=360, max_range_m=12, noise_sigma_m=0.01, dropout_probability=0, height_m=0.2)
@@ -32,7 +32,7 @@ class DepthCamera:
     """It has the camera's true lens, and neither noise nor a rolling shutter."""
 
     def __init__(self, scene: Scene, camera: LensCamera) -> None:
-        self._culler = DepthCuller(scene)
+        self._scene = scene
         self._lens = Lens(camera.width, camera.height, *camera.intrinsics)
         self._sources: tuple[Array, Array] | None = None
         if camera.is_distorted:
@@ -48,8 +48,6 @@ class DepthCamera:
             self._sources = rows, columns
 
     def look(self, world_from_camera: Array) -> Array:
-        clip_from_world = self._lens.clip_from_camera() @ invert(world_from_camera)
-        self._culler.visible_triangles(clip_from_world, world_from_camera[:3, 3].copy(), self._lens[:2])
-        nearness = self._culler.nearness
+        nearness = rasterise(self._scene, self._lens, world_from_camera).nearness
         with np.errstate(divide="ignore"):
             return 1 / (nearness if self._sources is None else nearness[self._sources] * self._is_seen)

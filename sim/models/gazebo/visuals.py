@@ -84,6 +84,13 @@ class Visuals:
             self._assets.note(f"{path} is not a glTF, OBJ, PLY, COLLADA or STL mesh")
             return []
         found, part = self._reader.read(path).shapes, text_of(geometry, "submesh/name")
+        if path.suffix.lower() == ".dae":  # Gazebo draws its materials, and not its vertex colours
+            found = [
+                shape
+                if shape.material.tint == (1, 1, 1)
+                else shape._replace(mesh=replace(shape.mesh, colours=None))
+                for shape in found
+            ]
         if not part:
             return found
         names = "|".join(map(re.escape, _geometry_names(path, part)))

@@ -67,7 +67,10 @@ def set_up(
                 max(max(a, b), c),
             )
         _make_planes(vertices, row, width, height, planes)
-        labels[number, QUAD], labels[number, IS_OUTLINED] = quad, outline[quad, 0, 0] != outline[quad, 2, 0]
+        labels[number, QUAD], labels[number, IS_OUTLINED] = (
+            quad,
+            outline[quad, 0, 0] != 0.5 or outline[quad, 2, 0] != 0.5,
+        )
         labels[number, TEXTURE_START] = texture_places[quad, 0]
         labels[number, TOP_LEVEL] = texture_places[quad, 1]
 

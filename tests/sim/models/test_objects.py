@@ -13,7 +13,7 @@ from gazeslam.slam.base.sensors import Command, Wheels
 AHEAD = {"world.furnishing": 0, "route.waypoints": [[1, 2.5], [1.5, 2.5]]}
 SHEET = "v 0 1 0{0}\nv 0 -1 0{0}\nv 0 -1 2{0}\nv 0 1 2{0}\n"
 QUARTERS = "<material name='m'><texture filename='quarters.png'/></material>"
-TEXTURED_SHEET = SHEET.format("") + "vt 0 0\nvt 1 0\nvt 1 1\nvt 0 1\nf 1/1 2/2 3/3 4/4\n"
+TEXTURED_SHEET = SHEET.format(" 0 0.1 0") + "vt 0 0\nvt 1 0\nvt 1 1\nvt 0 1\nf 1/1 2/2 3/3 4/4\n"
 
 
 def urdf(geometry, rest=""):

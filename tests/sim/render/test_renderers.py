@@ -6,7 +6,7 @@ import pytest
 
 from gazeslam.base.errors import GazeslamError
 from gazeslam.sim.render import choice, gl
-from gazeslam.sim.render.occlusion import DepthCuller
+from gazeslam.sim.render.rasteriser import rasterise
 from gazeslam.sim.render.view import Lens
 from gazeslam.sim.scene.mesh import Material, Mesh, MeshBuilder
 from gazeslam.sim.scene.rays import cast_rays
@@ -92,9 +92,7 @@ def test_culling_by_walls_removes_work_but_nothing_that_can_be_seen(simulate):
         images, clip_from_world = [], lens.clip_from_camera() @ invert(camera)
         for index, scene.occluders in enumerate((walls, walls[:0])):
             images.append(renderer.render(lens, camera))
-            counts[index] += len(
-                renderer._culler.visible_triangles(clip_from_world, camera[:3, 3].copy(), lens[:2])
-            )
+            counts[index] += len(renderer._culler.visible_triangles(clip_from_world, camera[:3, 3].copy()))
         np.testing.assert_array_equal(*images)
     assert counts[0] < 0.8 * counts[1]
 
@@ -168,12 +166,9 @@ def test_coloured_triangles_are_drawn_from_both_sides_where_rays_meet_them(rende
     assert met.mean() > 0.5 and (cosines > 0.998).mean() > (0.998 if renderer_name == "gl" else 0.95)
 
 
-def test_only_triangles_that_win_a_pixel_are_sent_to_be_drawn():
+def test_only_triangles_that_win_a_pixel_are_shaded():
     wall, camera = MeshBuilder(), view()
     wall.panel((2.5, 0, 0), 40, 40, BLACK)
     scene = Scene(wall.finish(), soup(6000, Material(), np.random.default_rng(0)), [], None)
-    culler = DepthCuller(scene)
-    triangles = culler.visible_triangles(
-        LENS.clip_from_camera() @ invert(camera), camera[:3, 3].copy(), LENS[:2]
-    )
+    triangles = rasterise(scene, LENS, camera).triangles
     assert 1 <= len(triangles) < 60

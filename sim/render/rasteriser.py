@@ -1,49 +1,44 @@
-"""Which triangles win a pixel, in a scene of any shape.
+"""The triangle at each pixel, in a scene of any shape.
 
-A CPU's OpenGL pays far more for a triangle than this depth buffer does, and in a dense scene most are hidden
-or fall between pixel centres. So the cost of a frame follows the image's size rather than the scene's.
+In a dense scene most triangles are hidden or fall between pixel centres, and OpenGL would pay for them all.
+Here clusters are drawn from near to far, and a hidden one is passed over whole.
 """
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
 from gazeslam.base.jit import compiled, compiled_helper
-from gazeslam.sim.render.view import NEAR_M
+from gazeslam.sim.render.view import NEAR_M, Lens
 from gazeslam.sim.scene.scene import Scene
-from gazeslam.slam.base.geometry import Array
+from gazeslam.slam.base.geometry import Array, invert
 
-_SUBPIXELS = 256.0  # drivers snap corners to this grid
-_SLACK_PX = 1e-3
-# A front is kept in a tie. A back is not, since modellers lay the two sides of a sheet on each other.
-_FRONT_FAVOUR, _BACK_FAVOUR = 1.0002, 0.999
+_SLACK_PX = 1e-4  # so that rounding opens no crack between neighbours
+# What is drawn first keeps a tie, and fronts go first: modellers lay the two sides of a sheet on each other.
+_FRONT_FAVOUR, _BACK_FAVOUR = 0.999995, 0.999
 
 
-class DepthCuller:
-    def __init__(self, scene: Scene) -> None:
-        self._scene = scene
-        self._triangles = np.empty(2 * len(scene.corners_m), np.uint32)
-        self.nearness = np.zeros((0, 0), np.float32)  # one over the depth, at each pixel of the latest view
+class Raster(NamedTuple):
+    triangles: Array  # those that show, each as twice its quad's number plus its half
+    numbers: Array  # at each pixel, one more than the row in `triangles`; 0 for the background
+    nearness: Array  # at each pixel, one over the depth
 
-    def visible_triangles(self, clip_from_world: Array, eye_m: Array, size_px: tuple[int, int]) -> Array:
-        """Each as twice its quad's number plus its half."""
-        scene, (width, height) = self._scene, size_px
-        pixel_from_clip = [
-            [width / 2, 0, 0, (width - 1) / 2],
-            [0, height / 2, 0, (height - 1) / 2],
-            [0, 0, 0, 1],
-        ]
-        projection = np.array(pixel_from_clip) @ clip_from_world
-        clusters, boxes = _project_clusters(scene.cluster_bounds, projection, width, height, NEAR_M)
-        order = np.argsort(-boxes[:, 4], kind="stable")
-        clusters, boxes = clusters[order], boxes[order]
-        self.nearness = nearness = np.zeros((height, width), np.float32)
-        mesh, count = (scene.corners_m, scene.is_two_sided, scene.cluster_starts), 0
-        for of_backs in (False, True) if scene.has_backs else (False,):
-            count = _draw_clusters(
-                *mesh, clusters, boxes, of_backs, projection, eye_m, NEAR_M, nearness, self._triangles, count
-            )
-        return self._triangles[:count]
+
+def rasterise(scene: Scene, lens: Lens, world_from_camera: Array) -> Raster:
+    width, height, fx, fy, cx, cy = lens
+    projection = np.array([[fx, 0, cx], [0, fy, cy], [0, 0, 1]]) @ invert(world_from_camera)[:3]
+    clusters, boxes = _project_clusters(scene.cluster_bounds, projection, width, height, NEAR_M)
+    order = np.argsort(-boxes[:, 4], kind="stable")
+    clusters, boxes, eye_m = clusters[order], boxes[order], world_from_camera[:3, 3].copy()
+    nearness, numbers = np.zeros((height, width), np.float32), np.zeros((height, width), np.uint32)
+    mesh = (scene.corners_m, scene.is_two_sided, scene.cluster_starts)
+    triangles, count = np.empty(2 * len(scene.corners_m), np.uint32), 0
+    for of_backs in (False, True) if scene.has_backs else (False,):
+        count = _draw_clusters(
+            *mesh, clusters, boxes, of_backs, projection, eye_m, NEAR_M, nearness, numbers, triangles, count
+        )
+    return Raster(_keep_shown(triangles[:count], numbers.ravel()), numbers, nearness)
 
 
 @compiled_helper
@@ -90,21 +85,15 @@ def _project_clusters(
 
 
 @compiled_helper
-def _is_hidden(box: Array, nearness: Array) -> bool:
-    nearest = np.float32(box[4] * _FRONT_FAVOUR)
-    for y in range(int(box[2]), int(box[3]) + 1):
+def _is_hidden(left: float, right: float, top: float, bottom: float, nearest: float, nearness: Array) -> bool:
+    """Whether every pixel of a box shows something nearer already."""
+    for y in range(np.uint32(top), np.uint32(max(bottom + 1, 0))):
         shows = False
-        for x in range(np.uint32(box[0]), np.uint32(max(box[1] + 1, 0))):
-            shows |= nearness[y, x] < nearest
+        for x in range(np.uint32(left), np.uint32(max(right + 1, 0))):
+            shows |= nearness[y, x] < np.float32(nearest)
         if shows:
             return False
     return True
-
-
-@compiled_helper
-def _snap(u: float, v: float, w: float) -> tuple[float, float]:
-    fine = _SUBPIXELS / w
-    return np.rint(u * fine) / _SUBPIXELS, np.rint(v * fine) / _SUBPIXELS
 
 
 @compiled_helper
@@ -114,12 +103,20 @@ def _narrow(first: float, last: float, slope: float, offset: float) -> tuple[flo
         return max(first, -offset / slope - _SLACK_PX), last
     if slope < 0:
         return first, min(last, -offset / slope + _SLACK_PX)
-    return first, last if offset >= 0 else -1.0
+    return first, last if offset >= -1e-9 else -1.0
 
 
 @compiled_helper
 def _draw_triangle(
-    corners: Array, quad: int, half: int, projection: Array, near_m: float, favour: float, nearness: Array
+    corners: Array,
+    quad: int,
+    half: int,
+    projection: Array,
+    near_m: float,
+    favour: float,
+    nearness: Array,
+    numbers: Array,
+    number: int,
 ) -> bool:
     """Whether it wins a pixel. Its edges are lines in homogeneous pixels, so that none needs clipping."""
     height, width = nearness.shape
@@ -129,12 +126,15 @@ def _draw_triangle(
     cu, cv, cw = _project(projection, corners[quad, c, 0], corners[quad, c, 1], corners[quad, c, 2])
     left, right, top, bottom = 0.0, width - 1.0, 0.0, height - 1.0
     if min(aw, bw, cw) > near_m:
-        (ax, ay), (bx, by), (cx, cy) = _snap(au, av, aw), _snap(bu, bv, bw), _snap(cu, cv, cw)
-        left, right = max(left, np.ceil(min(ax, bx, cx))), min(right, np.floor(max(ax, bx, cx)))
-        top, bottom = max(top, np.ceil(min(ay, by, cy))), min(bottom, np.floor(max(ay, by, cy)))
-        if left > right or top > bottom:
+        a_near, b_near, c_near = 1 / aw, 1 / bw, 1 / cw
+        ax, ay, bx, by, cx, cy = au * a_near, av * a_near, bu * b_near, bv * b_near, cu * c_near, cv * c_near
+        left = max(left, np.ceil(min(ax, min(bx, cx)) - _SLACK_PX))
+        right = min(right, np.floor(max(ax, max(bx, cx)) + _SLACK_PX))
+        top = max(top, np.ceil(min(ay, min(by, cy)) - _SLACK_PX))
+        bottom = min(bottom, np.floor(max(ay, max(by, cy)) + _SLACK_PX))
+        nearest = favour * max(a_near, max(b_near, c_near))
+        if left > right or top > bottom or _is_hidden(left, right, top, bottom, nearest, nearness):
             return False
-        au, av, bu, bv, cu, cv = ax * aw, ay * aw, bx * bw, by * bw, cx * cw, cy * cw
     elif (
         _sides_beyond(au, av, aw, width, height)
         & _sides_beyond(bu, bv, bw, width, height)
@@ -153,12 +153,14 @@ def _draw_triangle(
         first, last = _narrow(first, last, x1 * scale, (y1 * y + k1) * scale)
         first, last = _narrow(first, last, x2 * scale, (y2 * y + k2) * scale)
         if first <= last:
-            start = np.float32(((y0 + y1 + y2) * y + k0 + k1 + k2) * scale)
-            for x in range(np.uint32(math.ceil(first)), np.uint32(last + 1)):
-                own = start + per_x * np.float32(x)
-                own = own if own < limit else np.float32(0)
-                wins |= own * np.float32(favour) > nearness[y, x]
-                nearness[y, x] = max(own, nearness[y, x])
+            column = np.uint32(math.ceil(first))
+            start = np.float32(((x0 + x1 + x2) * column + (y0 + y1 + y2) * y + k0 + k1 + k2) * scale)
+            for x in range(column, np.uint32(last + 1)):
+                own = start + per_x * np.float32(np.int32(x - column))
+                is_nearer = (own * np.float32(favour) > nearness[y, x]) & (own < limit)
+                nearness[y, x] = own if is_nearer else nearness[y, x]
+                numbers[y, x] = np.uint32(number) if is_nearer else numbers[y, x]
+                wins |= is_nearer
     return wins
 
 
@@ -174,14 +176,16 @@ def _draw_clusters(
     eye: Array,
     near_m: float,
     nearness: Array,
+    numbers: Array,
     triangles: Array,
     count: int,
 ) -> int:
-    """Adds to `triangles` those that win a pixel, each as twice its quad's number plus its half."""
+    """Adds to `triangles` those that win a pixel, and returns their new count."""
     favour = _BACK_FAVOUR if of_backs else _FRONT_FAVOUR
     for row in range(len(clusters)):
         first = starts[clusters[row]]
-        if (of_backs and not is_two_sided[first]) or _is_hidden(boxes[row], nearness):
+        left, right, top, bottom, nearest = boxes[row]
+        if (of_backs and not is_two_sided[first]) or _is_hidden(left, right, top, bottom, nearest, nearness):
             continue
         for quad in range(first, starts[clusters[row] + 1]):
             x, y, z = corners[quad, 0, 0], corners[quad, 0, 1], corners[quad, 0, 2]
@@ -194,8 +198,22 @@ def _draw_clusters(
                 facing = (py * qz - pz * qy) * (eye[0] - x) + (pz * qx - px * qz) * (eye[1] - y)
                 facing += (px * qy - py * qx) * (eye[2] - z)
                 if (facing < 0) == of_backs and _draw_triangle(
-                    corners, quad, half, projection, near_m, favour, nearness
+                    corners, quad, half, projection, near_m, favour, nearness, numbers, count + 1
                 ):
                     triangles[count] = 2 * quad + half
                     count += 1
     return count
+
+
+@compiled
+def _keep_shown(triangles: Array, numbers: Array) -> Array:
+    """Those that nothing has covered since they were drawn. `numbers` is renumbered to suit."""
+    renumbered, shown, count = np.zeros(len(triangles) + 1, np.uint32), np.empty_like(triangles), 0
+    for pixel in range(len(numbers)):
+        number = numbers[pixel]
+        if number and not renumbered[number]:
+            shown[count] = triangles[number - 1]
+            count += 1
+            renumbered[number] = count
+        numbers[pixel] = renumbered[number]
+    return shown[:count]
