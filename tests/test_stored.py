@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 import gazeslam
-from gazeslam.experiments.job import recall
+from gazeslam.experiments.execution.job import recall
 from gazeslam.results.folder import read_metrics, read_paths
 from gazeslam.scores.poses import pose_metrics
 

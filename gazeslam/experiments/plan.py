@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from gazeslam.base.errors import InputError
-from gazeslam.experiments.fingerprint import fingerprint
+from gazeslam.experiments.execution.fingerprint import fingerprint
 from gazeslam.overrides import format_setting
 from gazeslam.plugins import name_of
 from gazeslam.results.folder import slug

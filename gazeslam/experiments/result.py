@@ -10,7 +10,7 @@ from typing import Any
 from gazeslam.base.errors import InputError, suggest
 from gazeslam.base.text import format_value
 from gazeslam.experiments.comparison import FAILED, Comparison, Interval, compare_seeds
-from gazeslam.experiments.job import Trace
+from gazeslam.experiments.execution.job import Trace
 from gazeslam.experiments.plan import Variant
 from gazeslam.experiments.samples import COMPARED_PREFIX, Sample, baselines
 from gazeslam.results.miss import Miss

@@ -19,9 +19,9 @@ from gazeslam.base.destinations import (
 from gazeslam.base.errors import InputError
 from gazeslam.base.files import read_text, write_text
 from gazeslam.base.text import Progress, to_csv, to_json
-from gazeslam.experiments import job
 from gazeslam.experiments.comparison import FAILED
-from gazeslam.experiments.dispatch import perform_runs
+from gazeslam.experiments.execution import job
+from gazeslam.experiments.execution.dispatch import perform_runs
 from gazeslam.experiments.plan import Variant, parse_seeds, plan_variants
 from gazeslam.experiments.reporting.naming import Naming
 from gazeslam.experiments.reporting.tables import TABLE_FORMATS, paper_table

@@ -94,7 +94,7 @@ class Robot:
         if self.gaze is None:
             return Command()
         self._stopwatch.start()
-        pan_rad, tilt_rad = _as_head_angles(self.gaze.choose(self.gaze_view(frame, estimate)))
+        pan_rad, tilt_rad = as_head_angles(self.gaze.choose(self.gaze_view(frame, estimate)))
         command = Command(head=HeadAngles(pan_rad, tilt_rad + self.added_tilt_rad))
         self._stopwatch.lap("gaze")
         if self.behaviour:
@@ -103,7 +103,7 @@ class Robot:
         return command
 
 
-def _as_head_angles(choice: Any) -> HeadAngles:
+def as_head_angles(choice: Any) -> HeadAngles:
     try:
         head = HeadAngles(*map(float, choice))
     except (TypeError, ValueError):

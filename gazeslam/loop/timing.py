@@ -8,7 +8,7 @@ from typing import Any
 
 import cv2
 from numba.core import event
-from threadpoolctl import threadpool_limits
+from threadpoolctl import ThreadpoolController
 
 
 class FrameTimes(event.Listener):
@@ -55,13 +55,21 @@ class FrameTimes(event.Listener):
 
     @contextmanager
     def running(self) -> Iterator[None]:
-        """One thread is fastest for matrices and images this small, and makes results repeat exactly."""
-        threads = cv2.getNumThreads()
-        cv2.setNumThreads(1)
         gc.freeze()  # a full collection of what the libraries hold would stall a frame for 70 ms
         try:
-            with threadpool_limits(1), event.install_listener("numba:compiler_lock", self):
+            with one_thread(ThreadpoolController()), event.install_listener("numba:compiler_lock", self):
                 yield
         finally:
             gc.unfreeze()
-            cv2.setNumThreads(threads)
+
+
+@contextmanager
+def one_thread(libraries: ThreadpoolController) -> Iterator[None]:
+    """One thread is fastest for matrices and images this small, and makes results repeat exactly."""
+    threads = cv2.getNumThreads()
+    cv2.setNumThreads(1)
+    try:
+        with libraries.limit(limits=1):
+            yield
+    finally:
+        cv2.setNumThreads(threads)

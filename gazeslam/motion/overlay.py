@@ -30,7 +30,7 @@ def draw_motion(image_rgb: np.ndarray, motion: Motion) -> np.ndarray:
 @contextmanager
 def overlay_video(path: Path) -> Iterator[Callable[[np.ndarray, Motion], None]]:
     """Yield a function that adds a frame. The file is opened by the first, which gives its size."""
-    from gazeslam.drawing.screens import require_screens, video_file
+    from gazeslam.drawing.live.screens import require_screens, video_file
 
     require_screens(video=True, show=False)
     with ExitStack() as stack:

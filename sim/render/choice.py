@@ -12,10 +12,10 @@ _GL_PACKAGES = "on Debian or Ubuntu, install libegl1 libegl-mesa0 libgl1 libgl1-
 
 def open_renderer(name: str, scene: Scene) -> Renderer:
     if name != "pybullet":
-        from gazeslam.sim.render import gl
+        from gazeslam.sim.render import gl, opengl
 
         try:
-            context = gl.create_context()
+            opened = opengl.open_gl()
         except Exception as error:  # glcontext raises nothing narrower
             if name == "gl":
                 raise GazeslamError(
@@ -23,7 +23,7 @@ def open_renderer(name: str, scene: Scene) -> Renderer:
                 ) from None
             _warn_once()
         else:
-            return gl.GlRenderer(scene, context)
+            return gl.GlRenderer(scene, opened)
     from gazeslam.sim.render.tiny import TinyRenderer
 
     return TinyRenderer(scene)

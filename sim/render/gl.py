@@ -4,15 +4,14 @@ A CPU's OpenGL reads textures several times more slowly than those loops do. The
 place within a pixel, so a distorted picture is drawn directly rather than resampled.
 """
 
-import sys
 from collections.abc import Callable
 
 import cv2
-import moderngl
 import numpy as np
 
 from gazeslam.base.jit import compiled
 from gazeslam.sim.render.culling import Culler
+from gazeslam.sim.render.opengl import HelpedGl, OwnGl
 from gazeslam.sim.render.rasteriser import rasterise
 from gazeslam.sim.render.shading.edges import smooth_edges
 from gazeslam.sim.render.shading.runs import scratch_for_changes
@@ -24,45 +23,18 @@ from gazeslam.sim.scene.scene import Scene
 from gazeslam.slam.base.geometry import Array, invert
 
 _PIXEL_CENTRES = np.zeros((2, 0), np.float32)  # as `shade` takes them
-_VERTEX_SHADER = """
-#version 330
-in vec4 position;
-flat out vec4 bytes;
-void main() {
-    gl_Position = position;
-    bytes = vec4((ivec4(gl_VertexID / 3 + 1) >> ivec4(0, 8, 16, 24)) & 255) / 255;
-}
-"""
-_FRAGMENT_SHADER = """
-#version 330
-flat in vec4 bytes;
-out vec4 number;
-void main() { number = bytes; }
-"""
-
-
-def create_context() -> moderngl.Context:
-    """On Linux, EGL needs no display. Elsewhere it does not exist."""
-    backend = {"backend": "egl"} if sys.platform == "linux" else {}
-    return moderngl.create_context(330, standalone=True, **backend)  # type: ignore[arg-type]
 
 
 class GlRenderer:
     name = "gl"
 
-    def __init__(self, scene: Scene, context: moderngl.Context) -> None:
-        self._scene, self._context = scene, context
-        self.driver = f"{context.info['GL_RENDERER']}, {context.info['GL_VERSION']}"
-        context.enable(moderngl.DEPTH_TEST)
+    def __init__(self, scene: Scene, gl: OwnGl | HelpedGl) -> None:
+        self._scene, self._gl, self.driver = scene, gl, gl.driver
         self._culler = None if scene.occluders is None else Culler(scene)
         mipmaps = Mipmaps(scene.materials)
         self._texels, self._texture_places = mipmaps.texels, mipmaps.places[scene.material_ids]
         self._light = np.zeros_like(scene.corners_m)
         self._planes, self._labels = empty_tables(0)
-        self._vertices = context.buffer(reserve=48, dynamic=True)
-        program = context.program(vertex_shader=_VERTEX_SHADER, fragment_shader=_FRAGMENT_SHADER)
-        self._drawing = context.vertex_array(program, [(self._vertices, "4f", "position")])
-        self._target = self._new_target(1, 1)
 
     def relight(self, corner_colours: Array) -> None:
         self._light = np.ascontiguousarray(corner_colours, np.float32)
@@ -83,19 +55,7 @@ class GlRenderer:
         return np.append(np.uint8(0), movers).take(numbers)
 
     def close(self) -> None:
-        with self._context:
-            self._release_target()
-            for owned in (self._drawing.program, self._drawing, self._vertices):
-                owned.release()
-        self._context.release()
-
-    def _new_target(self, width: int, height: int) -> moderngl.Framebuffer:
-        context, size = self._context, (width, height)
-        return context.framebuffer([context.renderbuffer(size)], context.depth_renderbuffer(size))
-
-    def _release_target(self) -> None:
-        for owned in (self._target, *self._target.color_attachments, self._target.depth_attachment):
-            owned.release()
+        self._gl.close()
 
     def _rasterise(self, lens: Lens, world_from_camera: Array) -> Array:
         """The number of the triangle at each pixel, in the tables that this fills. 0 is the background."""
@@ -113,23 +73,7 @@ class GlRenderer:
         vertices = np.empty((len(triangles), 3, 4), np.float32)
         surfaces = (scene.corners_m, scene.uv, self._light, scene.outline, self._texture_places)
         set_up(triangles, *surfaces, clip_from_world, *size, vertices, self._planes, self._labels)
-        return self._draw(vertices, size) if numbers is None else numbers
-
-    def _draw(self, vertices: Array, size: tuple[int, int]) -> Array:
-        numbers = np.empty(size[::-1], np.uint32)
-        with self._context:
-            if self._target.size != size:
-                self._release_target()
-                self._target = self._new_target(*size)
-                self._target.use()
-            self._target.clear()
-            if len(vertices):
-                if vertices.nbytes > self._vertices.size:
-                    self._vertices.orphan(2 * vertices.nbytes)
-                self._vertices.write(vertices)
-                self._drawing.render(vertices=3 * len(vertices))
-            self._target.read_into(numbers, components=4)
-        return numbers
+        return self._gl.numbers(vertices, size) if numbers is None else numbers
 
     def _shade(self, numbers: Array, places: Array) -> Array:
         packed, changes = np.empty(numbers.size, np.uint32), scratch_for_changes(numbers.shape[1])

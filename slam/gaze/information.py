@@ -60,7 +60,7 @@ def forecast(view: "GazeView", pans_rad: ArrayLike, tilts_rad: ArrayLike, ahead_
 
     world_from_body = rotation_from_rpy(0.0, 0.0, view.estimate.pose[2])
     step_world_m = world_from_body[:2, :2] @ step_m
-    joint = _driven(view.joint_covariance(known.ids[rows]), step_world_m, turned_rad, view.odometry)
+    joint = driven(view.joint_covariance(known.ids[rows]), step_world_m, turned_rad, view.odometry)
     lever_m = world_from_body @ camera.mount_xyz_m
     spread = _with_bearings(joint, offsets_m[rows] @ world_from_body.T, lever_m)
     for axis in (3, 4):  # the head's encoders err alike for all the landmarks of a frame
@@ -81,7 +81,7 @@ def _way_ahead(route_body_m: Array, ahead_m: float) -> tuple[Array, float]:
     return np.array([place_m.real, place_m.imag]), float(np.abs(wrap_rad(np.diff(headings_rad))).sum())
 
 
-def _driven(joint: Array, step_m: Array, turned_rad: float, odometry: OdometryDatasheet) -> Array:
+def driven(joint: Array, step_m: Array, turned_rad: float, odometry: OdometryDatasheet) -> Array:
     """The joint covariance after a step in the world, by dead reckoning."""
     joint, distance_m = joint.copy(), math.hypot(*step_m)
     lever_m = np.array([-step_m[1], step_m[0]])

@@ -30,10 +30,10 @@ def simulate(small_room):
 
 @pytest.fixture(scope="session")
 def needs_gl():
-    from gazeslam.sim.render.gl import create_context
+    from gazeslam.sim.render.opengl import open_gl
 
     try:
-        create_context().release()
+        open_gl().close()
     except Exception as error:
         pytest.skip(f"OpenGL 3.3 is missing: {error}")
 

@@ -13,7 +13,7 @@ from gazeslam.drawing import colours
 from gazeslam.drawing.run_figure import frame_view
 from gazeslam.drawing.shapes import Plan
 from gazeslam.drawing.style import figure_bytes, new_figure
-from gazeslam.experiments.job import Trace
+from gazeslam.experiments.execution.job import Trace
 from gazeslam.experiments.result import Group
 from gazeslam.slam.base.geometry import Array
 

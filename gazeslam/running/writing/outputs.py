@@ -61,7 +61,7 @@ class Outputs:
         if (self.depth or self.scan) and not (self.record or self.bag):
             raise InputError("--depth and --scan add to a recording; give --record or --bag as well")
         if self.video or self.show:
-            from gazeslam.drawing.screens import require_screens
+            from gazeslam.drawing.live.screens import require_screens
 
             require_screens(self.video, self.show)
 
@@ -125,8 +125,8 @@ def _add_recorder(session: Session, outputs: Outputs, kind: type[Recorder], fold
 
 
 def _add_screens(session: Session, video: Path | None, show: bool, stack: ExitStack) -> None:
-    from gazeslam.drawing.dashboard import Dashboard
-    from gazeslam.drawing.screens import video_file, window
+    from gazeslam.drawing.live.dashboard import Dashboard
+    from gazeslam.drawing.live.screens import video_file, window
 
     title = run_title(session.identity)
     dashboard = Dashboard(session.loop, title, session.settings.camera.pinhole, session.plan)

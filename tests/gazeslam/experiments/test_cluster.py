@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 import gazeslam
-from gazeslam.experiments.workers import open_workers
+from gazeslam.experiments.execution.workers import open_workers
 
 distributed = pytest.importorskip("distributed")
 

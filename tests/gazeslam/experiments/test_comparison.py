@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from gazeslam.experiments.comparison import compare_seeds
-from gazeslam.experiments.job import Trace
+from gazeslam.experiments.execution.job import Trace
 from gazeslam.experiments.reporting.figure import average_nees
 
 NAMES = ("office", "ate_rmse_m", "new", "old")

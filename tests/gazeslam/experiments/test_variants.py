@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import gazeslam
-from gazeslam.experiments.dispatch import batches
+from gazeslam.experiments.execution.dispatch import batches
 from gazeslam.experiments.plan import plan_variants
 from gazeslam.sim.simulator import Simulator
 

@@ -16,7 +16,7 @@ def quick(monkeypatch):
     monkeypatch.setattr(
         "gazeslam.drawing.run_figure.save_run_figure", lambda path, *_: write_text(path, " " * 30_000)
     )
-    monkeypatch.setattr("gazeslam.reports.run_report.timeline_picture", lambda *_: b"")
+    monkeypatch.setattr("gazeslam.reports.run_report.TimelineFigure.png", lambda *_: b"")
     small = {"camera.width": 64, "camera.height": 48, "world.furnishing": 0, "budget": {}}
     return small | {"slam.estimator": DeadReckoning}
 

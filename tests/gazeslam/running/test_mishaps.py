@@ -13,7 +13,7 @@ import numpy as np
 import pytest
 
 import gazeslam
-from gazeslam.drawing import screens
+from gazeslam.drawing.live import screens
 from gazeslam.recordings.opening import open_recording
 from gazeslam.results.folder import read_metrics, read_paths
 from gazeslam.slam.base.sensors import Command

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from gazeslam.base.errors import GazeslamError
-from gazeslam.sim.render import choice, gl
+from gazeslam.sim.render import choice
 from gazeslam.sim.render.rasteriser import rasterise
 from gazeslam.sim.render.view import Lens
 from gazeslam.sim.scene.mesh import Material, Mesh, MeshBuilder
@@ -135,7 +135,7 @@ def test_without_gl_auto_falls_back_and_says_once_what_to_install(simulate, monk
     def fail():
         raise Exception("eglInitialize failed (0x3001)")
 
-    monkeypatch.setattr(gl, "create_context", fail)
+    monkeypatch.setattr("gazeslam.sim.render.opengl.open_gl", fail)
     choice._warn_once.cache_clear()
     with caplog.at_level(logging.WARNING):
         assert [simulate({"world.furnishing": 0}).renderer_name for _ in range(2)] == ["pybullet"] * 2

@@ -12,7 +12,7 @@ import numpy as np
 from gazeslam.base.errors import GazeslamError, InputError
 from gazeslam.base.files import write_text, writing
 from gazeslam.base.text import describe_error, to_json
-from gazeslam.experiments.fingerprint import surroundings
+from gazeslam.experiments.execution.fingerprint import surroundings
 from gazeslam.formats.columns import Columns
 from gazeslam.results import folder as run_folder
 from gazeslam.results.paths import Paths

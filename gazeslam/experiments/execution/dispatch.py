@@ -7,11 +7,11 @@ from pathlib import Path
 from typing import Any
 
 from gazeslam.base.text import describe_error
-from gazeslam.experiments import job
-from gazeslam.experiments.fingerprint import pack, surroundings
+from gazeslam.experiments.execution import job
+from gazeslam.experiments.execution.fingerprint import pack, surroundings
+from gazeslam.experiments.execution.workers import open_workers
 from gazeslam.experiments.plan import Variant
 from gazeslam.experiments.result import SweptRun
-from gazeslam.experiments.workers import open_workers
 from gazeslam.running.setup import Setup
 from gazeslam.scores.measurable import judges_detections
 from gazeslam.sim.settings import SimulationSettings

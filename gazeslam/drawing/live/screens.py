@@ -13,7 +13,7 @@ import numpy as np
 
 from gazeslam.base.errors import InputError
 from gazeslam.base.files import SIGNATURE, atomic_path, writing
-from gazeslam.drawing.dashboard import SIZE
+from gazeslam.drawing.live.dashboard import SIZE
 from gazeslam.slam.base.geometry import Array
 
 # A video shows every frame, so that of a 10 Hz camera plays at three times life.
