@@ -13,6 +13,10 @@ class Settings(BaseModel):
         frozen=True, extra="forbid", allow_inf_nan=False, use_attribute_docstrings=True, defer_build=True
     )
 
+    def __setstate__(self, state: dict[Any, Any]) -> None:
+        type(self).model_rebuild()  # a worker may get a table whose class it has not yet had cause to build
+        super().__setstate__(state)
+
 
 def _storable(value: Any) -> Any:
     """As TOML will give it back, so that a run's saved settings repeat it."""

@@ -141,7 +141,9 @@ class BagWriter:
                 "geometry_msgs/TransformStamped",
                 header,
                 child,
-                self._make("geometry_msgs/Transform", self._vector(*position_m), rotation),
+                self._make(
+                    "geometry_msgs/Transform", self._make("geometry_msgs/Vector3", *position_m), rotation
+                ),
             )
             for header, child, position_m, rotation in links
         ]

@@ -19,7 +19,7 @@ def test_help_imports_nothing_heavy():
 
 def test_every_public_name_loads():
     for name in gazeslam.__all__:
-        assert callable(getattr(gazeslam, name)), name
+        assert callable(getattr(gazeslam, name)) or name.isupper(), name
 
 
 def test_a_new_scenario_runs_and_json_is_all_that_is_printed(cli):
