@@ -57,7 +57,7 @@ def plot(
         raise InputError(f"--kind {kind} is a figure; let {path} end in .png, .pdf or .svg")
 
     inputs = [path.parent if path.name == "results.csv" else path for path in inputs]
-    sweeps = [path for path in inputs if (path / "sweep.json").exists()]
+    sweeps = [path for path in inputs if (path / "sweep.json").exists() or (path / "results.csv").exists()]
     if sweeps and (inputs[1:] or truth or scoring):
         raise InputError(f"{sweeps[0]} is a sweep, which is drawn alone and has its own truth")
     if seed is not None and not (sweeps and kind in ("paths", "timeline")):
@@ -101,7 +101,7 @@ def _plot_sweep(folder: Path, request: Request, seed: int | None) -> None:
 
 def _compared_metrics(folder: Path) -> list[str]:
     """Those that the sweep was given."""
-    with suppress(ValueError, KeyError, TypeError):
+    with suppress(InputError, ValueError, KeyError, TypeError):
         return [str(name) for name in json.loads(read_text(folder / "sweep.json"))["metrics"]] or [
             DEFAULT_METRIC
         ]

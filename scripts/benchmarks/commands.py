@@ -64,6 +64,29 @@ def rows() -> Iterable[Row]:
             "`gazeslam sweep --jobs 2`", f"`office`, {SEEDS} seeds", two_ms, "the same with one job", one_ms
         )
 
+        yield _shared_sweep(scratch)
+
+
+def _shared_sweep(scratch: str) -> Row:
+    sweep = [sys.executable, "-m", "gazeslam", "sweep", "office", "--seeds", "0-4", "--jobs", 1]
+    sweep += ["--set", "budget={}", "--set", "gaze.policy=fixed"]
+    counts = ("6", "8", "10", "12")
+    varied = ["--vary", f"slam.landmarks_per_frame={','.join(counts)}", "--out", Path(scratch, "together")]
+    together_ms = _timed(*sweep, *varied)[0]
+    apart_ms = sum(
+        _timed(
+            *sweep, "--set", f"slam.landmarks_per_frame={count}", "--out", Path(scratch, f"apart-{count}")
+        )[0]
+        for count in counts
+    )
+    return Row(
+        "`gazeslam sweep`, four estimator variants",
+        "`office`, fixed gaze, 5 seeds",
+        together_ms,
+        "four sweeps",
+        apart_ms,
+    )
+
 
 def _timed(*command: object) -> tuple[float, str]:
     start_s = time.perf_counter()

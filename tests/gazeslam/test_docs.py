@@ -10,7 +10,9 @@ from gazeslam.scores.glossary import MEANINGS
 DOCS = Path(__file__).parents[2] / "docs"
 
 
-@pytest.mark.parametrize("page", ["../README.md", "running.md", "experiments.md", "plugins.md", "motion.md"])
+@pytest.mark.parametrize(
+    "page", ["../README.md", "running.md", "experiments.md", "plugins.md", "learning.md", "motion.md"]
+)
 def test_examples_run(page, tmp_path, monkeypatch, short_budget_runs):
     pytest.importorskip("gymnasium")
     monkeypatch.chdir(tmp_path)
