@@ -10,6 +10,7 @@ _CELL_M = 0.25
 _POOL_SIGMA_M = 1.1  # of the pool of light under one lamp
 _BOUNCE_SIGMA_M = 3.0
 _MARGIN_M = 3.0
+_SKYLIGHT = (0.6, 0.22, 0.77)  # slanted, so that walls that meet differ in shade
 
 
 def shade_corners(scene: Scene, lamps_xy_m: Array, lit: Array, level_rgb: Array) -> Array:
@@ -40,8 +41,9 @@ def shade_corners(scene: Scene, lamps_xy_m: Array, lit: Array, level_rgb: Array)
 
 def shade_evenly(scene: Scene, lamps_xy_m: Array, lit: Array, level_rgb: Array) -> Array:
     """The same for a scene whose faces are too large to hold pools of light, or have theirs painted on."""
-    normals = np.where(scene.is_two_sided[:, None], abs(scene.normals), scene.normals)
-    light = (0.8 + normals @ (0.09, 0.04, 0.17))[:, None].astype(np.float32).repeat(4, axis=1)
+    facing = scene.normals @ _SKYLIGHT
+    light = 0.6 + 0.4 * abs(facing) + 0.07 * facing * ~scene.is_two_sided
+    light = light[:, None].astype(np.float32).repeat(4, axis=1)
     if not lit.all():
         low, high = lamps_xy_m.min(axis=0) - _MARGIN_M, lamps_xy_m.max(axis=0) + _MARGIN_M
         field = _light_field((lamps_xy_m - low) / _CELL_M, lit, ((high - low) / _CELL_M).astype(int) + 2)

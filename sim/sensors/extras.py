@@ -43,7 +43,7 @@ class DepthCamera:
             focal_px = _OVERSAMPLING * np.array(camera.intrinsics[:2])
             places = np.rint(np.where(self._is_seen.reshape(-1, 1), slopes, 0) * focal_px).astype(int)
             (left, top), (right, bottom) = places.min(axis=0).tolist(), places.max(axis=0).tolist()
-            self._lens = Lens(right - left + 1, bottom - top + 1, *focal_px, -left, -top)
+            self._lens = Lens(right - left + 1, bottom - top + 1, focal_px[0], focal_px[1], -left, -top)
             columns, rows = (places - (left, top)).T.reshape(2, camera.height, -1)
             self._sources = rows, columns
 

@@ -8,6 +8,7 @@ import numpy as np
 
 from gazeslam.base.errors import InputError
 from gazeslam.sim.building.grid import CELL_M
+from gazeslam.sim.building.section import cut_section
 from gazeslam.sim.building.site import Site
 from gazeslam.sim.building.solids import Solid
 from gazeslam.sim.fields import Point
@@ -22,7 +23,7 @@ _LONGEST_SHARE = 1.6  # of the shortest loop that is long enough
 _LEAST_WIDTH_M = 1.5  # on average; a thinner loop is only a way there and back
 _LONGEST_LEG_M = 20.0
 _LEAST_INDOORS_M2 = 10.0
-_RIM_CELLS = 13  # of a site's grid, which hold the edge of its floor
+_WALL_HEIGHTS_M = (0.3, 1.0)
 
 
 @lru_cache(8)
@@ -57,9 +58,10 @@ def draw_tour(
 @lru_cache(1)
 def _ways(site: Site, radius_m: float, start: Point | None, taken: tuple[Solid, ...]) -> Ways:
     free = allowed = site.floor & (site.grid.layer(taken) == 0)
-    if site.mesh is not None and free[_RIM_CELLS].any():  # the ground goes on outside
-        inner = np.s_[_RIM_CELLS:-_RIM_CELLS, _RIM_CELLS:-_RIM_CELLS]
-        inside = np.pad(indoors(~site.floor[inner]), _RIM_CELLS)
+    if site.mesh is not None:  # its ground may go on outside
+        inside = free & indoors(
+            cut_section(site.mesh.corners_m, _WALL_HEIGHTS_M, site.grid.low_m, site.grid.high_m, CELL_M)
+        )
         if inside.sum() * CELL_M**2 > _LEAST_INDOORS_M2 and (
             start is None or site.grid.at(inside, np.array(start))
         ):

@@ -127,7 +127,7 @@ class BagWriter:
     def _transforms(self, frame: Frame, world: Message, body: Message, scan: Scan | None) -> Message:
         body_from_camera = self._settings.camera.body_from_camera(frame.head)
         camera_xyzw = Rotation.from_matrix(body_from_camera[:3, :3]).as_quat()
-        links = (
+        links: tuple[tuple[Message, str, Any, Message], ...] = (
             (world, _BODY, (*frame.odometry_pose[:2], 0), self._pose(frame.odometry_pose).orientation),
             (body, _CAMERA, body_from_camera[:3, 3], self._quaternion(camera_xyzw)),
             *(

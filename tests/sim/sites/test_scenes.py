@@ -125,3 +125,14 @@ def test_every_mission_starts_in_a_scene(house, tmp_path, settings):
     house.export(path := tmp_path / "house.ply")
     metrics = gazeslam.run(path, settings=SMALL | settings, frames=4).metrics
     assert (metrics["frames"], metrics["collisions"]) == (4, 0)
+
+
+def test_a_loop_is_found_in_a_house_whose_floor_goes_on_outside_on_one_side(house, tmp_path):
+    house.update_faces(np.arange(len(house.faces)) < 6 * 12)  # the floor, the roof and the outer walls
+    porch, core = ([[-2, 0, 0.1], [0, 6, 0.3]], [[2, 2.9, 0.3], [10.5, 3.1, 2.9]])
+    trimesh.util.concatenate([house, *(trimesh.creation.box(bounds=b) for b in (porch, core))]).export(
+        tmp_path / "a.ply"
+    )
+    tour_m = np.array(lay_out(load_scenario(tmp_path / "a.ply")).route.waypoints)
+    bearings_rad = np.unwrap(np.arctan2(*(tour_m - (6, 3)).T))
+    assert abs(bearings_rad[-1] - bearings_rad[0]) == pytest.approx(4 * np.pi) and tour_m.min() > 0
