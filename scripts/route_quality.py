@@ -47,6 +47,7 @@ def tuned(data: Path, seed: int) -> Iterator[Case]:
     left, right, night = gardens_point(data)
     yield case("Gardens Point, `day_right` then `day_left`", right, left, np.arange(200))
     yield case("Gardens Point, `day_right` then `night_right`", right, night, np.arange(200))
+    yield case("Gardens Point, `day_left` then `night_right`", left, night, np.arange(200))
     laps = frames(data / "rtabmap-samples" / "samples")
     revisits = to_grey(read_image(data / "rtabmap-samples" / "samples_GT.bmp")) > 127
     yield Case("RTAB-Map corridors, 1-40 then 41-84", laps[:40], laps[40:], revisits[40:, :40])
@@ -54,7 +55,6 @@ def tuned(data: Path, seed: int) -> Iterator[Case]:
 
 def real(data: Path, seed: int) -> Iterator[Case]:
     left, right, night = gardens_point(data)
-    yield case("Gardens Point, `day_left` then `night_right`", left, night, np.arange(200))
     yield case("Gardens Point, `night_right` then `day_left`", night, left, np.arange(200))
     places = np.concatenate([np.arange(60, 120, 3), [120] * 8, np.arange(120, 90, -1), np.arange(90, 200, 2)])
     yield case("The same from midway, fast, halting and backing", night, [left[i] for i in places], places)

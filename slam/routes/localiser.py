@@ -16,9 +16,10 @@ NEARBY_FRAMES = 2
 # Evidence is a log-likelihood ratio against being off the route.
 PER_LIKENESS, PER_CHANCE_LIKENESS, PER_ROOT_VOTE, OFFSET = 22.0, -25.8, 1.45, 0.3
 PER_ROOT_VOTE_ALONE, OFFSET_ALONE = 2.6, -4.0  # for a route without gists
+MOST_RELIEF, RELIEF_NOVELTIES = 0.65, (0.3, 0.6)
 # Where the route has been matching well, a look-alike must match nearly as well. This share of the usual
 # evidence is asked of every place, and the usual level follows the latest at this rate.
-USUAL_SHARE, USUAL_RATE = 0.28, 0.3
+USUAL_SHARE, USUAL_RATE = 0.42, 0.3
 FRESH_CHANGE = 0.35  # the change of gist at which a view is wholly new evidence
 
 
@@ -61,11 +62,10 @@ class RouteLocaliser:
 
     def _weigh(self, view: RouteView, change: float) -> None:
         """A view that has only shifted says more of the place, but no more of whether this is the route."""
-        likeness = 0.0 if self._last_gist is None else gist_likeness(view.gist, self._last_gist[None])[0]
-        place_weight, route_weight = np.clip(
-            np.divide([change, 1 - likeness], FRESH_CHANGE), 0.03, 1
-        ).tolist()
-        evidence = self._evidence(view)
+        last = self._last_gist
+        novelty = 1.0 if last is None else 1 - float(gist_likeness(view.gist, last[None])[0])
+        place_weight, route_weight = (min(max(each / FRESH_CHANGE, 0.03), 1.0) for each in (change, novelty))
+        evidence = self._evidence(view, 0.0 if last is None else novelty)
         self._belief.stray(route_weight)
         self._belief.weigh(evidence - USUAL_SHARE * self._usual_evidence, place_weight, route_weight)
         on_route = self._belief.on_route
@@ -75,13 +75,16 @@ class RouteLocaliser:
             route_weight * USUAL_RATE * (on_route + 0.02) * (latest - self._usual_evidence)
         )
 
-    def _evidence(self, view: RouteView) -> Array:
+    def _evidence(self, view: RouteView, novelty: float) -> Array:
         root_votes = np.sqrt(self._route.votes(view))
         if self._gallery is None:
             return PER_ROOT_VOTE_ALONE * root_votes + OFFSET_ALONE
+        likeness, chance = self._gallery.likeness(view.gist), self._gallery.chance_likeness(view.gist)
+        # A lucky match lasts as long as the views overlap. Where they hardly do, a run of fair ones is proof.
+        relief = np.interp(novelty, RELIEF_NOVELTIES, (0, MOST_RELIEF)) * (chance - np.median(likeness))
         return (
-            PER_LIKENESS * self._gallery.likeness(view.gist)
-            + PER_CHANCE_LIKENESS * self._gallery.chance_likeness(view.gist)
+            PER_LIKENESS * (likeness + relief)
+            + PER_CHANCE_LIKENESS * chance
             + PER_ROOT_VOTE * root_votes
             + OFFSET
         )
