@@ -10,25 +10,40 @@ from gazeslam.attention.images import to_grey
 from gazeslam.base.errors import InputError
 from gazeslam.slam.base.camera import Camera
 from gazeslam.slam.base.datasheets import HeadDatasheet, OdometryDatasheet
-from gazeslam.slam.base.estimates import Estimate, Finding, Landmarks, Match, NewLandmark
-from gazeslam.slam.base.geometry import Array, between, flatten
+from gazeslam.slam.base.estimates import Calibration, Estimate, Finding, Landmarks
+from gazeslam.slam.base.geometry import Array, compose, flatten, invert, lift
 from gazeslam.slam.base.sensors import Frame
 from gazeslam.slam.base.stopwatch import Stopwatch
-from gazeslam.slam.filter.ekf import Ekf
+from gazeslam.slam.calibration.clock import Clock, Motion
+from gazeslam.slam.calibration.floor import FloorOdometer
+from gazeslam.slam.calibration.scale import Scale
+from gazeslam.slam.filter.ekf import TIME_OFFSET, Ekf
 from gazeslam.slam.filter.marginals import joint_covariance
 from gazeslam.slam.filter.state import BODY, FARTHEST_M
-from gazeslam.slam.front_end import CameraFrontEnd
+from gazeslam.slam.front_end import CameraFrontEnd, Outcome
 from gazeslam.slam.gaze.view import KnownLandmarks
+from gazeslam.slam.health.images import ImageCheck
+from gazeslam.slam.health.journal import Journal
+from gazeslam.slam.health.verdict import calibration_findings, height_findings, unresolved_findings
+from gazeslam.slam.health.wheels import WheelCheck
 from gazeslam.slam.loops.verification import LoopCloser
 from gazeslam.slam.mapping.database import Database
+from gazeslam.slam.mapping.mapper import Mapper
 from gazeslam.slam.mapping.saved import SavedMap, export_map, import_map
 from gazeslam.slam.settings import SlamSettings
+from gazeslam.slam.tracking.observer import MAX_NOVELTY
 from gazeslam.slam.tracking.protocol import Tracker, View
 
 MoverFinder = Callable[[Frame, Array], Array | None]
-
-_LOST_COVARIANCE = np.diag([100.0**2, 100.0**2, math.pi**2 / 3])
-_TYPICAL_EXPOSURE_S = 0.01
+_EXACT = (
+    "focal_error_sigma",
+    "centre_error_sigma_px",
+    "distortion_error_sigma",
+    "mount_error_sigma_rad",
+    "time_offset_sigma_s",
+    "rolling_shutter_sigma_s",
+)
+_STILL = 2e-3  # metres and radians in a frame
 
 
 class Estimator:
@@ -47,57 +62,41 @@ class Estimator:
         saved_map: SavedMap | None = None,
         find_movers: MoverFinder | None = None,
     ) -> None:
-        self._camera, self._find_movers = camera, find_movers
-        self._stopwatch = Stopwatch()
-        self._ekf = Ekf(np.zeros(3), camera, odometry, head.encoder_sigma_rad)
-        self._database = Database()
+        if not settings.calibrate:
+            camera = camera.model_copy(update=dict.fromkeys(_EXACT, 0.0))
+        self._find_movers, self._stopwatch, self._journal = find_movers, Stopwatch(), Journal()
+        self._ekf = ekf = Ekf(camera, odometry, head.encoder_sigma_rad, saved_map is not None)
+        self._camera, self._database = ekf.lens.pinhole, Database()
+        self._mapper = Mapper(ekf, self._database, settings, settings.sightings_per_frame(self._camera))
+        self._clock, self._scale = Clock(not camera.time_offset_sigma_s), Scale(ekf, camera, odometry)
+        self._wheels, self._images = WheelCheck(ekf, odometry, self._journal), ImageCheck(self._journal)
+        height_m = camera.mount_xyz_m[2]
+        knows_height = camera.height_error_sigma_m < height_m / 10
+        self._floor = (
+            FloorOdometer(ekf, height_m, settings.floor) if settings.floor.enabled and knows_height else None
+        )
         self._has_own_frame = saved_map is None
         if saved_map is not None:
-            if not np.allclose(saved_map.intrinsics[:2], camera.intrinsics[:2], rtol=0.02):
+            if not np.allclose(saved_map.intrinsics[:2], self._camera.intrinsics[:2], rtol=0.02):
                 raise InputError(
                     f"the map was made with a focal length of {saved_map.intrinsics[0]:.1f} px and this "
-                    f"camera has {camera.intrinsics[0]:.1f} px; use the [camera] table that made the map"
+                    f"camera has {self._camera.intrinsics[0]:.1f} px; use the [camera] table that made the map"
                 )
-            import_map(saved_map, self._ekf, self._database)
-        self._front_end = CameraFrontEnd(
-            camera, self._ekf, self._database, attention, settings, self._stopwatch, tracker, loop_closer
-        )
+            import_map(saved_map, ekf, self._database, self._mapper.belief)
+            self._scale.origin_m[:2] = saved_map.origin_m
+        parts = attention, settings, self._stopwatch, self._journal, tracker, loop_closer
+        self._front_end = CameraFrontEnd(ekf, self._database, self._mapper, *parts)
+        self._hypotheses, self._priors = self._front_end.hypotheses, self._scale.calibration()
+        self._outcome = Outcome()
         if saved_map is not None:
             self.forget_pose()
-        self._last_frame: Frame | None = None
-        self._travel_m = 0.0
 
     def step(self, frame: Frame) -> Estimate:
         self._stopwatch.start()
-        turned_rad_per_s = self._predict(frame)
-        matches: tuple[Match, ...] = ()
-        new_landmarks: tuple[NewLandmark, ...] = ()
-        if frame.image is not None:
-            blur_px = turned_rad_per_s * self._camera.intrinsics[0] * _TYPICAL_EXPOSURE_S
-            view = View(frame.image, np.ascontiguousarray(to_grey(frame.image)), blur_px**2 / 12)
-            matches, new_landmarks = self._front_end.step(
-                view, frame, self._travel_m, lambda: self._movers(frame)
-            )
-        database, lost = self._database, self._front_end.lost
-        covariance = self._ekf.pose_covariance + (
-            _LOST_COVARIANCE if lost else self._front_end.map_covariance
-        )
-        on_trial = database.is_tracked & ~database.is_landmark
-        trajectories_uv = database.last_pixel_uv[on_trial]
+        motion = self._predict(frame)
         self._stopwatch.lap("filter")
-        hints = self._front_end.recovery.hints
-        candidates = self._front_end.take_candidates()
-        return Estimate(
-            self._ekf.pose,
-            covariance,
-            lost,
-            matches,
-            new_landmarks,
-            trajectories_uv,
-            hints,
-            candidates,
-            trajectory_ids=database.id[on_trial],
-        )
+        self._outcome = outcome = self._look(frame, motion)
+        return self._report(motion, outcome)
 
     @property
     def stage_s(self) -> dict[str, float]:
@@ -105,64 +104,142 @@ class Estimator:
 
     @property
     def world_from_camera(self) -> Array:
-        return self._ekf.world_from_camera.copy()
+        pose = self._ekf.world_from_camera.copy()
+        pose[:3, 3] = self._scale.to_true_m(pose[:3, 3])
+        return pose
 
     def landmarks(self) -> Landmarks:
         """The map. Parts far from the robot may lag a little until `export_map` is called."""
         rows = self._landmark_rows()
         inverse_distances = np.maximum(self._ekf.landmarks.polar[rows, 2], 1 / FARTHEST_M)
         sigmas_m = np.sqrt(self._database.inverse_distance_variance[rows]) / inverse_distances**2
-        return Landmarks(self._database.id[rows], self._ekf.positions_world_m(rows), sigmas_m)
+        return Landmarks(
+            self._database.id[rows], self._scale.to_true_m(self._ekf.positions_world_m(rows)), sigmas_m
+        )
 
     def known_landmarks(self) -> KnownLandmarks:
         """Those that the camera could recognise from here, were it turned their way."""
-        return self._front_end.known_landmarks()
+        database, ekf, observer = self._database, self._ekf, self._front_end.observer
+        rows = observer.nearby()
+        rows = rows[database.is_landmark[rows]]
+        novelty, _ = observer.novelty(ekf.world_from_camera, rows)
+        usable = (novelty <= MAX_NOVELTY) & self._hypotheses.within_reach(rows)
+        usable &= self._front_end.matcher.is_trusted(rows, novelty)
+        rows = rows[usable]
+        return KnownLandmarks(
+            (ekf.positions_world_m(rows) - ekf.world_from_camera[:3, 3]) @ ekf.world_from_body[:3, :3],
+            database.is_tracked[rows],
+            self._mapper.gaps_m(rows),
+            database.sightings[rows],
+            database.misses[rows],
+            novelty[usable],
+            self._mapper.travel_m - database.born_at_travel_m[rows],
+            database.id[rows],
+        )
 
     def joint_covariance(self, ids: Array) -> Array:
         """Of the pose (x, y, yaw) and the world positions of landmarks: (3 + 3n, 3 + 3n)."""
         return joint_covariance(self._ekf, self._database.rows_of(ids))
 
     def findings(self) -> list[Finding]:
-        return []
+        measured_m = self._floor.measured_height_m if self._floor else None
+        return [
+            *self._front_end.tally.findings(self._journal),
+            *self._journal.findings(),
+            *unresolved_findings(self._hypotheses.unnoticed.likely, self._journal),
+            *calibration_findings(self._priors, self._scale.calibration(), self._ekf),
+            *height_findings(self._camera.mount_xyz_m[2], measured_m),
+        ]
 
     def export_map(self) -> SavedMap:
         rows = self._landmark_rows()
-        if self._front_end.recovery.lost:
-            rows = rows[~self._front_end.recovery.within_reach(rows)]  # nobody knows where the others are
-        return export_map(self._ekf, self._database, rows, np.array(self._camera.intrinsics))
+        if self._hypotheses.lost:  # nobody knows where those are that were mapped since
+            rows = rows[self._hypotheses.serials(rows) < self._hypotheses.unnoticed.likely[0].serial]
+        return export_map(self._ekf, self._database, rows, self._scale.origin_m, self._scale.factor)
 
     def forget_pose(self) -> None:
         """Be lost until a place in the map is recognised."""
-        self._front_end.recovery.lose_track(has_no_pose=True)
+        if self._database.is_landmark.any():
+            self._hypotheses.forget_pose(self._journal.time_s)
 
     def mark_place(self) -> int:
         """Keep the present pose as a key frame, which moves with the map when a loop closes."""
-        place = self._ekf.add_key_frame(BODY)
-        if self._front_end.recovery.lost:
-            self._front_end.recovery.places_adrift.append(place)
-        return place
+        return self._ekf.add_key_frame(BODY)
 
     def place_poses(self, places: Array | list[int]) -> Array:
-        return np.array([flatten(pose) for pose in self._ekf.poses.world_from_frame[places]]).reshape(-1, 3)
+        poses = np.array([flatten(pose) for pose in self._ekf.poses.world_from_frame[places]]).reshape(-1, 3)
+        poses[:, :2] = self._scale.to_true_m(poses[:, :2])
+        return poses
 
-    def _predict(self, frame: Frame) -> Array:
-        """Follow the odometry. Returns how fast the camera turns, across and down the image."""
-        ekf, last = self._ekf, self._last_frame
-        self._last_frame = frame
-        if last is None:
+    def _predict(self, frame: Frame) -> Motion:
+        ekf, steps = self._ekf, self._front_end.steps
+        if not self._journal.frames:
+            self._calibration = self._priors
             if self._has_own_frame:
-                ekf.start_at(frame.odometry_pose)
-            ekf.predict(np.zeros(3), frame.head)
-            return np.zeros(2)
-        step = between(last.odometry_pose, frame.odometry_pose)
-        self._travel_m += math.hypot(step[0], step[1])
-        ekf.predict(step, frame.head)
-        self._stopwatch.lap("filter")
-        turned_rad = (
-            step[2] + frame.head.pan_rad - last.head.pan_rad,
-            frame.head.tilt_rad - last.head.tilt_rad,
+                ekf.world_from_body[:], self._scale.origin_m[:2] = (
+                    lift(frame.odometry_pose),
+                    frame.odometry_pose[:2],
+                )
+        self._journal.begin_frame(frame.time_s)
+        motion = self._clock.tick(frame, ekf.calibration[TIME_OFFSET], self._calibration.sigmas[0])
+        motion, variances = self._wheels.clean(frame, motion, len(self._outcome.matches) > 2)
+        ekf.move(motion.step if variances is not None else steps.expect(motion.step, motion.duration_s))
+        body_from_camera = self._camera.body_from_camera(motion.head)
+        if frame.body_from_camera is not None:
+            body_from_camera = (
+                body_from_camera @ invert(self._camera.body_from_camera(frame.head)) @ frame.body_from_camera
+            )
+        ekf.aim(body_from_camera, motion.rates, motion.jitter_rad2)
+        if variances is not None:
+            ekf.widen(variances)
+            steps.skip()
+        self._mapper.advance(math.hypot(*motion.step[:2].tolist()), self._hypotheses.lost)
+        return motion
+
+    def _look(self, frame: Frame, motion: Motion) -> Outcome:
+        if frame.image is None:
+            return Outcome()
+        front_end, grey = self._front_end, np.ascontiguousarray(to_grey(frame.image))
+        is_moving = sum(map(abs, motion.step.tolist())) > _STILL
+        front_end.tally.moving += is_moving
+        if not self._images.is_usable(grey, is_moving or np.abs(motion.rates[2:]).max() > 0.1):
+            front_end.skip(motion, self._images.is_dark, not is_moving)
+            return Outcome()
+        front_end.observer.hide(frame.hidden)
+        blur_px = motion.rates[2:] * (self._camera.intrinsics[0] * self._camera.exposure_s)
+        view = View(frame.image, grey, blur_px**2 / 12)
+        outcome = front_end.step(view, motion, self._images.is_dazzled, lambda: self._movers(frame))
+        front_end.tally.matched += is_moving and bool(outcome.matches)
+        if front_end.steps.is_slipping or front_end.steps.was_nudged:
+            self._journal.note("slip" if front_end.steps.is_slipping else "knock")
+        if self._floor:
+            if outcome.has_jumped or self._hypotheses.unnoticed.likely:
+                self._floor.forget_view()
+            self._floor.step(grey, frame.hidden, self._mapper.travel_m)
+            self._scale.trusts_floor = self._floor.measured_height_m is None
+            self._stopwatch.lap("floor")
+        return outcome
+
+    def _report(self, motion: Motion, outcome: Outcome) -> Estimate:
+        database, hypotheses = self._database, self._hypotheses
+        pose, covariance = self._scale.pose_and_covariance()
+        covariance += self._front_end.map_covariance + hypotheses.unnoticed.covariance(pose)
+        on_trial = database.is_tracked & ~database.is_landmark
+        self._calibration: Calibration = self._scale.calibration()
+        estimate = Estimate(
+            compose(pose, motion.to_stamp),
+            covariance,
+            hypotheses.lost,
+            outcome.matches,
+            outcome.new_landmarks,
+            database.last_pixel_uv[on_trial],
+            hypotheses.hints,
+            outcome.candidates,
+            self._calibration,
+            trajectory_ids=database.id[on_trial],
         )
-        return np.array(turned_rad) / max(frame.time_s - last.time_s, _TYPICAL_EXPOSURE_S)
+        self._stopwatch.lap("filter")
+        return estimate
 
     def _movers(self, frame: Frame) -> Array | None:
         return self._find_movers(frame, self.world_from_camera) if self._find_movers else None

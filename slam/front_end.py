@@ -1,223 +1,290 @@
 """One image's way to the filter."""
 
 from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 
 from gazeslam.attention.attend import Attention
-from gazeslam.slam.base.camera import Camera
 from gazeslam.slam.base.estimates import LOOP_TRAVEL_M, Match, NewLandmark
 from gazeslam.slam.base.geometry import Array
-from gazeslam.slam.base.sensors import Frame
 from gazeslam.slam.base.stopwatch import Stopwatch
+from gazeslam.slam.calibration.clock import Motion
 from gazeslam.slam.filter.ekf import Ekf
-from gazeslam.slam.filter.slip import JOLT_VARIANCES, MIN_JOLT_WITNESSES, SlipMonitor
-from gazeslam.slam.gaze.view import KnownLandmarks
-from gazeslam.slam.loops.loss import LossMonitor
-from gazeslam.slam.loops.places import PlaceRecogniser
-from gazeslam.slam.loops.recovery import Recovery
-from gazeslam.slam.loops.refinding import Refinder
+from gazeslam.slam.health.journal import Journal
+from gazeslam.slam.health.verdict import Tally
+from gazeslam.slam.hypotheses.decision import PoseHypotheses
+from gazeslam.slam.hypotheses.pictures import Continuity, compare_pictures
+from gazeslam.slam.hypotheses.places import PlaceTest
+from gazeslam.slam.hypotheses.steps import StepTest
+from gazeslam.slam.hypotheses.unnoticed import Move
+from gazeslam.slam.loops.guided_matching import GuidedMatcher
 from gazeslam.slam.loops.verification import JointVerifier, LoopCloser
 from gazeslam.slam.mapping.database import Database
-from gazeslam.slam.mapping.nearby import Nearby
-from gazeslam.slam.mapping.upkeep import Upkeep
+from gazeslam.slam.mapping.mapper import Mapper
 from gazeslam.slam.settings import SlamSettings
-from gazeslam.slam.tracking.creep import distrust, follow_creep, is_sliding
-from gazeslam.slam.tracking.jolts import search_after_jolt
-from gazeslam.slam.tracking.observer import MAX_NOVELTY, Observations, Observer
+from gazeslam.slam.tracking.observer import Observations, Observer
 from gazeslam.slam.tracking.patch.corners import corner_of
 from gazeslam.slam.tracking.patch.tracker import PatchTracker
 from gazeslam.slam.tracking.plain import RegionTracker, centre_of
 from gazeslam.slam.tracking.projection import Looks
 from gazeslam.slam.tracking.protocol import Tracker, View
 from gazeslam.slam.tracking.seeding import Seeder
-from gazeslam.slam.tracking.trajectories import Trajectories
 
-_SEASONED_SIGHTINGS = 10
+_STABLE_SCORE, _STABLE_LEAD = 0.85, 0.08  # of a track's match; a repeating pattern has no lead over its rival
+_LONGEST_REST_FRAMES = 16
+_PROVED_STILL_M = 1.0
+_SAME_POINT_PX = 4.0
+_NO_ROWS = np.zeros(0, np.int64)
+
+
+class Outcome(NamedTuple):
+    matches: tuple[Match, ...] = ()
+    new_landmarks: tuple[NewLandmark, ...] = ()
+    candidates: tuple[NewLandmark, ...] = ()
+    has_jumped: bool = False
 
 
 class CameraFrontEnd:
     def __init__(
         self,
-        camera: Camera,
         ekf: Ekf,
         database: Database,
+        mapper: Mapper,
         attention: Attention,
         settings: SlamSettings,
         stopwatch: Stopwatch,
+        journal: Journal,
         tracker: Tracker | None,
         loop_closer: LoopCloser | None,
     ) -> None:
-        self._ekf, self._database, self._stopwatch = ekf, database, stopwatch
-        self._budget = settings.sightings_per_frame(camera)
+        self._ekf, self._database, self._mapper = ekf, database, mapper
+        self._stopwatch, self._journal = stopwatch, journal
         is_plain = settings.tracker == "plain"
         tracker = tracker or (RegionTracker(attention) if is_plain else PatchTracker())
-        self._observer = Observer(camera, ekf, database, tracker)
-        choose = centre_of if is_plain else corner_of
-        self._seeder = Seeder(ekf, database, self._observer, attention, choose, self._budget)
-        self._trajectories = Trajectories(ekf, database, self._observer, self._budget)
-        self._upkeep = Upkeep(ekf, database, settings.max_landmarks)
-        self._nearby = Nearby(database, self._observer)
-        recogniser = PlaceRecogniser(camera, ekf, database, self._observer, attention)
-        self.recovery = Recovery(ekf, database, recogniser, self._upkeep, settings.loop_closure)
-        closer = loop_closer or JointVerifier()
-        self._refinder = Refinder(ekf, database, self._observer, closer, self.recovery, settings.loop_closure)
+        self.observer = observer = Observer(ekf, database, mapper, tracker)
+        self._seeder = Seeder(
+            ekf.lens,
+            mapper,
+            database,
+            observer,
+            attention,
+            centre_of if is_plain else corner_of,
+            mapper.budget,
+        )
+        verifier = JointVerifier()
+        verifier.settings = settings.loops
+        self.matcher = GuidedMatcher(ekf, database, mapper, observer, loop_closer or verifier)
+        test = PlaceTest(ekf, database, observer, attention, settings.loops.least_score)
+        self.hypotheses = PoseHypotheses(ekf, database, mapper, test, settings, loop_closer)
+        self.steps, self.tally = StepTest(ekf, settings.hypotheses), Tally()
         self.map_covariance = np.zeros((3, 3))
-        self._slip, self._loss = SlipMonitor(ekf), LossMonitor(camera)
-        self._travel_m = 0.0
+        self._last_picture: tuple[Array, Array] | None = None
+        self._dark_carry: Move | None = None
+        self._refound = _NO_ROWS
 
     def step(
-        self, view: View, frame: Frame, travel_m: float, find_movers: Callable[[], Array | None]
-    ) -> tuple[tuple[Match, ...], tuple[NewLandmark, ...]]:
-        self._travel_m = travel_m
-        if not self._loss.is_blind:
-            self.recovery.recognise(view, frame.head)
+        self, view: View, motion: Motion, is_dazzled: bool, find_movers: Callable[[], Array | None]
+    ) -> Outcome:
+        self._end_darkness(view, is_dazzled)
+        has_jumped = self.hypotheses.recognise(view, motion.head.pan_rad, is_dazzled)
         self._stopwatch.lap("loops")
-        looks = self._choose_searches()
-        seen = self._search(view, looks)
+        seen = self.observer.observe(view, self._choose_searches(), self.steps.search_variances)
         self._stopwatch.lap("tracking")
+        seen, was_knocked = self._after_a_knock(view, motion, seen)
+        self._stopwatch.lap("loops")
         believed = self._verify(view, seen)
-        used = self._most_informative(seen, believed)
-        taken = seen.take(used)
-        self._ekf.update(taken.sightings)
+        used = self._mapper.most_informative(seen.sightings, believed)
+        matches = self._update(seen.take(used))
         self._stopwatch.lap("filter")
         movers = find_movers()
         self._stopwatch.lap("motion")
-        matches = self._matches(taken)
-        was_moved = self._was_moved(view, looks, believed, movers)
-        new_landmarks = self._keep_books(seen, believed, taken)
-        self.recovery.note_progress(
-            travel_m, any(match.closes_loop for match in matches), self._loss.is_blind
-        )
-        if was_moved:
-            self.recovery.lose_track(has_no_pose=self._loss.was_carried)
+        new_landmarks = self._keep_books(seen, believed, used, is_dazzled, movers)
+        self._last_picture = view.grey, self._ekf.world_from_camera.copy()
         self._stopwatch.lap("tracking")
-        if movers is not None:
-            self._upkeep.drop_covered(movers)
-        self._attend(view, movers, frame.time_s, len(used))
+        count = self._seeder.wanted(len(used))
+        candidates = self._seeder.begin(view, count, movers, self._journal.time_s) if count else ()
         self._stopwatch.lap("attention")
-        return matches, new_landmarks
+        return Outcome(matches, new_landmarks, candidates, has_jumped or was_knocked)
 
-    @property
-    def lost(self) -> bool:
-        return self.recovery.lost or (self._loss.may_be_carried and bool(self._database.alive.any()))
+    def skip(self, motion: Motion, is_dark: bool, is_still: bool) -> None:
+        """A frame with no picture to use. Nothing counts as missed."""
+        hypotheses, time_s = self.hypotheses, self._journal.time_s
+        self._choose_searches()
+        self.steps.go_blind()
+        if self._last_picture is None:
+            return
+        hypotheses.suspect_knock(time_s, motion.duration_s, motion.step, Continuity())
+        if is_dark:  # being picked up looks like this, unless the wheels drive on
+            is_first = self._dark_carry is None
+            self._dark_carry = self._dark_carry or hypotheses.suspect_carry(time_s, -4.0)
+            self._dark_carry.log_odds = max(self._dark_carry.log_odds, 1.0) if is_still or is_first else -4.0
+        hypotheses.unnoticed.review()
 
-    def take_candidates(self) -> tuple[NewLandmark, ...]:
-        taken, self._seeder.candidates = tuple(self._seeder.candidates), []
-        return taken
-
-    def known_landmarks(self) -> KnownLandmarks:
-        database, ekf = self._database, self._ekf
-        rows = self._nearby.rows(ekf.world_from_camera)
-        rows = rows[database.is_landmark[rows]]
-        novelty, _ = self._observer.novelty(ekf.world_from_camera, rows)
-        usable = (novelty <= MAX_NOVELTY) & self._refinder.may_match(rows, self._travel_m)
-        usable &= ~self._refinder.only_witness(rows, self._travel_m)
-        rows = rows[usable]
-        return KnownLandmarks(
-            (ekf.positions_world_m(rows) - ekf.world_from_camera[:3, 3]) @ ekf.world_from_body[:3, :3],
-            database.is_tracked[rows],
-            self._travel_m - database.seen_at_travel_m[rows],
-            database.sightings[rows],
-            database.misses[rows],
-            novelty[usable],
-            self._travel_m - database.born_at_travel_m[rows],
-            database.id[rows],
-        )
+    def _end_darkness(self, view: View, is_dazzled: bool) -> None:
+        """The robot has not been carried if it sees what it saw before."""
+        carry = self._dark_carry
+        if carry and self._last_picture and carry.log_odds > 0:
+            kind = compare_pictures(
+                self._ekf.lens.pinhole, self._last_picture, (view.grey, self._ekf.world_from_camera)
+            ).kind
+            if kind == "same" or (kind != "cut" and not self._database.is_landmark.any()):
+                carry.log_odds = -np.inf
+                self.hypotheses.unnoticed.review()
+        self._dark_carry = None
 
     def _choose_searches(self) -> Looks:
-        database, world_from_camera = self._database, self._ekf.world_from_camera
-        looks = self._observer.in_view(world_from_camera, self._nearby.rows(world_from_camera))
-        self._upkeep.begin_frame(looks.rows, self._travel_m, self.recovery.is_anchored, self.recovery.lost)
-        if not database.alive[looks.rows].all():  # the map was pruned
-            looks = looks.take(database.alive[looks.rows])
+        database, hypotheses, mapper = self._database, self.hypotheses, self._mapper
+        database.resting_frames -= 1
+        looks = self.observer.in_view(self._ekf.world_from_camera, self.observer.nearby())
+        mapper.old_in_view = looks.rows if hypotheses.is_anchored else _NO_ROWS
+        is_allowed = hypotheses.within_reach(looks.rows)
+        gone = database.is_tracked.copy()
+        if hypotheses.unnoticed.likely and not self._dark_carry:
+            rows = gone.nonzero()[0]
+            mapper.suspend(rows[~hypotheses.within_reach(rows)])
+            gone &= database.is_tracked
+        gone[looks.rows] = False
+        mapper.retire(gone.nonzero()[0])
         tracked = database.is_tracked[looks.rows]
-        room = int(database.is_landmark[looks.rows[tracked]].sum()) < self._budget
-        again = self._refinder.choose(looks, room, self._travel_m)
+        due = is_allowed & ~tracked & database.alive[looks.rows] & (database.resting_frames[looks.rows] <= 0)
+        if not due.any():
+            return looks.take(tracked)
+        has_room = np.count_nonzero(database.is_landmark[looks.rows[tracked]]) < mapper.budget
+        again = self.matcher.choose(looks, due, has_room, hypotheses.is_anchored)
         return looks.take(np.concatenate([tracked.nonzero()[0], again]))
 
-    def _search(self, view: View, looks: Looks) -> Observations:
-        seen = self._observer.observe(view, looks, 0.1 * JOLT_VARIANCES if self._slip.is_slipping else None)
-        steady = self._steady(looks.rows)
-        if steady.sum() < MIN_JOLT_WITNESSES or seen.found[steady].sum() >= 0.6 * steady.sum():
-            return seen
-        last_pixels_uv = self._database.last_pixel_uv[looks.rows]
-        last_grey = self._loss.last_grey
-        return search_after_jolt(self._observer, view, last_grey, looks, steady, last_pixels_uv) or seen
-
-    def _steady(self, rows: Array) -> Array:
-        database = self._database
-        return database.is_tracked[rows] & database.is_landmark[rows] & (database.misses[rows] <= 1)
+    def _after_a_knock(self, view: View, motion: Motion, seen: Observations) -> tuple[Observations, bool]:
+        """If the tracked points do not vouch for the pose, ask the picture as a whole, and then other poses."""
+        database, ekf, hypotheses = self._database, self._ekf, self.hypotheses
+        is_steady = database.is_tracked[seen.rows] & (database.misses[seen.rows] <= 1)
+        is_steady &= database.is_landmark[seen.rows]
+        steady, found = np.count_nonzero(is_steady), np.count_nonzero(seen.found & is_steady)
+        if self._last_picture is None or (found >= 2 and 5 * found >= 3 * steady):
+            return seen, False
+        picture = compare_pictures(ekf.lens.pinhole, self._last_picture, (view.grey, ekf.world_from_camera))
+        turn_rad = motion.rates[2] * motion.duration_s
+        if picture.kind in ("same", "shifted") and abs(turn_rad) > 0.04:
+            self.tally.turns_rad.append((turn_rad, turn_rad + picture.turn_rad))
+        is_lost_track = found < steady - 1 or picture.kind == "shifted"
+        if is_lost_track and hypotheses.explain_loss(
+            view, self.observer.nearby(), picture, int(found), int(steady - found)
+        ):
+            self.steps.take_jolt(hypotheses.last_offset)
+            if np.abs(hypotheses.last_offset).max() > 0.03 and not self.steps.is_slipping:
+                self._journal.note("knock")
+            return self.observer.observe(view, self._choose_searches()), True
+        tracks = np.count_nonzero(
+            seen.found & ~database.is_landmark[seen.rows] & (database.sightings[seen.rows] > 0)
+        )
+        if found + tracks < 3 or picture.kind == "shifted":
+            hypotheses.suspect_knock(
+                self._journal.time_s, motion.duration_s, motion.step, picture, -float(tracks)
+            )
+        return seen, False
 
     def _verify(self, view: View, seen: Observations) -> Array:
         """Indices of the landmark sightings that agree with each other and with the filter."""
-        database = self._database
+        database, belief, steps = self._database, self._mapper.belief, self.steps
         is_tracked = database.is_tracked[seen.rows]
-        tracked = (seen.found & is_tracked & database.is_landmark[seen.rows]).nonzero()[0]
+        is_due = is_tracked & database.is_landmark[seen.rows]
+        tracked = (seen.found & is_due).nonzero()[0]
         rows = seen.rows[tracked]
-        is_seasoned = (database.sightings[rows] >= _SEASONED_SIGHTINGS) & ~database.is_junction[rows]
-        agree, surprises, _, misfits = self._slip.check(
-            seen.sightings.take(tracked), distrust(database.creep[rows]), int(is_seasoned.sum())
-        )
-        self._observer.calibrate(surprises)
-        database.creep[rows] = creep = follow_creep(database.creep[rows], misfits)
-        seen.sightings.noises_rad2[tracked] *= 1 + distrust(creep)[:, None, None]
-        agree &= ~is_sliding(creep)
-        database.rejections[seen.rows[tracked[~agree]]] += 1
+        agree, chi2, _, whitened = steps.check(seen.sightings.take(tracked), belief.noise_factors(rows))
+        self.observer.follow_noise(chi2)
+        belief.weigh(rows, whitened, agree)
+        self.tally.searched += np.count_nonzero(is_due & (database.misses[seen.rows] == 0))
+        self.tally.kept += np.count_nonzero(agree)
         again = (seen.found & ~is_tracked).nonzero()[0]
         if len(again):
-            again = self._refinder.verify(view, seen, tracked[agree], again, self._travel_m)
+            again = self.matcher.verify(view, seen, tracked[agree], again)
         return np.concatenate([tracked[agree], again])
 
-    def _most_informative(self, seen: Observations, believed: Array) -> Array:
-        if len(believed) <= self._budget:
-            return believed
-        noises, spreads = seen.sightings.noises_rad2, seen.sightings.expected.covariances_rad2
-        gains = np.linalg.det((spreads + noises)[believed]) / np.linalg.det(noises[believed])
-        return believed[np.argsort(-gains, kind="stable")[: self._budget]]
-
-    def _was_moved(self, view: View, looks: Looks, believed: Array, movers: Array | None) -> bool:
-        ekf, steady = self._ekf, self._steady(looks.rows)
-        if movers is not None:
-            u, v = looks.pixels_uv.astype(int).T
-            steady &= movers[v, u] == 0
-        missing = int(steady.sum() - steady[believed].sum())
-        return self._loss.was_moved(view.grey, ekf.world_from_camera, len(believed), missing, ekf.is_still)
-
-    def _matches(self, taken: Observations) -> tuple[Match, ...]:
-        closes_loop = self._travel_m - self._database.seen_at_travel_m[taken.rows] >= LOOP_TRAVEL_M
-        ids, pixels_uv = self._database.id[taken.rows].tolist(), map(tuple, taken.findings.pixels_uv.tolist())
+    def _update(self, taken: Observations) -> tuple[Match, ...]:
+        database, rows = self._database, taken.rows
+        closes_loop, was_tracked = self._mapper.gaps_m(rows) >= LOOP_TRAVEL_M, database.is_tracked[rows]
+        self._mapper.update(taken.sightings)
+        self.observer.remember(rows, taken.findings, was_tracked)
+        if closes_loop.any():
+            self.hypotheses.anchor()
+        self._refound = rows[~was_tracked]
+        ids, pixels_uv = database.id[rows].tolist(), map(tuple, taken.findings.pixels_uv.tolist())
         return tuple(map(Match, ids, pixels_uv, closes_loop.tolist(), taken.search_covariances_px2))
 
     def _keep_books(
-        self, seen: Observations, believed: Array, taken: Observations
+        self, seen: Observations, believed: Array, used: Array, is_dazzled: bool, movers: Array | None
     ) -> tuple[NewLandmark, ...]:
-        database, rows = self._database, seen.rows
-        refound = taken.rows[~database.is_tracked[taken.rows]]
-        before = database.sightings[rows]
-        trajectories = (seen.found & ~database.is_landmark[rows]).nonzero()[0]
-        self._observer.remember(taken, self._travel_m)
-        database.triangulated_variance[taken.rows] = np.inf
-        promoted = (
-            self._trajectories.extend(seen.take(trajectories), self._travel_m) if len(trajectories) else ()
-        )
-
-        missed = database.sightings[rows] == before
-        self._upkeep.bench(rows[believed[missed[believed]]])
+        database, mapper, rows, findings = self._database, self._mapper, seen.rows, seen.findings
+        is_landmark = database.is_landmark[rows]
+        missed, promoted = np.ones(len(rows), bool), _NO_ROWS
         missed[believed] = False
+        is_stable = (findings.scores > _STABLE_SCORE) & (
+            findings.scores - findings.rival_scores > _STABLE_LEAD
+        )
+        tracks = (is_stable & ~is_landmark).nonzero()[0]
+        if len(tracks):
+            held, promoted = mapper.triangulate(
+                rows[tracks], seen.sightings.bearings_rad[tracks], seen.sightings.noises_rad2[tracks]
+            )
+            tracks = tracks[held]
+            self.observer.remember(rows[tracks], findings.take(tracks), np.ones(len(tracks)))
+            missed[tracks] = False
+        is_absent = (
+            missed & is_landmark & (database.misses[rows] == 0) & (database.is_tracked[rows] | ~seen.found)
+        )
+        if movers is not None:
+            is_absent &= ~_is_covered(movers, self._ekf.lens.pixels_of(seen.sightings.expected.bearings_rad))
+        self.hypotheses.weigh(rows[believed], _NO_ROWS if is_dazzled else rows[is_absent])
+        # Inliers must be there together, so those found but not yet believed are tried again at once.
+        missed &= ~seen.found | database.is_tracked[rows] | self.hypotheses.is_anchored
         if missed.any():
-            # Witnesses must be there together, so those found but not yet believed are tried again at once.
-            waiting = seen.found & ~database.is_tracked[rows] & (not self.recovery.is_anchored)
-            self._upkeep.note_misses(rows[missed & ~waiting])
-        if len(refound):
-            inherited = database.map_covariance[refound]
-            if inherited.any():
-                self.map_covariance = inherited[inherited[:, 0, 0].argmax()]
-            self._upkeep.merge_duplicates(refound)
-        return promoted
+            mapper.miss(rows[missed])
+            database.resting_frames[rows[missed]] = np.minimum(
+                2 * database.misses[rows[missed]], _LONGEST_REST_FRAMES
+            )
+        if len(believed) > len(used):  # they had to make way for more informative ones
+            benched = rows[np.setdiff1d(believed, used)]
+            mapper.retire(benched[database.alive[benched]])
+            database.resting_frames[benched] = _LONGEST_REST_FRAMES
+        if len(self._refound):
+            self._take_back(self._refound)
+        if movers is not None:
+            self._drop_covered(movers)
+        if self.steps.is_contradicted:
+            self._start_afresh()
+        ids, times_s = database.id[promoted].tolist(), database.first_time_s[promoted].tolist()
+        return tuple(map(NewLandmark, ids, times_s, map(tuple, database.first_pixel_uv[promoted].tolist())))
 
-    def _attend(self, view: View, movers: Array | None, time_s: float, sightings: int) -> None:
-        count = self._seeder.wanted(sightings)
-        if count:
-            taken_uv = self._database.last_pixel_uv[self._database.is_tracked]
-            self._seeder.begin(view, count, taken_uv, movers, time_s, self._travel_m)
+    def _take_back(self, refound: Array) -> None:
+        """Of two points seen at one place the younger is dropped. This frame's update has tied them together."""
+        database = self._database
+        inherited = database.map_covariance[refound]
+        if inherited.any():
+            self.map_covariance = inherited[inherited[:, 0, 0].argmax()]
+        tracked = (database.is_tracked & (database.misses == 0)).nonzero()[0]
+        gaps_px = np.abs(database.last_pixel_uv[refound, None] - database.last_pixel_uv[tracked]).max(axis=2)
+        first, second = ((gaps_px < _SAME_POINT_PX) & (refound[:, None] != tracked)).nonzero()
+        first, second = refound[first], tracked[second]
+        self._mapper.forget(np.unique(np.where(database.id[first] > database.id[second], first, second)))
+
+    def _drop_covered(self, movers: Array) -> None:
+        """A young point under a mover is probably on it. A long-lived one is only being hidden."""
+        database = self._database
+        rows = (database.is_tracked & (database.misses == 0)).nonzero()[0]
+        rows = rows[_is_covered(movers, database.last_pixel_uv[rows])]
+        is_old = np.linalg.norm(database.seen_to_m[rows], axis=1) > _PROVED_STILL_M
+        self._mapper.retire(rows[is_old])
+        self._mapper.forget(rows[~is_old])
+
+    def _start_afresh(self) -> None:
+        """The landmarks in hand have the wrong scale, so the way since they were placed is in doubt."""
+        database = self._database
+        self._journal.note("contradiction")
+        self._mapper.forget((database.is_tracked & ~database.is_stored).nonzero()[0])
+        self.hypotheses.suspect_knock(self._journal.time_s, 1.0, np.ones(3), Continuity(), 4.0)
+        self.steps.forget_contradiction()
+
+
+def _is_covered(movers: Array, pixels_uv: Array) -> Array:
+    u, v = np.rint(pixels_uv).astype(int).T
+    return movers[v.clip(0, len(movers) - 1), u.clip(0, movers.shape[1] - 1)] != 0

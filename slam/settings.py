@@ -6,11 +6,15 @@ from pydantic import Field
 
 from gazeslam.base.settings import Options, Settings
 from gazeslam.slam.base.camera import Camera
+from gazeslam.slam.calibration.settings import FloorSettings
+from gazeslam.slam.hypotheses.settings import HypothesisSettings
+from gazeslam.slam.loops.settings import LoopSettings
+from gazeslam.slam.mapping.settings import BeliefSettings, MapSettings
 
 
 class SlamSettings(Settings):
     loop_closure: bool = True
-    """False forbids every match to a landmark not seen in the last 10 m of travel."""
+    """False forbids every match to a landmark not seen in the last 5 m of travel."""
     landmarks_per_frame: int | None = Field(None, ge=1, le=100)
     """The most sightings used from a frame. By default 10, and more for a picture wider than 4:3."""
     max_landmarks: int = Field(2500, ge=20, le=4000)
@@ -21,8 +25,16 @@ class SlamSettings(Settings):
     """`patch` aligns a corner with its first view; `plain` links region centres by place and descriptor."""
     sightings: Literal["camera", "ideal"] = "camera"
     """`ideal` gives the filter perfectly identified bearings, to tell its faults from the front end's."""
+    calibrate: bool = True
+    """Estimate the camera's clock, mount and lens within the sigmas of `[camera]`. False takes them as exact."""
     options: Options = Field(default_factory=dict)
     """Arguments for a tracker, a loop closer or an estimator of your own, by name."""
+
+    belief: BeliefSettings = Field(default_factory=BeliefSettings)
+    mapping: MapSettings = Field(default_factory=MapSettings)
+    loops: LoopSettings = Field(default_factory=LoopSettings)
+    hypotheses: HypothesisSettings = Field(default_factory=HypothesisSettings)
+    floor: FloorSettings = Field(default_factory=FloorSettings)
 
     def sightings_per_frame(self, camera: Camera) -> int:
         return self.landmarks_per_frame or min(max(round(7.5 * camera.width / camera.height), 10), 30)

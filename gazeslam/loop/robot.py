@@ -66,12 +66,21 @@ class Robot:
             self._stopwatch.start()
             own.begin(frame)
             self._stopwatch.lap("saliency")
-        if (scale := self.settings.odometry.scale) != 1:
-            if self._start_pose is None:
-                self._start_pose = frame.odometry_pose
-            moved = (frame.odometry_pose - self._start_pose) / (scale, scale, 1)
-            frame = replace(frame, odometry_pose=self._start_pose + moved)
+        if self.settings.odometry.scale != 1:
+            frame = self._with_wheels_corrected(frame)
         return self.estimator.step(frame)
+
+    def _with_wheels_corrected(self, frame: Frame) -> Frame:
+        start = self._start_pose = frame.odometry_pose if self._start_pose is None else self._start_pose
+        motion_at = frame.motion_at
+
+        def corrected(values: Array) -> Array:
+            return np.concatenate(
+                [start[:2] + (values[:2] - start[:2]) / self.settings.odometry.scale, values[2:]]
+            )
+
+        between_frames = (lambda time_s: corrected(motion_at(time_s))) if motion_at else None
+        return replace(frame, odometry_pose=corrected(frame.odometry_pose), motion_at=between_frames)
 
     def gaze_view(self, frame: Frame, estimate: Estimate) -> GazeView:
         route_body_m = self.behaviour.route_ahead_body_m() if self.behaviour else None

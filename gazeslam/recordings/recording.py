@@ -104,6 +104,7 @@ class Recording:
                 head or (HeadAngles(*self.head.at(time_s).tolist()) if self.head else HeadAngles()),
                 bearings,
                 hidden=self._hidden,
+                motion_at=None if image is None or head else self._motion_at,
                 odometry_is_bridged=is_bridged,
                 body_from_camera=body_from_camera,
             )
@@ -116,6 +117,9 @@ class Recording:
         }
         own = [Finding(None, "good", f"{what}: {count}.") for what, count in counts.items() if count]
         return [*self.account.findings, *own]
+
+    def _motion_at(self, time_s: float) -> Array:
+        return np.concatenate([self._odometry.at(time_s), self.head.at(time_s) if self.head else np.zeros(2)])
 
     def true_pose(self) -> Array | None:
         return (

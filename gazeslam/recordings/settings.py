@@ -20,8 +20,6 @@ from gazeslam.slam.settings import SlamSettings
 
 SETTINGS_FILE = "recording.toml"
 FORMAT_VERSION = 1
-# Nobody mounts a camera exactly along the direction of travel.
-_UNMEASURED_ODOMETRY = {"crab_sigma_rad": 0.02}
 
 
 class RecordedCamera(LensCamera):
@@ -153,8 +151,6 @@ class StatedSettings:
     def over(self, defaults: Mapping[str, Mapping[str, Any]]) -> RecordingSettings:
         """The checked settings, with `defaults` for the keys that the user leaves out."""
         tables = dict(self._tables)
-        if "odometry" not in tables:
-            defaults = {"odometry": _UNMEASURED_ODOMETRY, **defaults}
         if "width" in defaults.get("camera", {}):  # there are images
             ordinary = self._ordinary_priors(defaults["camera"])
             defaults = {**defaults, **{name: ordinary[name] | defaults.get(name, {}) for name in ordinary}}
@@ -172,6 +168,7 @@ class StatedSettings:
                 "centre_error_sigma_px": min(camera["width"] / 100, 50),
                 "distortion_error_sigma": 0.02,
                 "mount_error_sigma_rad": 0.04,
+                "rolling_shutter_sigma_s": 0.01,
                 "time_offset_sigma_s": ORDINARY_TIME_OFFSET_SIGMA_S,
                 "height_error_sigma_m": 0.005 if knows_height else 10.0,
             },

@@ -80,7 +80,7 @@ def build_robot(
         find_movers = finder.MoverFinder(settings.camera.pinhole)
     tracker = build_plugin(plugins, "slam.tracker", settings)
     estimator = Estimator(
-        settings.camera.pinhole,
+        settings.camera,
         settings.odometry,
         settings.head,
         attention,

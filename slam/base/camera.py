@@ -39,6 +39,8 @@ class Camera(Settings):
     """Sets the blur while the camera moves."""
     rolling_shutter_s: float = Field(0.0, ge=0, le=0.1)
     """From the top row's exposure to the bottom row's. A frame's time is that of the middle row."""
+    rolling_shutter_sigma_s: float = Field(0.0, ge=0, le=0.1)
+    """How far the robot allows that to be off. Nothing is drawn from it."""
     focal_error_sigma: float = Field(0.0, ge=0, le=0.1)
     """Calibration error, as a share of the focal length. Like the next ones, it is drawn once per run."""
     centre_error_sigma_px: float = Field(0.0, ge=0, le=50)

@@ -8,7 +8,7 @@ import numpy as np
 from gazeslam.slam.base.geometry import Array
 
 # A match to a landmark not seen over this much travel is a loop closure.
-LOOP_TRAVEL_M = 10.0
+LOOP_TRAVEL_M = 5.0
 
 
 class Match(NamedTuple):

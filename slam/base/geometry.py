@@ -63,6 +63,12 @@ def rotation_from_rpy(roll_rad: float, pitch_rad: float, yaw_rad: float) -> Arra
     )
 
 
+def rpy_from_rotation(rotation: Array) -> tuple[float, float, float]:
+    """The inverse of `rotation_from_rpy`."""
+    (xx, _, _), (yx, _, _), (zx, zy, zz) = rotation.tolist()
+    return math.atan2(zy, zz), math.atan2(-zx, math.hypot(zy, zz)), math.atan2(yx, xx)
+
+
 def rigid(rotation: Array, translation_m: Array | tuple[float, float, float]) -> Array:
     transform = np.zeros((4, 4))
     transform[:3, :3] = rotation

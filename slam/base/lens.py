@@ -34,7 +34,7 @@ class LensCamera(Camera):
                 + " or ".join(str(count) for count in counts if count)
             )
         if self.is_distorted:
-            widest_deg = 2 * math.degrees(self._profile[0][-1])
+            widest_deg = 2 * math.degrees(self.profile[0][-1])
             if widest_deg < (self.horizontal_fov_deg if self.fx is None else 1):
                 raise ValueError(
                     f"a {self.distortion_model} lens with the distortion {list(self.distortion)} sees "
@@ -55,7 +55,7 @@ class LensCamera(Camera):
         """Where directions (..., 3) in front of the camera appear in the raw picture."""
         fx, fy, cx, cy = self.intrinsics
         across = np.hypot(rays[..., :1], rays[..., 1:2])
-        radii = np.interp(np.arctan2(across, rays[..., 2:]), *self._profile)
+        radii = np.interp(np.arctan2(across, rays[..., 2:]), *self.profile)
         return (rays[..., :2] * radii / np.maximum(across, 1e-12) + self._decentring(rays)) * (fx, fy) + (
             cx,
             cy,
@@ -64,7 +64,7 @@ class LensCamera(Camera):
     def raw_rays(self, pixels_uv: Array) -> Array:
         """Unit directions (..., 3) through raw pixels. Past its polynomial's reach a lens goes on evenly."""
         fx, fy, cx, cy = self.intrinsics
-        angles_rad, radii = self._profile
+        angles_rad, radii = self.profile
         angles_rad, radii = np.append(angles_rad, angles_rad[-1] + 100), np.append(radii, radii[-1] + 100)
         seen = centred = (pixels_uv - (cx, cy)) / (fx, fy)
         for _ in range(6 if self._is_decentred else 1):
@@ -75,10 +75,10 @@ class LensCamera(Camera):
         return rays
 
     def _image_radius(self, angle_rad: float) -> float:
-        return float(np.interp(angle_rad, *self._profile)) if self.is_distorted else math.tan(angle_rad)
+        return float(np.interp(angle_rad, *self.profile)) if self.is_distorted else math.tan(angle_rad)
 
     @property
-    def _profile(self) -> tuple[Array, Array]:
+    def profile(self) -> tuple[Array, Array]:
         return _radial_profile(self.distortion_model, self.distortion)
 
     @property
@@ -113,7 +113,7 @@ def _radial_profile(model: str, distortion: tuple[float, ...]) -> tuple[Array, A
 
 def _widest_rad(camera: LensCamera) -> float:
     """The largest angle from the axis that the pinhole picture holds."""
-    return min(camera._profile[0][-1], math.radians(WIDEST_VIEW_DEG / 2 + 0.5))
+    return min(camera.profile[0][-1], math.radians(WIDEST_VIEW_DEG / 2 + 0.5))
 
 
 @lru_cache(16)
@@ -157,7 +157,7 @@ class Undistorter:
             coefficients, size = np.array(camera.distortion or np.zeros(4)), (pinhole.width, pinhole.height)
             u, v = build(camera.matrix, coefficients, np.eye(3), pinhole.matrix, size, cv2.CV_32FC1)
             rays = pinhole.rays(np.moveaxis(np.indices(size[::-1])[::-1], 0, -1))
-            folded = np.arctan(np.hypot(rays[..., 0], rays[..., 1])) > camera._profile[0][-1]
+            folded = np.arctan(np.hypot(rays[..., 0], rays[..., 1])) > camera.profile[0][-1]
             u[folded], v[folded] = camera.raw_pixels(rays[folded]).T
             self.hidden = folded | (np.minimum(u, v) < -0.5)
             self.hidden |= (u > camera.width - 0.5) | (v > camera.height - 0.5)

@@ -1,5 +1,6 @@
 """The sensor contract: all that a robot receives, and all that it can ask for."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -46,6 +47,8 @@ class Frame:
     ranges_m: Array | None = None  # inf: nothing within range; NaN: no reading
     close_ups: tuple[CloseUp, ...] = ()  # the answers to the last command
     hidden: Array | None = None  # bool (h, w): pixels that show the robot itself, or lie outside the lens
+    # From a recording, which knows them between frames too: (x_m, y_m, yaw_rad, pan_rad, tilt_rad) at a time.
+    motion_at: Callable[[float], Array] | None = None
     odometry_is_bridged: bool = False  # the odometry was silent, so its pose here is only interpolated
     raw_image: Array | None = None  # as the lens distorted it, for recorders; None if it did not
     body_from_camera: Array | None = None  # 4x4, only where the mount and `head` cannot say where it is

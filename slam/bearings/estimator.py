@@ -8,7 +8,7 @@ import numpy as np
 from gazeslam.slam.base.camera import Camera
 from gazeslam.slam.base.datasheets import HeadDatasheet, OdometryDatasheet
 from gazeslam.slam.base.estimates import Estimate, Landmarks, NewLandmark
-from gazeslam.slam.base.geometry import between
+from gazeslam.slam.base.geometry import between, lift
 from gazeslam.slam.base.sensors import Frame
 from gazeslam.slam.base.stopwatch import Stopwatch
 from gazeslam.slam.bearings.front_end import NOTHING, BearingFrontEnd
@@ -16,8 +16,9 @@ from gazeslam.slam.bearings.log_noise import LogNoise
 from gazeslam.slam.bearings.relinearising import Relineariser
 from gazeslam.slam.bearings.settings import BearingSettings
 from gazeslam.slam.bearings.tracks import Track
+from gazeslam.slam.calibration.scale import Scale
 from gazeslam.slam.filter.ekf import Ekf
-from gazeslam.slam.filter.models.motion import Terrain, step_variances
+from gazeslam.slam.filter.models.motion import Ride, step_variances
 from gazeslam.slam.filter.state import FARTHEST_M
 from gazeslam.slam.gaze.view import KnownLandmarks
 from gazeslam.slam.settings import SlamSettings
@@ -38,9 +39,12 @@ class BearingEstimator:
         settings: SlamSettings,
         bearings: BearingSettings | None = None,
     ) -> None:
-        self._camera, self._odometry, self._terrain = camera, odometry, Terrain()
+        self._camera, self._odometry, self._terrain = camera, odometry, Ride()
         self._stopwatch = Stopwatch()
-        self._ekf = Ekf(np.zeros(3), camera, odometry, head.encoder_sigma_rad, self._terrain)
+        exact = Camera(mount_xyz_m=camera.mount_xyz_m, mount_rpy_rad=camera.mount_rpy_rad)
+        self._ekf = Ekf(exact, odometry, head.encoder_sigma_rad)
+        self._scale = Scale(self._ekf, exact, odometry)
+        self._scale.trusts_floor = False
         self._noise = LogNoise(bearings or BearingSettings())
         self._front_end = BearingFrontEnd(
             self._ekf, settings, settings.sightings_per_frame(camera), self._noise
@@ -79,7 +83,11 @@ class BearingEstimator:
         begun = (track for track in seen.tracks if track.first_time_s == frame.time_s)
         new_landmarks = tuple(NewLandmark(track.landmark_id, frame.time_s, None) for track in begun)
         return Estimate(
-            self._ekf.pose + self._origin_m, self._ekf.pose_covariance, False, matches, new_landmarks
+            self._ekf.pose + self._origin_m,
+            self._scale.pose_and_covariance()[1],
+            False,
+            matches,
+            new_landmarks,
         )
 
     def landmarks(self) -> Landmarks:
@@ -126,14 +134,15 @@ class BearingEstimator:
         last, self._last_frame = self._last_frame, frame
         if last is None:
             self._origin_m[:2] = frame.odometry_pose[:2]
-            self._ekf.start_at(frame.odometry_pose - self._origin_m)
-            self._ekf.predict(np.zeros(3), frame.head)
+            self._ekf.world_from_body[:] = lift(frame.odometry_pose - self._origin_m)
+            self._ekf.aim(self._camera.body_from_camera(frame.head))
             mount = self._camera.body_from_camera(frame.head)
             self._relineariser = Relineariser(self._ekf, self._odometry, mount, frame.time_s)
             return
         step = between(last.odometry_pose, frame.odometry_pose)
         self._travel_m += math.hypot(step[0], step[1])
-        self._ekf.predict(step, frame.head)
+        self._ekf.move(self._front_end.steps.expect(step, frame.time_s - last.time_s))
+        self._ekf.aim(self._camera.body_from_camera(frame.head))
         variances = self._noise.step_variances(step, frame.time_s - last.time_s)
         if variances.any():
             self._ekf.widen(variances)

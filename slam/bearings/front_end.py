@@ -13,7 +13,7 @@ from gazeslam.slam.bearings.tracks import Seen, Track, Tracks
 from gazeslam.slam.filter.ekf import Ekf
 from gazeslam.slam.filter.gating import find_consensus
 from gazeslam.slam.filter.sightings import Sightings
-from gazeslam.slam.filter.slip import SlipMonitor
+from gazeslam.slam.hypotheses.steps import StepTest
 from gazeslam.slam.settings import SlamSettings
 
 # A landmark is first used when its inverse distance is known to this share, or this well if it is far off.
@@ -25,23 +25,23 @@ _WILD_RAD, _WILD_SIGMAS = 0.2, 4.0
 _JOLT_WITNESSES = 3
 
 
-class Outcome(NamedTuple):
+class BearingOutcome(NamedTuple):
     seen: Seen  # every believable bearing, whether the filter took it or not
     matches: tuple[Match, ...]
     in_doubt: bool  # a bearing was refused, or was too uncertain for one linear update
 
 
-NOTHING = Outcome(Seen([], np.zeros((0, 2)), np.zeros(0)), (), False)
+NOTHING = BearingOutcome(Seen([], np.zeros((0, 2)), np.zeros(0)), (), False)
 
 
 class BearingFrontEnd:
     def __init__(self, ekf: Ekf, settings: SlamSettings, budget: int, noise: LogNoise) -> None:
         self._ekf, self._budget, self._noise = ekf, budget, noise
-        self._slip = SlipMonitor(ekf)
+        self.steps = StepTest(ekf, settings.hypotheses)
         self.tracks = Tracks(ekf, settings, budget)
         self.heard = self.refused = 0  # bearings of known landmarks
 
-    def step(self, frame: Frame, travel_m: float) -> Outcome:
+    def step(self, frame: Frame, travel_m: float) -> BearingOutcome:
         known, new = self.tracks.sort(frame.bearings, travel_m)
         tracks = [self.tracks.by_id[bearing.landmark_id] for bearing in known]
         bearings_rad, variances_rad2 = self._measure([*known, *new], tracks)
@@ -57,7 +57,7 @@ class BearingFrontEnd:
                 ids, bearings_rad[count:], variances_rad2[count:], frame.time_s, travel_m
             )
             seen = seen.join(Seen(begun, bearings_rad[count:], variances_rad2[count:]))
-        return Outcome(seen, matches, in_doubt)
+        return BearingOutcome(seen, matches, in_doubt)
 
     def _measure(self, bearings: list[Bearing], tracks: list[Track]) -> tuple[Array, Array]:
         """Angles (m, 2) and their variances. The first bearings are those of `tracks`."""
@@ -71,7 +71,7 @@ class BearingFrontEnd:
             )
         return values[:, :2], values[:, 2] ** 2 + self._noise.bearing_variances_rad2(inverse_distances)
 
-    def _update(self, seen: Seen, travel_m: float) -> Outcome:
+    def _update(self, seen: Seen, travel_m: float) -> BearingOutcome:
         sightings, is_usable, pose_variances_rad2 = self._expect(seen)
         expected = sightings.expected
         misses_rad = np.abs(wrap_rad(seen.bearings_rad[:, 0] - expected.bearings_rad[:, 0]))
@@ -83,7 +83,7 @@ class BearingFrontEnd:
         if is_wild.sum() >= max(_JOLT_WITNESSES, 0.75 * len(is_wild)):  # so many are no misreadings
             self._ekf.widen(np.full(3, np.median(misses_rad) ** 2))  # a radian is about a metre of shove
             self.refused += len(is_wild)
-            return Outcome(seen, (), True)
+            return BearingOutcome(seen, (), True)
         is_refused = is_wild.copy()
         for index in np.flatnonzero(pose_variances_rad2 > _LINEAR_RAD**2):
             if seen.tracks[index].readings == 1:  # nothing could tell whether its one reading was a wrong one
@@ -99,14 +99,14 @@ class BearingFrontEnd:
             track.count(refused, travel_m)
         in_doubt = not agree.all() or (spreads_rad2[chosen] > _LINEAR_RAD**2).any()
         is_believed = ~is_wild | np.array([track.is_insistent for track in seen.tracks])
-        return Outcome(seen.take(np.flatnonzero(is_believed)), matches, bool(in_doubt))
+        return BearingOutcome(seen.take(np.flatnonzero(is_believed)), matches, bool(in_doubt))
 
     def _offer(self, sightings: Sightings) -> Array:
         """Update the filter with the sightings that agree, and say which those are."""
         if not len(sightings.bearings_rad):
             return np.zeros(0, bool)
         if not np.isnan(sightings.bearings_rad).any():
-            self._slip.check(sightings)
+            self.steps.check(sightings, np.ones(len(sightings.bearings_rad)))
         agree = find_consensus(*self._ekf.innovation(sightings)).agree
         self._ekf.update(sightings.take(agree))
         return agree

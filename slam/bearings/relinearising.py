@@ -12,6 +12,7 @@ from gazeslam.slam.bearings.adjustment import PLANAR_AXES, PRIOR_INVERSE_DISTANC
 from gazeslam.slam.bearings.history import History
 from gazeslam.slam.bearings.tracks import Seen, Track
 from gazeslam.slam.filter.ekf import Ekf
+from gazeslam.slam.filter.models.poses import planar_jacobian
 from gazeslam.slam.filter.state import BODY, CAMERA
 
 # Past either limit the filter goes on alone.
@@ -76,7 +77,9 @@ class Relineariser:
         is_enriched = self._rehear(solution)
 
         forward_m, left_m, turn_rad = between(filtered_pose, self._ekf.pose)
-        variances = self._ekf.pose_covariance.diagonal()
+        variances = self._ekf.covariance.project(
+            self._ekf.poses.blocks[:1], planar_jacobian(self._ekf.world_from_body[:3, 3])[None]
+        )[0].diagonal()
         sigmas_squared = (forward_m**2 + left_m**2) / variances[:2].sum() + turn_rad**2 / variances[2]
         agrees = sigmas_squared < _AGREEMENT_SIGMAS**2 and not is_enriched
         self._interval_s = 2 * self._interval_s if agrees else max(self._interval_s / 2, _SHORTEST_INTERVAL_S)

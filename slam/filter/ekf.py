@@ -2,14 +2,14 @@
 
 import numpy as np
 
-from gazeslam.slam.base.camera import Camera, HeadAngles
+from gazeslam.slam.base.camera import Camera
 from gazeslam.slam.base.datasheets import OdometryDatasheet
-from gazeslam.slam.base.geometry import Array, flatten, lift, wrap_rad
+from gazeslam.slam.base.geometry import Array, flatten, rotation_from_rpy, wrap_rad
 from gazeslam.slam.base.matrices import add_blocks
 from gazeslam.slam.filter.compressed.covariance import Covariance
+from gazeslam.slam.filter.models.lens import EstimatedLens
 from gazeslam.slam.filter.models.measurement import BASELINE, BEARING, INVERSE_DISTANCE, linearise_bearings
-from gazeslam.slam.filter.models.motion import PLANAR, Terrain, bias_covariance, predict_motion, step_effects
-from gazeslam.slam.filter.models.poses import planar_jacobian, turn_about
+from gazeslam.slam.filter.models.motion import PLANAR, Ride, aim_camera, predict_motion, step_effects
 from gazeslam.slam.filter.sightings import Expectations, Sightings
 from gazeslam.slam.filter.state import (
     BODY,
@@ -25,34 +25,55 @@ _LOCAL_GROWTH_STATES, _GROWTH_PER_LANDMARK, _MOST_GROWTH_STATES = 140, 0.15, 200
 _IDENTITY, _ZERO = np.eye(6), np.zeros((6, 6))
 
 
+# The calibration's errors, in three blocks.
+MOUNT, LENS, TIME_OFFSET, SHUTTER = slice(0, 3), slice(3, 7), 7, 8
+_AT_REST = np.zeros(4)
+
+
 class Ekf:
     """Landmarks and key frames are named by their rows in `landmarks` and `poses`.
 
-    Bearings carry no scale, so the map is in the odometry's own metres, and the odometry's scale error is
-    added to the reported covariance instead of being a state.
+    Bearings carry no scale, so a filter that held the wheels' scale would only imagine that it learned it.
+    The map is in the odometry's own metres instead, and `calibration.scale` turns it into true ones.
     """
 
     def __init__(
-        self,
-        start_pose: Array,
-        camera: Camera,
-        odometry: OdometryDatasheet,
-        head_sigma_rad: float,
-        terrain: Terrain | None = None,
+        self, camera: Camera, odometry: OdometryDatasheet, head_sigma_rad: float, in_saved_map: bool = False
     ) -> None:
-        self._camera, self._odometry, self.terrain = camera, odometry, terrain or Terrain()
-        self._head_sigma_rad = head_sigma_rad
-        self.origin_m = start_pose[:2].copy()  # the point that a scale error leaves in place
-        self.poses, self.landmarks = PoseTable(), LandmarkTable()
-        self.biases = np.zeros(6)
-        self.covariance = Covariance()
-        self.bias_blocks = self.covariance.add(bias_covariance(odometry, self.terrain))
-        self.add_pose(lift(start_pose))
-        self.add_pose(lift(start_pose))
-        self._moving_blocks = np.concatenate([self.poses.blocks[BODY], self.bias_blocks])
+        self._odometry, self._head_variance_rad2, self.ride = odometry, head_sigma_rad**2, Ride()
+        self.poses, self.landmarks, self.covariance = PoseTable(), LandmarkTable(), Covariance()
+        self.biases, self.calibration = np.zeros(6), np.zeros(9)
+        self.lens = EstimatedLens(camera, self.calibration[LENS])
+        floor_sigma_m = np.hypot(camera.height_error_sigma_m, camera.mount_xyz_m[2] * odometry.scale_sigma)
+        self.bias_sigmas = np.array(
+            [
+                *(odometry.turn_scale_sigma, odometry.drift_sigma_rad_per_m, 0.0),
+                *(odometry.crab_sigma_rad, odometry.scale_sigma * in_saved_map, floor_sigma_m),
+            ]
+        )
+        sigmas = [
+            *[camera.mount_error_sigma_rad] * 3,
+            *self.lens.sigmas,
+            camera.time_offset_sigma_s,
+            camera.rolling_shutter_sigma_s,
+        ]
+        self.calibration_sigmas = np.array(sigmas)
+        self.bias_blocks = self.covariance.add(np.diag(self.bias_sigmas**2))
+        self.calibration_blocks = self.covariance.add(np.diag(self.calibration_sigmas**2))
+        for _ in BODY, CAMERA:
+            self.add_pose(np.eye(4))
+        blocks = self.poses.blocks
+        self._moving_blocks = np.concatenate([blocks[BODY], self.bias_blocks])
+        self._aiming_blocks = np.concatenate([blocks[BODY], self.calibration_blocks[::2]])
+        self._resident_blocks = np.concatenate([self._moving_blocks, blocks[CAMERA], self.calibration_blocks])
         self._recent_blocks = self._moving_blocks
         self._settled_states = 0
-        self.step_forward_m, self.is_still = 0.0, True
+        self.camera_rate = np.zeros(6)  # the change of its pose per second, as an error
+        self.has_rolling_shutter = bool(camera.rolling_shutter_s or camera.rolling_shutter_sigma_s)
+
+    @property
+    def shutter_s(self) -> float:
+        return self.lens.raw.rolling_shutter_s + float(self.calibration[SHUTTER])
 
     @property
     def pose(self) -> Array:
@@ -66,41 +87,43 @@ class Ekf:
     def world_from_camera(self) -> Array:
         return self.poses.world_from_frame[CAMERA]
 
-    @property
-    def pose_covariance(self) -> Array:
-        """Of (x, y, yaw), in the world frame."""
-        position_m = self.poses.world_from_frame[BODY, :3, 3]
-        jacobian = planar_jacobian(position_m)
-        covariance = self.covariance.project(self.poses.blocks[BODY : BODY + 1], jacobian[None])[0]
-        scale_error_m = self._odometry.scale_sigma * (position_m[:2] - self.origin_m)
-        covariance[:2, :2] += scale_error_m[:, None] * scale_error_m
-        return covariance
-
     def positions_world_m(self, landmarks: Array) -> Array:
         return positions_world_m(self.poses, self.landmarks, landmarks)
 
-    def start_at(self, pose: Array) -> None:
-        """Set the start pose, before the first prediction."""
-        self.poses.world_from_frame[BODY], self.origin_m = lift(pose), pose[:2].copy()
-
-    def predict(self, step: Array, head: HeadAngles) -> None:
-        """Move by an odometry step (forward_m, left_m, turn_rad), and aim the camera by the head."""
+    def move(self, step: Array) -> None:
+        """Follow an odometry step (forward_m, left_m, turn_rad). `aim` comes next."""
         # The first frame after settling fetches what is being tracked; only growth beyond that counts.
         self._settled_states = self._settled_states or self.covariance.local_states
-        frames, blocks = self.poses.world_from_frame, self.poses.blocks
-        needed = np.concatenate([self._moving_blocks, blocks[CAMERA]])
         growth = _LOCAL_GROWTH_STATES + int(_GROWTH_PER_LANDMARK * np.count_nonzero(self.landmarks.alive))
-        if not self.covariance.make_room(self._settled_states + min(growth, _MOST_GROWTH_STATES), needed):
+        limit = self._settled_states + min(growth, _MOST_GROWTH_STATES)
+        if not self.covariance.make_room(limit, self._resident_blocks):
             self.settle()
-        moved = predict_motion(frames[BODY], self.biases, step, self._odometry, self.terrain)
-        frames[BODY], self.step_forward_m = moved.world_from_body, float(step[0])
-        self.is_still = bool(np.abs(step).sum() < 2e-3)
+        frames = self.poses.world_from_frame
+        moved = predict_motion(frames[BODY], self.biases, step, self._odometry, self.ride)
+        frames[BODY] = moved.world_from_body
+        self.biases *= moved.jacobian.diagonal()[6:]
         self.covariance.transform(self._moving_blocks, self._moving_blocks, moved.jacobian, moved.noise)
 
-        frames[CAMERA] = frames[BODY] @ self._camera.body_from_camera(head)
-        pan_and_tilt_axes = np.array([frames[BODY, :3, 2], frames[CAMERA, :3, 0]]).T
-        jitter = turn_about(frames[CAMERA]) @ pan_and_tilt_axes * self._head_sigma_rad
-        self.covariance.transform(blocks[CAMERA], blocks[BODY], _IDENTITY, jitter @ jitter.T)
+    def aim(
+        self, body_from_camera: Array, rates: Array = _AT_REST, jitter_rad2: tuple[float, float] = (0.0, 0.0)
+    ) -> None:
+        """Place the camera as stated, less the mount's error. `jitter_rad2` adds to pan's and tilt's noise."""
+        if self.calibration_sigmas[0]:
+            body_from_camera = body_from_camera.copy()
+            body_from_camera[:3, :3] = (
+                rotation_from_rpy(*self.calibration[MOUNT].tolist()) @ body_from_camera[:3, :3]
+            )
+        frames, head_rad2, ride = self.poses.world_from_frame, self._head_variance_rad2, self.ride
+        variances = (
+            head_rad2 + jitter_rad2[0],
+            head_rad2 + jitter_rad2[1],
+            ride.shake_rad**2,
+            ride.stamp_jitter_s**2,
+        )
+        frames[CAMERA], self.camera_rate, jacobian, noise = aim_camera(
+            frames[BODY], body_from_camera, rates, variances
+        )
+        self.covariance.transform(self.poses.blocks[CAMERA], self._aiming_blocks, jacobian, noise)
 
     def widen(self, variances: Array) -> None:
         """Add noise to the step just predicted: forward (m2), sideways (m2), turn (rad2)."""
@@ -129,24 +152,44 @@ class Ekf:
         self.poses.holders[key_frame] += 1
         return landmark
 
+    def tie_to_lens(self, landmarks: Array) -> None:
+        """New landmarks' directions were measured through the lens, each at the time of its own row."""
+        if self.lens.is_exact and not self.has_rolling_shutter:
+            return
+        expected, polar = self.expect(landmarks), self.landmarks.polar
+        polar[landmarks, :2] += polar[landmarks, :2] - expected.bearings_rad
+        if not self.lens.is_exact:
+            jacobian = np.eye(3, 9, 6)
+            for blocks, jacobians in zip(expected.blocks, expected.jacobians, strict=True):
+                jacobian[:2, :6] = -jacobians[:, 12:18]
+                self.covariance.transform(blocks[-1:], blocks[-3:], jacobian, _ZERO)
+
     def remove_landmark(self, landmark: int) -> None:
         self.covariance.remove(self.landmarks.block[landmark : landmark + 1])
         self.landmarks.alive[landmark] = False
         self.release(int(self.landmarks.anchor[landmark]))
 
-    def expect(self, landmarks: Array, observers: Array | None = None) -> Expectations:
-        """Where landmarks should be seen from the camera, or each from a key frame of its own."""
-        if observers is None:
-            observers = np.full(len(landmarks), CAMERA)
-        anchors = self.landmarks.anchor[landmarks]
-        blocks = np.concatenate(
-            [self.poses.blocks[observers], self.poses.blocks[anchors], self.landmarks.block[landmarks, None]],
-            1,
-        )
+    def expect(self, landmarks: Array) -> Expectations:
+        """Where landmarks should be seen from the camera."""
+        observers, anchors = np.full(len(landmarks), CAMERA), self.landmarks.anchor[landmarks]
+        columns = [
+            self.poses.blocks[observers],
+            self.poses.blocks[anchors],
+            self.landmarks.block[landmarks, None],
+        ]
+        if not self.lens.is_exact:
+            columns.insert(2, self.calibration_blocks[None, 1:].repeat(len(landmarks), axis=0))
+        blocks = np.concatenate(columns, 1)
         self.fetch(blocks.ravel())
         bearings_rad, jacobians = linearise_bearings(
-            self.poses.world_from_frame, observers, anchors, self.landmarks.polar[landmarks]
+            self.poses.world_from_frame, observers, anchors, self.landmarks.polar[landmarks], blocks.shape[1]
         )
+        if self.has_rolling_shutter or not self.lens.is_exact:
+            by_lens, row_shares = self.lens.linearise(bearings_rad)
+            by_lens[:, :, -1] = jacobians[:, BEARING, :6] @ self.camera_rate * row_shares[:, None]
+            bearings_rad += by_lens[:, :, -1] * self.shutter_s
+            if not self.lens.is_exact:
+                jacobians[:, BEARING, 12:18] = by_lens
         spread = self.covariance.project(blocks, jacobians)
         return Expectations(
             landmarks,
@@ -172,8 +215,12 @@ class Ekf:
         """Take in sightings, which the caller has gated."""
         if len(sightings.bearings_rad):
             self._recent_blocks = sightings.expected.blocks.ravel()
-            self.covariance.update(sightings.expected.blocks, *_measured(sightings))
-            self._correct()
+            self.measure(sightings.expected.blocks, *_measured(sightings))
+
+    def measure(self, blocks: Array, jacobians: Array, residuals: Array, noises: Array) -> None:
+        """Take in any linear measurement; see `Covariance.update`."""
+        self.covariance.update(blocks, jacobians, residuals, noises)
+        self._correct()
 
     def settle(self) -> None:
         """Pass all that was learned nearby on to the rest of the map."""
@@ -182,11 +229,7 @@ class Ekf:
             [self.poses.blocks[self.poses.alive].ravel(), self.landmarks.block[self.landmarks.alive]]
         )
         self._correct()
-        self.fetch(
-            np.concatenate(
-                [self._moving_blocks, self.poses.blocks[CAMERA], np.intersect1d(self._recent_blocks, in_use)]
-            )
-        )
+        self.fetch(np.concatenate([self._resident_blocks, np.intersect1d(self._recent_blocks, in_use)]))
         self._settled_states = 0
 
     def add_pose(self, world_from_frame: Array, covariance: Array = _ZERO) -> int:
@@ -194,7 +237,8 @@ class Ekf:
         row = self.poses.add()
         self.poses.world_from_frame[row] = world_from_frame
         self.poses.blocks[row] = self.covariance.add(covariance)
-        self.poses.holders[row] = 1
+        self.poses.holders[row], self.poses.serial[row] = 1, self.poses.made
+        self.poses.made += 1
         return row
 
     def fetch(self, blocks: Array) -> None:
@@ -207,6 +251,7 @@ class Ekf:
         corrections = self.covariance.take_corrections()
         apply_corrections(self.poses, self.landmarks, corrections)
         self.biases += corrections[self.bias_blocks].ravel()
+        self.calibration += corrections[self.calibration_blocks].ravel()
 
 
 def _measured(sightings: Sightings) -> tuple[Array, Array, Array]:

@@ -19,6 +19,8 @@ class PoseTable(Table):
         self.world_from_frame = self.column(4, 4)
         self.blocks = self.column(2, dtype=np.int64)
         self.holders = self.column(dtype=np.int64)  # a key frame goes when its last holder does
+        self.serial = self.column(dtype=np.int64)  # in the order of their making
+        self.made = 0
 
 
 class LandmarkTable(Table):

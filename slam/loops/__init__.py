@@ -1,1 +1,1 @@
-"""Recognising stored landmarks, and proving the match before the filter sees it."""
+"""Finding stored landmarks near where the filter expects them, and proving the match before it is used."""

@@ -1,1 +1,1 @@
-"""The landmark database, its upkeep and its saved form."""
+"""The mapper, which alone begins, keeps and drops landmarks, and the map's saved form."""

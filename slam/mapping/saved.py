@@ -8,6 +8,7 @@ from gazeslam.attention.images import to_grey
 from gazeslam.slam.base.geometry import Array
 from gazeslam.slam.filter.ekf import Ekf
 from gazeslam.slam.filter.models.poses import planar_jacobian, turn_about
+from gazeslam.slam.mapping.belief import Belief
 from gazeslam.slam.mapping.database import Database
 from gazeslam.slam.tracking.protocol import DESCRIPTOR_SIZE, PATCH_RADIUS_PX
 
@@ -40,7 +41,7 @@ class SavedMap:
     slant_information: Array
     seen_to_m: Array
     sightings: Array
-    doubt: Array
+    doubt: Array  # its non-planarity
 
     def __post_init__(self) -> None:
         """Raises ValueError, naming the array, if the arrays cannot be one map."""
@@ -75,9 +76,9 @@ _FROM_DATABASE: dict[str, tuple[int, ...]] = {
     "slant_information": (2, 2),
     "seen_to_m": (3,),
     "sightings": (),
-    "doubt": (),
 }
 _LANDMARK_SHAPES = _FROM_DATABASE | {
+    "doubt": (),
     "key_frames": (),
     "polar": (3,),
     "polar_covariances": (3, 3),
@@ -85,7 +86,8 @@ _LANDMARK_SHAPES = _FROM_DATABASE | {
 }
 
 
-def export_map(ekf: Ekf, database: Database, rows: Array, intrinsics: Array) -> SavedMap:
+def export_map(ekf: Ekf, database: Database, rows: Array, origin_m: Array, scale: float) -> SavedMap:
+    """In true metres: `scale` of them in each of the filter's, about `origin_m`."""
     ekf.settle()
     database.sift_of(rows)
     key_frames, first, index = np.unique(ekf.landmarks.anchor[rows], return_index=True, return_inverse=True)
@@ -96,22 +98,25 @@ def export_map(ekf: Ekf, database: Database, rows: Array, intrinsics: Array) -> 
         @ ekf.covariance.stored_marginals(ekf.poses.blocks[key_frames])
         @ jacobians.transpose(0, 2, 1)
     )
+    world_from_camera[:, :3, 3] = origin_m + scale * (world_from_camera[:, :3, 3] - origin_m)
+    per_polar = np.array([1, 1, 1 / scale])
+    polar_covariances = ekf.covariance.stored_marginals(ekf.landmarks.block[rows, None])
     return SavedMap(
-        intrinsics=intrinsics,
-        origin_m=ekf.origin_m,
+        intrinsics=ekf.lens.intrinsics[:4],
+        origin_m=origin_m[:2],
         key_frame_world_from_camera=world_from_camera,
         key_frame_covariances=covariances + database.map_covariance[rows[first]],
         key_frames=index,
-        polar=ekf.landmarks.polar[rows],
-        polar_covariances=ekf.covariance.stored_marginals(ekf.landmarks.block[rows, None]),
-        positions_world_m=ekf.positions_world_m(rows),
+        polar=ekf.landmarks.polar[rows] * per_polar,
+        polar_covariances=polar_covariances * np.outer(per_polar, per_polar),
+        positions_world_m=origin_m + scale * (ekf.positions_world_m(rows) - origin_m),
+        doubt=database.non_planarity[rows],
         **{name: getattr(database, name)[rows] for name in _FROM_DATABASE},
     )
 
 
-def import_map(saved: SavedMap, ekf: Ekf, database: Database) -> None:
+def import_map(saved: SavedMap, ekf: Ekf, database: Database, belief: Belief) -> None:
     """The map becomes the frame of reference. Its own error is kept aside, and added when reporting."""
-    ekf.origin_m = saved.origin_m
     for number, world_from_camera in enumerate(saved.key_frame_world_from_camera):
         effects = np.concatenate([np.eye(6, 3), turn_about(world_from_camera)], axis=1) * _KEY_FRAME_SIGMAS
         key_frame = ekf.add_pose(world_from_camera, effects @ effects.T)
@@ -122,7 +127,8 @@ def import_map(saved: SavedMap, ekf: Ekf, database: Database) -> None:
                 getattr(database, name)[row] = getattr(saved, name)[index]
             database.patch[row] = to_grey(database.patch_rgb[row])
             database.is_landmark[row] = database.is_stored[row] = True
-            database.triangulated_variance[row] = np.inf
+            database.triangulated_variance[row], database.non_planarity[row] = np.inf, saved.doubt[index]
+            database.evidence[row] = belief.after(saved.sightings[index])
             database.born_at_travel_m[row] = database.seen_at_travel_m[row] = -np.inf
             database.inverse_distance_variance[row] = saved.polar_covariances[index, 2, 2]
             database.map_covariance[row] = saved.key_frame_covariances[number]

@@ -3,34 +3,29 @@
 import math
 from typing import NamedTuple
 
+import cv2
 import numpy as np
 
-from gazeslam.slam.base.camera import Camera
 from gazeslam.slam.base.geometry import Array
 from gazeslam.slam.base.matrices import transform_covariances
 from gazeslam.slam.filter.ekf import Ekf
 from gazeslam.slam.filter.models.motion import PLANAR
 from gazeslam.slam.filter.sightings import Sightings
 from gazeslam.slam.mapping.database import SLANT_PRIOR, Database
-from gazeslam.slam.tracking.projection import (
-    Looks,
-    extend_stretches,
-    find_in_view,
-    to_bearings,
-    view_novelties,
-)
-from gazeslam.slam.tracking.protocol import Findings, Searches, Tracker, View
+from gazeslam.slam.mapping.mapper import Mapper
+from gazeslam.slam.mapping.viewpoints import view_novelties
+from gazeslam.slam.tracking.projection import Looks, find_in_view
+from gazeslam.slam.tracking.protocol import PATCH_RADIUS_PX, Findings, Searches, Tracker, View
 
 MIN_SCORE = 0.8
 MAX_NOVELTY = 0.6
-# The product of two errors is not Gaussian and persists from frame to frame, so its variance counts thrice.
-_SECOND_ORDER_WEIGHT = 3.0
 # Errors last for several frames, so the noise is set to keep chi-squares well under their nominal 2.
-_HIGH_SURPRISE, _HIGH_SHARE, _CALIBRATION_RATE = 1.5, 0.3, 0.02
+_HIGH_CHI2, _HIGH_SHARE, _NOISE_RATE = 1.5, 0.3, 0.02
 # A new point is searched for widely, to meet its rivals: on a fine repeating pattern, slip would pass unseen.
 _FIRST_SEARCH_PX2 = 2.5**2 * np.eye(2)
-_WORST_DOUBT, _DOUBT_PERIOD = 5.0, 3
+_PLANARITY_PERIOD = 3
 _SLANT_MEMORY = 0.6  # successive views share their errors, so their information does not simply add
+_RELIST_M = 1.0
 
 
 class Observations(NamedTuple):
@@ -53,32 +48,55 @@ class Observations(NamedTuple):
 
 
 class Observer:
-    def __init__(self, camera: Camera, ekf: Ekf, database: Database, tracker: Tracker) -> None:
-        self.intrinsics = np.array([*camera.intrinsics, camera.width, camera.height], float)
-        self._ekf, self._database, self._tracker = ekf, database, tracker
-        self._noise_factor = 1.0
+    def __init__(self, ekf: Ekf, database: Database, mapper: Mapper, tracker: Tracker) -> None:
+        self._ekf, self._database, self._mapper, self._tracker = ekf, database, mapper, tracker
+        self.noise_factor = 1.0
+        self._hidden: Array | None = None
+        self._shunned: Array | None = None
+        self._listed_at_m = [math.inf] * 3
 
-    def calibrate(self, surprises: Array) -> None:
-        """Follow how much noisier the sightings are than the tracker says, from their chi-squares."""
-        excess = np.count_nonzero(surprises > _HIGH_SURPRISE) - _HIGH_SHARE * len(surprises)
-        self._noise_factor = min(max(self._noise_factor * math.exp(_CALIBRATION_RATE * excess), 1.0), 50.0)
+    def follow_noise(self, chi2: Array) -> None:
+        """Learn how much noisier the sightings are than the tracker says."""
+        excess = np.count_nonzero(chi2 > _HIGH_CHI2) - _HIGH_SHARE * len(chi2)
+        self.noise_factor = min(max(self.noise_factor * math.exp(_NOISE_RATE * excess), 1.0), 50.0)
+
+    def hide(self, hidden: Array | None) -> None:
+        if hidden is not self._hidden:
+            self._hidden, reach = hidden, np.ones((PATCH_RADIUS_PX - 1,) * 2)
+            self._shunned = None if hidden is None else cv2.dilate(hidden.view(np.uint8), reach)
+
+    def is_shown(self, pixels_uv: Array) -> Array:
+        """Which pixels lie clear of what the frame hides."""
+        if self._shunned is None:
+            return np.ones(len(pixels_uv), bool)
+        u, v = np.minimum(np.maximum(pixels_uv, 0), self._ekf.lens.intrinsics[4:] - 1).astype(int).T
+        return self._shunned[v, u] == 0
+
+    def nearby(self) -> Array:
+        """A neighbour list. A grid would not serve, since distant landmarks can be recognised from far around."""
+        database, camera = self._database, self._ekf.world_from_camera
+        if math.dist(here_m := camera[:3, 3].tolist(), self._listed_at_m) > _RELIST_M:
+            rows, self._listed_at_m = database.rows, here_m
+            novelty, offsets_m = self.novelty(camera, rows)
+            # The way until the next list, and as much again for corrections of the map.
+            database.is_far[rows] = novelty * (offsets_m - 2 * _RELIST_M) > MAX_NOVELTY * offsets_m
+        return np.nonzero(database.alive & ~database.is_far)[0]
 
     def in_view(self, world_from_camera: Array, rows: Array) -> Looks:
         """Those of the points `rows` that should be recognisable from a pose."""
-        landmarks, database = self._ekf.landmarks, self._database
-        return Looks(
-            *find_in_view(
-                world_from_camera,
-                self.intrinsics,
-                MAX_NOVELTY,
-                rows,
-                self._ekf.poses.world_from_frame,
-                landmarks.anchor,
-                landmarks.polar,
-                database.slant,
-                database.seen_to_m,
-            )
+        ekf, database = self._ekf, self._database
+        places = ekf.poses.world_from_frame, ekf.landmarks.anchor, ekf.landmarks.polar
+        rows, ideal_uv, warps, novelty = find_in_view(
+            world_from_camera,
+            ekf.lens.intrinsics,
+            MAX_NOVELTY,
+            rows,
+            *places,
+            database.slant,
+            database.seen_to_m,
         )
+        looks = Looks(rows, ekf.lens.pixels(ideal_uv), warps, novelty)
+        return looks if self._shunned is None else looks.take(self.is_shown(looks.pixels_uv))
 
     def novelty(self, world_from_camera: Array, rows: Array) -> Array:
         """See `view_novelties`."""
@@ -97,53 +115,40 @@ class Observer:
             looks.warps,
             database.slant_information[rows] + SLANT_PRIOR,
             database.blur_px2[rows],
-            ~database.is_tracked[rows] | (database.sightings[rows] % _DOUBT_PERIOD == _DOUBT_PERIOD - 1),
+            ~database.is_tracked[rows] | ((database.sightings[rows] + 1) % _PLANARITY_PERIOD == 0),
             database.descriptor[rows],
         )
         findings = self._tracker.find(view, searches)
-        return findings._replace(doubts=findings.doubts / self._noise_factor)
+        return findings._replace(doubts=findings.doubts / self.noise_factor)
 
     def observe(self, view: View, looks: Looks, step_variances: Array | None = None) -> Observations:
         """Search where the filter expects each point, or wider by more noise on the last odometry step."""
-        expected = self._ekf.expect(looks.rows)
-        # Until the filter has used a point, its triangulation knows its distance better than the filter does.
-        variances = np.minimum(
-            expected.inverse_distance_variances, self._database.triangulated_variance[looks.rows]
-        )
-        spread = expected.covariances_given(variances)
+        ekf = self._ekf
+        expected = ekf.expect(looks.rows)
+        if ekf.has_rolling_shutter:
+            looks = looks._replace(pixels_uv=ekf.lens.pixels_of(expected.bearings_rad))
+        spread = expected.covariances_given(self._mapper.distance_variances(expected))
         if step_variances is not None:
-            effects = self._ekf.by_step(expected)[:, :, PLANAR]
+            effects = ekf.by_step(expected)[:, :, PLANAR]
             spread += effects * step_variances @ effects.transpose(0, 2, 1)
-        covariances_px2 = transform_covariances(to_bearings(self.intrinsics, looks.pixels_uv)[2], spread)
+        covariances_px2 = transform_covariances(ekf.lens.bearings(looks.pixels_uv)[2], spread)
         covariances_px2[self._database.sightings[looks.rows] == 0] += _FIRST_SEARCH_PX2
         findings = self.search(view, looks, covariances_px2)
-
-        bearings_rad, by_pixel, _ = to_bearings(self.intrinsics, findings.pixels_uv)
-        noises = transform_covariances(by_pixel, self._noise_factor * findings.noises_px2)
-        noises += (_SECOND_ORDER_WEIGHT * variances)[:, None, None] * expected.baseline_covariances_m2
-        sightings = Sightings(expected, bearings_rad, noises)
+        bearings_rad, by_pixel, _ = ekf.lens.bearings(findings.pixels_uv)
+        noises_rad2 = transform_covariances(by_pixel, self.noise_factor * findings.noises_px2)
+        sightings = self._mapper.sightings(expected, bearings_rad, noises_rad2)
         return Observations(looks.rows, findings.scores >= MIN_SCORE, findings, sightings, covariances_px2)
 
-    def remember(self, seen: Observations, travel_m: float) -> None:
-        """Record sightings that were believed."""
-        database, rows, findings = self._database, seen.rows, seen.findings
-        database.sightings[rows] += 1
-        checks, rest = np.divmod(database.sightings[rows], _DOUBT_PERIOD)
-        change = np.minimum(findings.doubts, _WORST_DOUBT) - database.doubt[rows]
-        database.doubt[rows] += change * (rest == 0) / np.maximum(checks, 1)
-        database.misses[rows] = 0
-        database.pixel_rate_uv[rows] = findings.pixels_uv - database.last_pixel_uv[rows]
-        database.pixel_rate_uv[rows[~database.is_tracked[rows]]] = 0.0
+    def remember(self, rows: Array, findings: Findings, was_tracked: Array) -> None:
+        """Keep the looks of sightings that the mapper has taken."""
+        database = self._database
+        checks, rest = np.divmod(database.sightings[rows], _PLANARITY_PERIOD)
+        due = rest == 0
+        self._mapper.belief.weigh_planarity(rows[due], findings.doubts[due], checks[due])
+        database.pixel_rate_uv[rows] = (findings.pixels_uv - database.last_pixel_uv[rows]) * was_tracked[
+            :, None
+        ]
         database.last_pixel_uv[rows] = findings.pixels_uv
-        database.is_tracked[rows] = True
-        database.seen_at_travel_m[rows] = travel_m
-        database.inverse_distance_variance[rows] = np.minimum(
-            seen.sightings.expected.inverse_distance_variances, database.triangulated_variance[rows]
-        )
         database.slant[rows] += findings.slant_changes
         known = database.slant_information[rows]
         database.slant_information[rows] = _SLANT_MEMORY * known + findings.slant_informations
-        ekf = self._ekf
-        extend_stretches(
-            ekf.world_from_camera, ekf.poses.world_from_frame, ekf.landmarks.anchor, rows, database.seen_to_m
-        )

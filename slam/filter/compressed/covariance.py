@@ -78,6 +78,10 @@ class Covariance:
         self._blocks.is_idle[targets] = self._blocks.is_idle[sources] = False
         _transform(self._local, slot[targets], slot[sources], jacobian, noise)
 
+    def variances(self, blocks: Array) -> Array:
+        """Of the states of local blocks."""
+        return self._local.diagonal().reshape(-1, 3)[self._blocks.slot[blocks]].ravel()
+
     def project(self, blocks: Array, jacobians: Array) -> Array:
         """H P H' for each measurement alone: local `blocks` (m, k), `jacobians` (m, d, 3k) -> (m, d, d)."""
         return _project(self._local, self._blocks.slot[blocks], jacobians)

@@ -42,14 +42,14 @@ def unrotate(pose: Array, x: float, y: float, z: float) -> tuple[float, float, f
 
 @compiled
 def linearise_bearings(
-    poses: Array, observers: Array, anchors: Array, landmarks: Array
+    poses: Array, observers: Array, anchors: Array, landmarks: Array, blocks: int = 5
 ) -> tuple[Array, Array]:
-    """Bearings (m, 2), and Jacobians (m, 5, 15) by the observer's error, the anchor's and the landmark.
+    """Bearings (m, 2), and Jacobians (m, 5, 3 blocks) by the observer's error, the anchor's and, last, the landmark.
 
     The `BASELINE` rows are the part of the bearing's derivative that a unit of inverse distance multiplies.
     """
     bearings = np.zeros((len(landmarks), 2))
-    jacobians = np.zeros((len(landmarks), 5, 15))
+    jacobians = np.zeros((len(landmarks), 5, 3 * blocks))
     for m in range(len(landmarks)):
         observer, anchor, out = poses[observers[m]], poses[anchors[m]], jacobians[m]
         azimuth, elevation, rho = landmarks[m, 0], landmarks[m, 1], landmarks[m, 2]
@@ -76,12 +76,12 @@ def linearise_bearings(
                 out[2 + row, 6 + axis], out[2 + row, 9 + axis] = slope[axis], lever
                 out[row, 6 + axis] = rho * slope[axis]
                 out[row, 9 + axis] = rho * lever + ray[i] * slope[j] - ray[j] * slope[i]
-                out[row, 12] += slope[axis] * by_azimuth[axis]
-                out[row, 13] += slope[axis] * by_elevation[axis]
-                out[row, 14] += slope[axis] * base[axis]
+                out[row, -3] += slope[axis] * by_azimuth[axis]
+                out[row, -2] += slope[axis] * by_elevation[axis]
+                out[row, -1] += slope[axis] * base[axis]
         # Only the relative pose matters, so the observer's derivative is the anchor's, negated.
         for row in range(4):
             for k in range(6):
                 out[row, k] = -out[row, 6 + k]
-        out[4, 14] = 1.0
+        out[4, -1] = 1.0
     return bearings, jacobians

@@ -1,7 +1,6 @@
 """How odometry moves the robot, and what that does to its error."""
 
 import math
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -15,19 +14,25 @@ from gazeslam.slam.filter.models.poses import apply_error, turn_about
 # A turn smaller than this many sigmas of its own noise says nothing of the turn scale. Taken at face value
 # it would bias that scale, since on a straight the reported turn *is* the noise.
 _REAL_TURN_SIGMAS = 4.0
+_WANDER_M = 5.0
 # Columns of `step_effects`.
 PLANAR, _SHIFTS, _TURNS = slice(0, 3), (0, 1, 3), (4, 5, 2)
 
 
-@dataclass(frozen=True, slots=True)
-class Terrain:
+# The biases, in two blocks. `SCALE` is the odometry's error in the map's metres. `FLOOR` is how far the floor
+# lies below the body's origin, in those metres too.
+TURN_SCALE, DRIFT, CLIMB, CRAB, SCALE, FLOOR = range(6)
+
+
+class Ride(NamedTuple):
     """What planar odometry leaves out. The defaults are a smooth floor; `Roughness` finds worse."""
 
     tilt_rad_per_sqrt_m: float = 0.001
-    levelling_distance_m: float = 20.0  # pitch and roll return to zero over this distance
     height_m_per_sqrt_m: float = 0.0007
     sideways_m_per_sqrt_m: float = 0.001
-    climb_sigma: float = 0.01  # a camera mounted with a wrong pitch seems to climb steadily
+    shake_rad: float = 0.0  # of the camera's pitch and roll, anew in each frame
+    stamp_jitter_s: float = 0.0
+    levelling_distance_m: float = 20.0  # pitch and roll return to zero over this distance
     # How fast the direction of travel wanders from the body's axis, sideways and upward.
     crab_rad_per_sqrt_m: float = 0.0
     climb_per_sqrt_m: float = 0.0
@@ -39,50 +44,47 @@ class Prediction(NamedTuple):
     noise: Array  # (12, 12)
 
 
-def bias_covariance(odometry: OdometryDatasheet, terrain: Terrain) -> Array:
-    """The prior of the biases: turn scale, drift (rad/m), climb and crab (rad), padded to two blocks."""
-    sigmas = odometry.turn_scale_sigma, odometry.drift_sigma_rad_per_m, terrain.climb_sigma
-    return np.diag([*sigmas, odometry.crab_sigma_rad, 0.0, 0.0]) ** 2
-
-
-def step_variances(step: Array, odometry: OdometryDatasheet, terrain: Terrain) -> tuple[float, float, float]:
+def step_variances(step: Array, odometry: OdometryDatasheet, ride: Ride) -> tuple[float, float, float]:
     """The white noise of an odometry step: forward, sideways, turn."""
     length_m = math.hypot(step[0], step[1])
     return (
         odometry.distance_noise_m_per_sqrt_m**2 * length_m,
-        terrain.sideways_m_per_sqrt_m**2 * length_m,
+        ride.sideways_m_per_sqrt_m**2 * length_m,
         odometry.heading_noise_rad_per_sqrt_m**2 * length_m
         + odometry.turn_noise_rad_per_sqrt_rad**2 * abs(step[2]),
     )
 
 
 def predict_motion(
-    world_from_body: Array, biases: Array, step: Array, odometry: OdometryDatasheet, terrain: Terrain
+    world_from_body: Array, biases: Array, step: Array, odometry: OdometryDatasheet, ride: Ride
 ) -> Prediction:
     forward_m, left_m, reported_rad = step.tolist()
-    turn_scale, drift_rad_per_m, climb, crab_rad = biases[:4].tolist()
+    turn_scale, drift_rad_per_m, climb, crab_rad, scale = biases[:FLOOR].tolist()
     travel_m = math.copysign(math.hypot(forward_m, left_m), forward_m)
     turn_rad = (reported_rad - drift_rad_per_m * travel_m) / (1 + turn_scale)
     # The chord of an arc swings by half of any change in its turn.
     swing_rad = (turn_rad - reported_rad) / 2 + crab_rad
-    cos, sin = math.cos(swing_rad), math.sin(swing_rad)
+    cos, sin = (1 - scale) * math.cos(swing_rad), (1 - scale) * math.sin(swing_rad)
     motion = lift(np.array([cos * forward_m - sin * left_m, sin * forward_m + cos * left_m, turn_rad]))
     motion[2, 3] = climb * travel_m
 
-    forward_m2, sideways_m2, turn_rad2 = step_variances(step, odometry, terrain)
+    forward_m2, sideways_m2, turn_rad2 = step_variances(step, odometry, ride)
     length_m = abs(travel_m)
-    height_m2 = terrain.height_m_per_sqrt_m**2 * length_m
-    tilt_rad2 = terrain.tilt_rad_per_sqrt_m**2 * (length_m + 0.2 * abs(turn_rad))
+    height_m2 = ride.height_m_per_sqrt_m**2 * length_m
+    tilt_rad2 = ride.tilt_rad_per_sqrt_m**2 * (length_m + 0.2 * abs(turn_rad))
     is_real_turn = turn_rad**2 > _REAL_TURN_SIGMAS**2 * turn_rad2
     pose, jacobian, noise = _advance(
         world_from_body,
         motion,
-        1 - math.exp(-length_m / terrain.levelling_distance_m),
+        1 - math.exp(-length_m / ride.levelling_distance_m),
         (forward_m2, sideways_m2, height_m2, turn_rad2, tilt_rad2, tilt_rad2),
         (-turn_rad * is_real_turn / (1 + turn_scale), -travel_m / (1 + turn_scale), travel_m),
     )
-    noise[8, 8] = terrain.climb_per_sqrt_m**2 * length_m
-    noise[9, 9] = terrain.crab_rad_per_sqrt_m**2 * length_m
+    noise[8, 8] = ride.climb_per_sqrt_m**2 * length_m
+    noise[9, 9] = ride.crab_rad_per_sqrt_m**2 * length_m
+    # What has wandered comes back. A crab angle that the datasheet allows for is there to stay.
+    jacobian[8, 8] = math.exp(-length_m / _WANDER_M)
+    jacobian[9, 9] = 1.0 if odometry.crab_sigma_rad else jacobian[8, 8]
     return Prediction(pose, jacobian, noise)
 
 
@@ -105,6 +107,7 @@ def _advance(
         for i in range(6):
             effects[i, 3] += (about[i, axis] + about_before[i, axis]) / 2 * pose[axis, 2]
         jacobian[axis, 9] = before[axis, 1] * motion[0, 3] - before[axis, 0] * motion[1, 3]
+        jacobian[axis, 10] = -before[axis, 0] * motion[0, 3] - before[axis, 1] * motion[1, 3]
     for i in range(6):
         jacobian[i, i] = jacobian[6 + i, 6 + i] = 1.0
         for axis in range(2):
@@ -129,3 +132,33 @@ def step_effects(world_from_body: Array) -> Array:
             for i in range(6):
                 effects[i, _TURNS[axis]] += about[i, k] * world_from_body[k, axis]
     return effects
+
+
+@compiled
+def aim_camera(
+    world_from_body: Array, body_from_camera: Array, rates: Array, variances: tuple[float, ...]
+) -> tuple[Array, Array, Array, Array]:
+    """The camera's pose, its rate as an error per second, and its error's Jacobian and white noise.
+
+    `rates` are those of `Motion`. The Jacobian (6, 12) is by the body's error, the mount's, and the block that
+    holds the time offset in its middle. `variances` are of pan, tilt, shake and the stamp.
+    """
+    pose = product(world_from_body, body_from_camera)
+    about, moves = turn_about(pose), step_effects(world_from_body)
+    jacobian, effects, rate = np.zeros((6, 12)), np.zeros((5, 6)), np.zeros(6)
+    for i in range(6):
+        jacobian[i, i] = 1.0
+        for k in range(3):
+            effects[1, i] += about[i, k] * pose[k, 0]
+            for axis in range(3):
+                jacobian[i, 6 + axis] += about[i, k] * world_from_body[k, axis]
+        effects[0, i], effects[2, i], effects[3, i] = jacobian[i, 8], moves[i, 4], moves[i, 5]
+        rate[i] = rates[0] * moves[i, 0] + rates[1] * moves[i, 2]
+        rate[i] += (rates[2] - rates[1]) * effects[0, i] + rates[3] * effects[1, i]
+        jacobian[i, 10] = effects[4, i] = rate[i]
+    noise = np.zeros((6, 6))
+    for k, variance in enumerate((variances[0], variances[1], variances[2], variances[2], variances[3])):
+        for i in range(6):
+            for j in range(6):
+                noise[i, j] += variance * effects[k, i] * effects[k, j]
+    return pose, rate, jacobian, noise

@@ -1,4 +1,4 @@
-"""A level camera's planar pose from rays to known points, some of them wrongly matched."""
+"""PnP in the plane: a level camera's pose from rays to known points, some of them wrongly matched."""
 
 from typing import NamedTuple
 
@@ -13,13 +13,13 @@ _NEIGHBOURS_M = 6.0
 _SIGMAS_RAD = np.array([0.005, 0.01])
 
 
-class Resection(NamedTuple):
+class PoseFit(NamedTuple):
     pose: Array  # of a frame with the body's axes and the camera's centre
     covariance: Array
     inliers: Array
 
 
-def resect(points_m: Array, rays: Array, gate_sigmas: float, most: int = 1) -> list[Resection]:
+def solve_pnp(points_m: Array, rays: Array, gate_sigmas: float, most: int = 1) -> list[PoseFit]:
     """The best supported distinct poses, best first.
 
     `points_m` (n, 3) are x, y in the world and the height above the camera; `rays` are in the body's axes.
@@ -27,7 +27,7 @@ def resect(points_m: Array, rays: Array, gate_sigmas: float, most: int = 1) -> l
     bearings_rad = _bearings(rays)
     poses = _solve_pairs(points_m, rays / np.hypot(rays[:, :1], rays[:, 1:2]))
     support = (_errors(poses, points_m, bearings_rad) ** 2).sum(axis=2) < (2 * gate_sigmas) ** 2
-    results: list[Resection] = []
+    results: list[PoseFit] = []
     while len(poses) and len(results) < most:
         best = int(support.sum(axis=1).argmax())
         if support[best].sum() < 3:
@@ -37,7 +37,7 @@ def resect(points_m: Array, rays: Array, gate_sigmas: float, most: int = 1) -> l
     return results
 
 
-def improve(pose: Array, covariance: Array, points_m: Array, rays: Array, gate_sigmas: float) -> Resection:
+def improve(pose: Array, covariance: Array, points_m: Array, rays: Array, gate_sigmas: float) -> PoseFit:
     """A pose that is roughly known, corrected by the rays that agree with it. One ray is enough."""
     errors, jacobians = _linearise(pose, points_m, _bearings(rays))
     jacobian = jacobians.reshape(-1, 3)
@@ -45,7 +45,7 @@ def improve(pose: Array, covariance: Array, points_m: Array, rays: Array, gate_s
     inliers = find_consensus(errors, spread, gate_sigmas**2).agree
     jacobian = jacobians[inliers].reshape(-1, 3)
     covariance = np.linalg.inv(jacobian.T @ jacobian + np.linalg.inv(covariance))
-    return Resection(pose + covariance @ jacobian.T @ errors[inliers].ravel(), covariance, inliers)
+    return PoseFit(pose + covariance @ jacobian.T @ errors[inliers].ravel(), covariance, inliers)
 
 
 def _bearings(rays: Array) -> Array:
@@ -86,13 +86,11 @@ def _linearise(pose: Array, points_m: Array, bearings_rad: Array) -> tuple[Array
     return errors[0], (errors[0] - errors[1:]).transpose(1, 2, 0) / step
 
 
-def _refine(
-    pose: Array, inliers: Array, points_m: Array, bearings_rad: Array, gate_sigmas: float
-) -> Resection:
+def _refine(pose: Array, inliers: Array, points_m: Array, bearings_rad: Array, gate_sigmas: float) -> PoseFit:
     for _ in range(4):
         errors, jacobians = _linearise(pose, points_m[inliers], bearings_rad[inliers])
         jacobian = jacobians.reshape(-1, 3)
         covariance = np.linalg.inv(jacobian.T @ jacobian + np.eye(3))
         pose = pose + covariance @ jacobian.T @ errors.ravel()
         inliers = (_errors(pose[None], points_m, bearings_rad)[0] ** 2).sum(axis=1) < gate_sigmas**2
-    return Resection(pose, covariance, inliers)
+    return PoseFit(pose, covariance, inliers)

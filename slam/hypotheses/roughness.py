@@ -1,0 +1,64 @@
+"""Learning how rough the ride is, from the errors of ordinary steps in sigmas.
+
+An error that keeps its direction for a while is the ground's. One that changes with each frame is the camera's.
+Each noise grows while its errors exceed one sigma, and fades otherwise.
+"""
+
+import math
+
+import numpy as np
+
+from gazeslam.slam.base.geometry import Array
+from gazeslam.slam.filter.ekf import Ekf
+from gazeslam.slam.filter.models.motion import Ride
+
+_SMOOTH = Ride()
+# Of the ground's tilt, height and sideways noise as multiples of `_SMOOTH`'s, the shake, and the stamps.
+_LEAST = np.array([1.0, 1.0, 1.0, 1e-4, 3e-4])
+_FIRST = np.array([2.0, 10.0, 1.0, 0.005, 0.003])
+_MOST = np.array([30.0, 100.0, 30.0, 0.03, 0.03])
+_TREND_MEMORY, _MOST_CHI2, _SETTLING_STEPS = 0.7, 12.0, 40
+_WANDER_RAD_PER_SQRT_M = 0.001  # of the direction of travel, per multiple
+
+
+class Roughness:
+    def __init__(self, ekf: Ekf, rate: float) -> None:
+        self._ekf, self._rate, self._steps = ekf, rate, 0
+        self._trend, self._last = np.zeros((2, 6))
+        self._levels = (_FIRST if rate else _LEAST).copy()
+        self._apply()
+
+    def follow(self, scores: Array) -> None:
+        """`scores` are along the axes of `step_effects`."""
+        self._trend = _TREND_MEMORY * self._trend + math.sqrt(1 - _TREND_MEMORY**2) * scores
+        _, sideways, _, height, roll, pitch = (self._trend**2).tolist()
+        _, _, yaw_flicker, _, roll_flicker, pitch_flicker = ((scores - self._last) ** 2 / 2).tolist()
+        self._last = scores
+        is_turning = abs(self._ekf.camera_rate[5]) > 0.2
+        chi2 = [
+            (roll + pitch) / 2,
+            height,
+            sideways,
+            (roll_flicker + pitch_flicker) / 2,
+            yaw_flicker if is_turning else 1,
+        ]
+        self._steps += 1
+        rate = self._rate * (0.4 + 1.6 / (1 + self._steps / _SETTLING_STEPS))
+        levels = self._levels * np.exp(rate * (np.minimum(chi2, _MOST_CHI2) - 1))
+        # Ground that shoves the robot about also rocks it. Otherwise some landmark is to blame.
+        levels[2] = min(levels[2], 4 * levels[0] - 2.5)
+        self._levels = np.minimum(np.maximum(levels, _LEAST), _MOST)
+        self._apply()
+
+    def _apply(self) -> None:
+        tilt, height, sideways, shake_rad, stamp_jitter_s = self._levels.tolist()
+        self._ekf.ride = Ride(
+            _SMOOTH.tilt_rad_per_sqrt_m * tilt,
+            _SMOOTH.height_m_per_sqrt_m * height,
+            _SMOOTH.sideways_m_per_sqrt_m * sideways,
+            shake_rad,
+            stamp_jitter_s,
+            _SMOOTH.levelling_distance_m * tilt**2,  # rough ground has hills
+            _WANDER_RAD_PER_SQRT_M * max(sideways - 2, 0),
+            _WANDER_RAD_PER_SQRT_M * max(min(height, tilt) - 2, 0),
+        )

@@ -1,0 +1,81 @@
+"""The moments at which the robot may have been moved without its wheels' knowledge.
+
+Each keeps its log-odds until landmarks from before it decide: those found speak against it, those missing for it.
+The filter itself stays with the wheels, so a false alarm costs nothing.
+"""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from gazeslam.slam.base.geometry import Array
+
+_NEGLIGIBLE, _REPORTED, MOST_LOG_ODDS = -9.0, -1.0, 30.0  # log-odds
+_CARRY_SIGMAS = np.array([100.0, 100.0, math.pi / math.sqrt(3)])
+
+
+@dataclass(slots=True)
+class Move:
+    serial: int  # of the first key frame after it
+    time_s: float
+    place_m: Array
+    log_odds: float
+    sigmas: Array  # of (x, y, yaw)
+    is_carry: bool = False
+
+    @property
+    def probability(self) -> float:
+        return 1 / (1 + math.exp(-self.log_odds))
+
+    def covariance_at(self, pose: Array) -> Array:
+        """What it has become by now, since a wrong heading grows into a wrong place."""
+        east_m, north_m = pose[:2] - self.place_m
+        effects = np.array([[1, 0, -north_m], [0, 1, east_m], [0, 0, 1]]) * self.sigmas
+        return effects @ effects.T
+
+
+class UnnoticedMoves:
+    def __init__(self) -> None:
+        self.moves: list[Move] = []
+        self.likely: list[Move] = []  # more likely than not, oldest first
+        self._reported: list[Move] = []
+
+    def suspect(self, serial: int, time_s: float, pose: Array, log_odds: float, sigmas: Array | None) -> Move:
+        """`sigmas` of None stand for a carry. With no key frame between them, two moments are one."""
+        for move in reversed(self.moves):
+            if move.serial < serial:
+                break
+            if move.is_carry == (sigmas is None):
+                move.log_odds = float(np.logaddexp(move.log_odds, log_odds))
+                move.sigmas = move.sigmas if sigmas is None else np.maximum(move.sigmas, sigmas)
+                return move
+        move = Move(
+            serial, time_s, pose[:2], log_odds, _CARRY_SIGMAS if sigmas is None else sigmas, sigmas is None
+        )
+        self.moves.append(move)
+        return move
+
+    def weigh(self, serials: Array, log_odds: Array, most: float) -> None:
+        """Landmarks, by the serials of their key frames, and what each says for a move."""
+        oldest = int(serials.min()) if len(serials) else math.inf
+        for move in reversed(self.moves):
+            if move.serial <= oldest:
+                break
+            move.log_odds = min(
+                move.log_odds + min(float(log_odds[serials < move.serial].sum()), most), MOST_LOG_ODDS
+            )
+        self.review()
+
+    def resolve(self, since: int) -> None:
+        """The pose is known against the key frames before a serial."""
+        self.moves = [move for move in self.moves if move.serial <= since]
+        self.review()
+
+    def review(self) -> None:
+        self.moves = [move for move in self.moves if move.log_odds > _NEGLIGIBLE]
+        self._reported = [move for move in self.moves if move.log_odds > _REPORTED]
+        self.likely = [move for move in self._reported if move.log_odds > 0]
+
+    def covariance(self, pose: Array) -> Array | float:
+        return sum(move.probability * move.covariance_at(pose) for move in self._reported)
