@@ -3,7 +3,7 @@
 import math
 from collections import Counter
 from collections.abc import Callable
-from itertools import accumulate
+from itertools import accumulate, pairwise
 
 import numpy as np
 from numpy.random import Generator
@@ -29,7 +29,19 @@ _MAP_DOOR_GAP_M = 8.0
 _SHORT_WALL_M, _NARROWEST_PICTURE_M = 1.8, 0.3
 _TRIES = 4
 _DECOY_PACKAGES = 2
+_OPEN_PACKAGE_M = 1.6  # from the route
 _PACKAGE_RANGE_M = (1.0, 2.8)  # from the wall to the route
+
+
+def _beside(route_m: Array) -> list[WallFace]:
+    """Places in the open that face the route, since a user's building may have few walls near it."""
+    faces = []
+    for here_m, next_m in pairwise(route_m):
+        if (step := WallFace(here_m, next_m)).length_m > 0.1:
+            for side in (-1, 1):
+                middle_m, half_m = here_m - side * _OPEN_PACKAGE_M * step.outward, 0.65 * side * step.along
+                faces.append(WallFace(middle_m - half_m, middle_m + half_m))
+    return faces
 
 
 class Furnisher:
@@ -64,7 +76,9 @@ class Furnisher:
         self._kept_free |= self._lanes | self._users
         faces = [face for face in self._rooms.faces if not face.is_end_cap]
         if world.packages:
-            self._add_packages(faces, route_m[::5])
+            self._add_packages(
+                faces + (_beside(route_m[::10]) if world.map or world.scene else []), route_m[::5]
+            )
         if world.scene:
             return self._pieces
         if world.furnishing:

@@ -1,7 +1,9 @@
 """A 3-D scene stood on its floor, and its plan cut at the robot's height."""
 
+import math
 from pathlib import Path
 
+import cv2
 import numpy as np
 
 from gazeslam.base.errors import InputError
@@ -18,6 +20,7 @@ from gazeslam.sim.sites.upright import world_from_file
 from gazeslam.slam.base.geometry import Array, rigid
 
 MAX_SCENE_TRIANGLES = 2_000_000
+_NARROWEST_ROOM_M = 0.4
 _YARD_M = 2.5  # of floor round all that stands
 _GROUND_GAP_M = 0.004  # the ground lies this far under the floor, or the two would flicker
 
@@ -44,8 +47,16 @@ def open_scene(
     cell_m = fine_cell_m(low_m, high_m)
     free = floor_at(mesh.corners_m, 0.0, low_m, high_m, cell_m)
     free &= ~cut_section(mesh.corners_m, (STEP_M, headroom_m), low_m, high_m, cell_m)
-    free = without_small(free, LEAST_ROOM_M2 / cell_m**2)
+    free = _without_slits(without_small(free, LEAST_ROOM_M2 / cell_m**2), cell_m)
     return Site(model.files, trace_borders(~free, low_m, cell_m, 1.5 * cell_m), mesh=mesh)
+
+
+def _without_slits(free: Array, cell_m: float) -> Array:
+    """The hollow of a wall is long, but no room."""
+    count, parts = cv2.connectedComponents(free.view(np.uint8), connectivity=4)
+    side = math.ceil(_NARROWEST_ROOM_M / cell_m)
+    is_roomy = cv2.erode(free.view(np.uint8), np.ones((side, side), np.uint8)).view(bool)
+    return (np.bincount(parts[is_roomy], minlength=count) > 0)[parts]
 
 
 def _extent_m(path: Path, corners_m: Array) -> tuple[Array, Array]:

@@ -111,7 +111,7 @@ def test_new_writes_the_tour_and_a_plan_and_overwrites_neither(house, tmp_path):
         {"mission.kind": "explore"},
         {"mission.kind": "kidnap"},
         {"mission.kind": "teach-repeat"},
-        {"mission.kind": "search", "world.packages": 2},
+        {"mission.kind": "search", "world.packages": 6},
         {"mission.kind": "follow", "movers.leader": "red"},
         {"slam.sightings": "ideal", "mishaps.count": 2},
         {
