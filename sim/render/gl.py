@@ -1,4 +1,4 @@
-"""The fast renderer. OpenGL finds the triangle at each pixel, and compiled loops then shade each pixel once.
+"""The fast renderer. It finds the triangle at each pixel, and compiled loops then shade each pixel once.
 
 A CPU's OpenGL reads textures several times more slowly than those loops do. They can also shade any
 place within a pixel, so a distorted picture is drawn directly rather than resampled.
@@ -22,6 +22,7 @@ from gazeslam.sim.render.view import Lens
 from gazeslam.sim.scene.scene import Scene
 from gazeslam.slam.base.geometry import Array, invert
 
+_CPU_DRIVERS = ("llvmpipe", "softpipe")
 _PIXEL_CENTRES = np.zeros((2, 0), np.float32)  # as `shade` takes them
 
 
@@ -30,7 +31,9 @@ class GlRenderer:
 
     def __init__(self, scene: Scene, gl: OwnGl | HelpedGl) -> None:
         self._scene, self._gl, self.driver = scene, gl, gl.driver
-        self._culler = None if scene.occluders is None else Culler(scene)
+        # Without a GPU, or without walls to cull by, our own rasteriser takes a third of OpenGL's time.
+        is_emulated = any(name in self.driver for name in _CPU_DRIVERS)
+        self._culler = None if is_emulated or scene.occluders is None else Culler(scene)
         mipmaps = Mipmaps(scene.materials)
         self._texels, self._texture_places = mipmaps.texels, mipmaps.places[scene.material_ids]
         self._light = np.zeros_like(scene.corners_m)

@@ -6,6 +6,7 @@ import pytest
 
 from gazeslam.base.errors import GazeslamError
 from gazeslam.sim.render import choice
+from gazeslam.sim.render.culling import Culler
 from gazeslam.sim.render.rasteriser import rasterise
 from gazeslam.sim.render.view import Lens
 from gazeslam.sim.scene.mesh import Material, Mesh, MeshBuilder
@@ -86,6 +87,7 @@ def test_culling_by_walls_removes_work_but_nothing_that_can_be_seen(simulate):
         }
     )
     scene, renderer, lens = simulator.scene, simulator.renderer, simulator.lens
+    renderer._culler = Culler(scene)  # as on a GPU
     random, walls, counts = np.random.default_rng(0), scene.occluders, np.zeros(2)
     for x_m, y_m, yaw_rad, tilt_rad in random.uniform((1, 1, -1, -0.6), (5.5, 4, 1, 0.6), (20, 4)):
         camera = lift(np.array([x_m, y_m, yaw_rad])) @ CAMERA.body_from_camera(HeadAngles(0, tilt_rad))
@@ -95,6 +97,15 @@ def test_culling_by_walls_removes_work_but_nothing_that_can_be_seen(simulate):
             counts[index] += len(renderer._culler.visible_triangles(clip_from_world, camera[:3, 3].copy()))
         np.testing.assert_array_equal(*images)
     assert counts[0] < 0.8 * counts[1]
+
+
+@pytest.mark.usefixtures("needs_gl")
+def test_opengl_and_the_compiled_rasteriser_give_the_same_picture(simulate):
+    simulator, images = simulate({"movers.people": 2}), []
+    for culler in (None, Culler(simulator.scene)):
+        simulator.renderer._culler = culler
+        images.append(simulator.renderer.render(simulator.lens, simulator.truth.world_from_camera))
+    assert images[0].std() > 20 and (abs(images[0] - images[1].astype(int)) > 3).mean() < 0.005
 
 
 def test_two_live_worlds_of_different_sizes_do_not_disturb_each_other(simulate, renderer_name):
