@@ -5,7 +5,8 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from gazeslam.attention.motion.warping import is_inside, lengths, pixel_grid, sample
+from gazeslam.attention.motion.warping import is_inside, lengths, pixel_grid
+from gazeslam.base.jit import compiled
 
 _LEVELS = 4
 _WINDOW = (7, 7)
@@ -37,9 +38,26 @@ def probabilistic_flow(grey: np.ndarray, previous_grey: np.ndarray) -> Flow:
     return Flow(mean_px, covariance_px2)
 
 
+@compiled
+def _sample_exactly(grey: np.ndarray, places_uv: np.ndarray) -> np.ndarray:
+    """Bilinear. OpenCV 4 rounds places to a 32nd of a pixel, which shows as flow where there is none."""
+    height, width = grey.shape
+    sampled = np.empty_like(grey)
+    for row in range(height):
+        for column in range(width):
+            u = min(max(np.float32(0), places_uv[row, column, 0]), np.float32(width - 1))
+            v = min(max(np.float32(0), places_uv[row, column, 1]), np.float32(height - 1))
+            left, top = int(u), int(v)
+            right, bottom = min(left + 1, width - 1), min(top + 1, height - 1)
+            upper = grey[top, left] + (u - left) * (grey[top, right] - grey[top, left])
+            lower = grey[bottom, left] + (u - left) * (grey[bottom, right] - grey[bottom, left])
+            sampled[row, column] = upper + (v - top) * (lower - upper)
+    return sampled
+
+
 def _posterior(now: np.ndarray, before: np.ndarray, came_from_uv: np.ndarray) -> Flow:
     """The flow that remains once the previous frame is warped by the flow so far."""
-    before = sample(before, came_from_uv)
+    before = _sample_exactly(before, came_from_uv)
     both = now + before
     du, dv = (cv2.Sobel(both, cv2.CV_32F, *axis, scale=1 / 16) for axis in ((1, 0), (0, 1)))
     dt = now - before
