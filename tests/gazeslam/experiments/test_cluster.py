@@ -83,8 +83,10 @@ def test_a_run_that_kills_its_worker_is_started_twice(tmp_path):
 
     options = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "threads_per_worker": 1}
     with (
+        # Or a busy machine's cluster gives up on the worker while it restarts.
+        pytest.importorskip("dask").config.set({"distributed.deploy.lost-worker-timeout": "1h"}),
         distributed.LocalCluster(n_workers=1, **options) as cluster,
-        open_workers(None, cluster.scheduler_address) as workers,
+        open_workers(None, cluster.scheduler_address) as (workers, _),
         pytest.raises(gazeslam.GazeslamError, match="died 2 times"),
     ):
         workers.submit(crash).result(120)
