@@ -16,7 +16,7 @@ from gazeslam.slam.health.verdict import Tally
 from gazeslam.slam.hypotheses.decision import PoseHypotheses
 from gazeslam.slam.hypotheses.pictures import Continuity, compare_pictures
 from gazeslam.slam.hypotheses.places import PlaceTest
-from gazeslam.slam.hypotheses.steps import StepTest
+from gazeslam.slam.hypotheses.steps import KNOCK_VARIANCES, StepTest
 from gazeslam.slam.hypotheses.unnoticed import Move
 from gazeslam.slam.loops.guided_matching import GuidedMatcher
 from gazeslam.slam.loops.verification import JointVerifier, LoopCloser
@@ -28,7 +28,7 @@ from gazeslam.slam.tracking.patch.corners import corner_of
 from gazeslam.slam.tracking.patch.tracker import PatchTracker
 from gazeslam.slam.tracking.plain import RegionTracker, centre_of
 from gazeslam.slam.tracking.projection import Looks
-from gazeslam.slam.tracking.protocol import Tracker, View
+from gazeslam.slam.tracking.protocol import Findings, Tracker, View
 from gazeslam.slam.tracking.seeding import Seeder
 
 _STABLE_SCORE, _STABLE_LEAD = 0.85, 0.08  # of a track's match; a repeating pattern has no lead over its rival
@@ -167,6 +167,8 @@ class CameraFrontEnd:
         if picture.kind in ("same", "shifted") and abs(turn_rad) > 0.04:
             self.tally.turns_rad.append((turn_rad, turn_rad + picture.turn_rad))
         is_lost_track = found < steady - 1 or picture.kind == "shifted"
+        if is_lost_track and (again := self._search_wider(view, picture, int(found))):
+            return again, False
         if is_lost_track and hypotheses.explain_loss(
             view, self.observer.nearby(), picture, int(found), int(steady - found)
         ):
@@ -182,6 +184,23 @@ class CameraFrontEnd:
                 self._journal.time_s, motion.duration_s, motion.step, picture, -float(tracks)
             )
         return seen, False
+
+    def _search_wider(self, view: View, picture: Continuity, found: int) -> Observations | None:
+        """A wide search meets look-alikes, so it must find more landmarks, beyond doubt, or follow the picture."""
+        database, ekf, observer = self._database, self._ekf, self.observer
+        rows = (database.is_tracked & database.is_landmark).nonzero()[0]
+        for turn_rad in (picture.turn_rad, 0.0) if abs(picture.turn_rad) > 0.03 else (0.0,):
+            ekf.shift(np.array([0.0, 0.0, turn_rad]))
+            seen = observer.observe(view, observer.in_view(ekf.world_from_camera, rows), KNOCK_VARIANCES)
+            seen.found[:] &= _is_stable(seen.findings)
+            agreeing = self.steps.count_agreeing(seen.sightings.take(seen.found))
+            if agreeing >= max(found + 2, 4 - (picture.kind != "cut")) or (picture.kind == "shifted" and found < 2):
+                self.steps.take_turn(turn_rad)
+                seen = observer.observe(view, self._choose_searches(), KNOCK_VARIANCES)
+                seen.found[:] &= _is_stable(seen.findings)
+                return seen
+            ekf.shift(np.array([0.0, 0.0, -turn_rad]))
+        return None
 
     def _verify(self, view: View, seen: Observations) -> Array:
         """Indices of the landmark sightings that agree with each other and with the filter."""
@@ -218,10 +237,7 @@ class CameraFrontEnd:
         is_landmark = database.is_landmark[rows]
         missed, promoted = np.ones(len(rows), bool), _NO_ROWS
         missed[believed] = False
-        is_stable = (findings.scores > _STABLE_SCORE) & (
-            findings.scores - findings.rival_scores > _STABLE_LEAD
-        )
-        tracks = (is_stable & ~is_landmark).nonzero()[0]
+        tracks = (_is_stable(findings) & ~is_landmark).nonzero()[0]
         if len(tracks):
             held, promoted = mapper.triangulate(
                 rows[tracks], seen.sightings.bearings_rad[tracks], seen.sightings.noises_rad2[tracks]
@@ -283,6 +299,10 @@ class CameraFrontEnd:
         self._mapper.forget((database.is_tracked & ~database.is_stored).nonzero()[0])
         self.hypotheses.suspect_knock(self._journal.time_s, 1.0, np.ones(3), Continuity(), 4.0)
         self.steps.forget_contradiction()
+
+
+def _is_stable(findings: Findings) -> Array:
+    return (findings.scores > _STABLE_SCORE) & (findings.scores - findings.rival_scores > _STABLE_LEAD)
 
 
 def _is_covered(movers: Array, pixels_uv: Array) -> Array:

@@ -4,7 +4,7 @@ import numpy as np
 
 from gazeslam.slam.base.camera import Camera
 from gazeslam.slam.base.datasheets import OdometryDatasheet
-from gazeslam.slam.base.geometry import Array, flatten, rotation_from_rpy, wrap_rad
+from gazeslam.slam.base.geometry import Array, flatten, invert, lift, rotation_from_rpy, wrap_rad
 from gazeslam.slam.base.matrices import add_blocks
 from gazeslam.slam.filter.compressed.covariance import Covariance
 from gazeslam.slam.filter.models.lens import EstimatedLens
@@ -124,6 +124,11 @@ class Ekf:
             frames[BODY], body_from_camera, rates, variances
         )
         self.covariance.transform(self.poses.blocks[CAMERA], self._aiming_blocks, jacobian, noise)
+
+    def shift(self, step: Array) -> None:
+        """Add to the step just predicted. The covariance stays as it is."""
+        frames = self.poses.world_from_frame
+        frames[: CAMERA + 1] = frames[BODY] @ lift(step) @ invert(frames[BODY]) @ frames[: CAMERA + 1]
 
     def widen(self, variances: Array) -> None:
         """Add noise to the step just predicted: forward (m2), sideways (m2), turn (rad2)."""

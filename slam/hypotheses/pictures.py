@@ -9,7 +9,7 @@ from gazeslam.slam.base.camera import Camera
 from gazeslam.slam.base.geometry import Array
 
 _WIDTH_CELLS, _STRIPS = 60, 4
-_NEAREST_M, _FARTHEST_BASELINE_M = 0.4, 0.3
+_NEAREST_M, _TYPICAL_M, _FARTHEST_BASELINE_M = 0.35, 2.5, 0.3
 _ALIKE = 0.7
 _NOISE_GREY = 1.0
 
@@ -47,12 +47,21 @@ def compare_pictures(camera: Camera, before: tuple[Array, Array], after: tuple[A
     energies = energies[width * np.arange(_STRIPS)[:, None] + np.arange(2 * reach + 1)]
     floor = _NOISE_GREY**2 * strips[0].size
     scores = products / np.sqrt((energies + floor) * ((strips**2).sum(axis=(1, 2))[:, None] + floor))
-    # Near walls slide past from frame to frame, so each strip may shift a little.
-    slack = min(2 + int(matrix[0, 0] * baseline_m / _NEAREST_M / 2), reach)
-    turn_rad = float(np.arctan(((scores.clip(0) ** 3).sum(axis=0).argmax() - reach) / -matrix[0, 0]))
-    if scores[:, reach - slack : reach + slack + 1].max() > _ALIKE:
-        return Continuity("same", turn_rad)
-    return Continuity("shifted" if np.sort(scores, axis=0)[-2].max() > _ALIKE else "cut", turn_rad)
+    # Parallax slides each strip by anything up to what it does to the nearest wall.
+    right_m, _, ahead_m = (after[1][:3, 3] - before[1][:3, 3]) @ after[1][:3, :3]
+    slides = ((np.arange(_STRIPS) + 0.5) * width - matrix[0, 2]) * -ahead_m + matrix[0, 0] * right_m  # at 1 m
+    evidence, shifts = scores.clip(0) ** 3, np.arange(-reach, reach + 1)
+    beyond = shifts - shifts[:, None]
+    totals = sum(
+        (row * (np.abs(beyond - slide / _NEAREST_M / 2) <= abs(slide) / _NEAREST_M / 2 + 1.5)).max(axis=1)
+        for row, slide in zip(evidence, slides, strict=True)
+    )
+    typical = sum(np.interp(shifts + slide / _TYPICAL_M, shifts, row) for row, slide in zip(evidence, slides, strict=True))
+    best = int((totals + typical).argmax())
+    turn_rad = float(np.arctan(-shifts[best] / matrix[0, 0]))
+    if totals[best] > 2 * _ALIKE**3 and totals[reach] < totals[best] / 2:
+        return Continuity("shifted", turn_rad)
+    return Continuity("same" if totals[reach] > _ALIKE**3 else "cut", turn_rad)
 
 
 def _outline(grey: Array, size: tuple[int, int]) -> Array:

@@ -18,13 +18,15 @@ from gazeslam.slam.filter.sightings import Sightings
 from gazeslam.slam.hypotheses.roughness import Roughness
 from gazeslam.slam.hypotheses.settings import HypothesisSettings
 
-# The kinds: ordinary, then the shares of their turning that the two wheels lose, then a nudge.
+# The kinds: ordinary, then the shares of their turning that the two wheels lose, then a nudge and a knock.
 _SHARES = (0.0, 0.18, 0.4, 0.65, 0.9)
 _LOSSES = np.array([(left, right) for left in _SHARES for right in _SHARES])
-_SLIPS, _NUDGE = slice(1, -1), -1
+_SLIPS, _JOLTS = slice(1, -2), slice(-2, None)
 _LOSS_SIGMA, _TYPICAL_TRACK_M = 0.09, 0.4
 _NUDGE_VARIANCES = np.array([0.08, 0.08, 0.05]) ** 2
-_STEP_INFORMATION = 1 / np.array([*_NUDGE_VARIANCES, 0.04**2, 0.04**2, 0.04**2])
+# What is left of a knock once the whole picture has given its turn.
+KNOCK_VARIANCES = np.array([0.15, 0.15, 0.03]) ** 2
+_STEP_INFORMATION = 1 / np.array([*KNOCK_VARIANCES[:2], _NUDGE_VARIANCES[2], 0.04**2, 0.04**2, 0.04**2])
 # Smaller errors are no evidence, or a map whose scale is a little off would overrule the wheels for ever.
 _LEAST_SIGMAS, _LEAST_SIGMAS_PER_M = np.array([0.002, 0.003, 0.0015]), np.array([0.06, 0.06, 0.005])
 _FULL_INLIERS = 5
@@ -35,8 +37,9 @@ class StepTest:
     def __init__(self, ekf: Ekf, settings: HypothesisSettings) -> None:
         self._ekf, self._settings = ekf, settings
         self._roughness = Roughness(ekf, settings.roughness_rate)
-        self._weights = np.eye(len(_LOSSES) + 1)[0]
+        self._weights = np.eye(len(_LOSSES) + 2)[0]
         self._means, self._variances = np.zeros((2, len(self._weights), 3))
+        self._variances[_JOLTS] = _NUDGE_VARIANCES, np.square([settings.knock_sigma_m] * 2 + [settings.knock_sigma_rad])
         self._applied, self._step_m, self._slipped_s, self._nudges = np.zeros(3), 0.0, 0.0, 0.0
         self.search_variances: Array | None = None  # of the step, while the wheels are in doubt
         self.is_slipping = self.was_nudged = self._is_weighed = False
@@ -76,7 +79,7 @@ class StepTest:
         consensus = find_consensus(residuals, covariance)
         if self._is_weighed:
             return consensus
-        scores = None
+        scores, offsets = None, np.zeros(6)
         if len(residuals) >= 3:
             # What strains them all alike is the step, not any one of them.
             distrust = (noise_factors - 1) / (
@@ -84,20 +87,21 @@ class StepTest:
             )
             covariance = add_blocks(covariance, distrust[:, None, None] * sightings.noises_rad2)
             effects, agree = ekf.by_step(sightings.expected).reshape(-1, 6), consensus.agree
-            if agree.sum() + 2 <= len(agree) or self.is_slipping:
-                wide = effects[:, PLANAR] * _NUDGE_VARIANCES @ effects[:, PLANAR].T
-                jolted = find_consensus(residuals, covariance + wide).agree
-                if self.is_slipping or jolted.sum() >= max(agree.sum() + 2, 4, 0.6 * len(agree)):
+            is_in_doubt = self.search_variances is not None
+            if agree.sum() + 2 <= len(agree) or is_in_doubt:
+                jolted = _agreeing(residuals, covariance, effects)
+                if is_in_doubt or jolted.sum() >= max(agree.sum() + 2, 4, 0.6 * len(agree)):
                     agree = jolted
             offsets, spread, scores = _measure_step(residuals, covariance, effects, agree)
             self.weigh(offsets[PLANAR], spread, min((int(agree.sum()) - 2) / (_FULL_INLIERS - 2), 1))
-        self.is_slipping, self.was_nudged = self._weights[_SLIPS].sum() > 0.5, self._weights[_NUDGE] > 0.5
+        self.is_slipping, self.was_nudged = self._weights[_SLIPS].sum() > 0.5, self._weights[_JOLTS].sum() > 0.5
         self._nudges = 0.85 * self._nudges + self.was_nudged
         if self._weights[0] > 0.5 and self.search_variances is None:
             if scores is not None:
                 self._roughness.follow(scores)
             return consensus
-        ekf.widen(self._second_moments() * _PERSISTENCE ** (1 if scores is not None else 2))
+        variances = self._second_moments() * _PERSISTENCE ** (1 if scores is not None else 2)
+        ekf.widen(np.minimum(variances, KNOCK_VARIANCES + offsets[PLANAR] ** 2))
         return find_consensus(*ekf.innovation(sightings))
 
     def skip(self) -> None:
@@ -110,10 +114,20 @@ class StepTest:
             self._ekf.widen(self._second_moments() * _PERSISTENCE**2)
         self.is_slipping = self._weights[_SLIPS].sum() > 0.5
 
+    def count_agreeing(self, sightings: Sightings) -> int:
+        """How many agree on some small error of the step."""
+        effects = self._ekf.by_step(sightings.expected).reshape(-1, 6)
+        return int(_agreeing(*self._ekf.innovation(sightings), effects).sum()) if len(effects) else 0
+
+    def take_turn(self, turn_rad: float) -> None:
+        """The pose has been turned by this much, as the whole picture was."""
+        self._applied, self.search_variances = self._applied + (0, 0, turn_rad), KNOCK_VARIANCES
+        self.weigh(np.zeros(3), np.diag([1.0, 1.0, KNOCK_VARIANCES[2] / 2]), 1.0 if turn_rad else 0.0)
+
     def take_jolt(self, offset: Array) -> None:
         """The pose has been put right by this much. If a slip explains that, it will go on."""
         self.weigh(offset, np.diag([0.02, 0.02, 0.008]) ** 2, 1.0)
-        self._weights[0], self._weights[_NUDGE] = self._weights[0] + self._weights[_NUDGE], 0.0
+        self._weights[0], self._weights[_JOLTS] = self._weights[0] + self._weights[_JOLTS].sum(), 0.0
         self.is_slipping, self._is_weighed = self._weights[_SLIPS].sum() > 0.5, True
 
     def weigh(self, offset: Array, covariance: Array, trust: float) -> None:
@@ -133,11 +147,16 @@ class StepTest:
         return self._weights @ ((self._means - self._applied) ** 2 + self._variances)
 
 
+def _agreeing(residuals: Array, covariance: Array, effects: Array) -> Array:
+    planar = effects[:, PLANAR]
+    return find_consensus(residuals, covariance + planar / _STEP_INFORMATION[PLANAR] @ planar.T).agree
+
+
 @compiled
 def _advance(weights: Array, means: Array, variances: Array, step: Array, rates: tuple[float, ...]) -> None:
     """One step of the chain, and each kind's error (forward, left, turn) on this odometry step."""
     onset, ending, nudge = rates
-    slipping, kinds = weights[1:-1].sum(), len(_LOSSES) - 1
+    slipping, kinds = weights[1:-2].sum(), len(_LOSSES) - 1
     left_m, right_m = step[0] - step[2] * _TYPICAL_TRACK_M / 2, step[0] + step[2] * _TYPICAL_TRACK_M / 2
     for kind in range(1, len(_LOSSES)):
         # A slip may change its kind about as readily as it ends.
@@ -149,7 +168,7 @@ def _advance(weights: Array, means: Array, variances: Array, step: Array, rates:
         variances[kind, 0] = spread_m2 / 4
         variances[kind, 2] = spread_m2 / _TYPICAL_TRACK_M**2 + (means[kind, 2] / 4) ** 2
         variances[kind, 1] = (variances[kind, 2] + means[kind, 2] ** 2) * step[0] ** 2 / 4
-    weights[-1], variances[-1] = nudge, _NUDGE_VARIANCES
+    weights[-2:] = nudge
     weights[0] = max(1 - weights[1:].sum(), 1e-9)
 
 

@@ -74,7 +74,9 @@ class UnnoticedMoves:
 
     def review(self) -> None:
         self.moves = [move for move in self.moves if move.log_odds > _NEGLIGIBLE]
-        self._reported = [move for move in self.moves if move.log_odds > _REPORTED]
+        self._reported = [move for move in self.moves if move.log_odds > 3 * _REPORTED]
+        if sum(math.exp(move.log_odds) for move in self._reported) < math.exp(_REPORTED):
+            self._reported = []
         self.likely = [move for move in self._reported if move.log_odds > 0]
 
     def covariance(self, pose: Array) -> Array | float:

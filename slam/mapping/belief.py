@@ -75,5 +75,5 @@ def _weigh(
     for m, row in enumerate(rows):
         for axis in range(2):
             biases[row, axis] += _BIAS_RATE * (min(max(residuals[m, axis], -4), 4) - biases[row, axis])
-        change = gain * (1 - (biases[row, 0] ** 2 + biases[row, 1] ** 2) / bias_sigmas**2)
+        change = gain * (1 - ((biases[row, 0] ** 2 + biases[row, 1] ** 2) / bias_sigmas**2) ** 2)
         evidence[row] = min(evidence[row] + (max(change, -per_outlier) if agree[m] else -per_outlier), most)

@@ -19,7 +19,7 @@ class BeliefSettings(Settings):
     per_miss: float = Field(0.15, ge=0)
     non_planar: float = Field(4.0, ge=0)
     """Lost by a patch that does not warp as one plane, or looks like the crossing of two edges."""
-    to_store: float = 0.0
+    to_store: float = -2.5
     to_close: float = 2.2
     """To close a loop from where it was seen before."""
     to_close_per_rad: float = Field(3.0, ge=0)
@@ -27,7 +27,7 @@ class BeliefSettings(Settings):
 
 
 class MapSettings(Settings):
-    trial_frames: tuple[int, int] = (4, 10)
+    trial_frames: tuple[int, int] = (3, 8)
     """The least and the most for which a track is triangulated before it becomes a landmark."""
     trial_parallax_rad: float = Field(0.044, gt=0)
     """Ends the trial early."""
