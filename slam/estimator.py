@@ -87,7 +87,7 @@ class Estimator:
         parts = attention, settings, self._stopwatch, self._journal, tracker, loop_closer
         self._front_end = CameraFrontEnd(ekf, self._database, self._mapper, *parts)
         self._hypotheses, self._priors = self._front_end.hypotheses, self._scale.calibration()
-        self._outcome = Outcome()
+        self._outcome, self._odometry_pose = Outcome(), np.zeros(3)
         if saved_map is not None:
             self.forget_pose()
 
@@ -200,8 +200,9 @@ class Estimator:
         if frame.image is None:
             return Outcome()
         front_end, grey = self._front_end, np.ascontiguousarray(to_grey(frame.image))
-        is_moving = sum(map(abs, motion.step.tolist())) > _STILL
-        front_end.tally.moving += is_moving
+        is_moving = np.abs(frame.odometry_pose - self._odometry_pose).sum() > _STILL
+        self._odometry_pose = frame.odometry_pose
+        front_end.tally.moving += bool(is_moving)
         if not self._images.is_usable(grey, is_moving or np.abs(motion.rates[2:]).max() > 0.1):
             front_end.skip(motion, self._images.is_dark, not is_moving)
             return Outcome()
@@ -209,7 +210,7 @@ class Estimator:
         blur_px = motion.rates[2:] * (self._camera.intrinsics[0] * self._camera.exposure_s)
         view = View(frame.image, grey, blur_px**2 / 12)
         outcome = front_end.step(view, motion, self._images.is_dazzled, lambda: self._movers(frame))
-        front_end.tally.matched += is_moving and bool(outcome.matches)
+        front_end.tally.matched += bool(is_moving) and bool(outcome.matches)
         if front_end.steps.is_slipping or front_end.steps.was_nudged:
             self._journal.note("slip" if front_end.steps.is_slipping else "knock")
         if self._floor:

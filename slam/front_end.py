@@ -126,7 +126,10 @@ class CameraFrontEnd:
         carry = self._dark_carry
         if carry and self._last_picture and carry.log_odds > 0:
             kind = compare_pictures(
-                self._ekf.lens.pinhole, self._last_picture, (view.grey, self._ekf.world_from_camera)
+                self._ekf.lens.pinhole,
+                self.observer.hidden,
+                self._last_picture,
+                (view.grey, self._ekf.world_from_camera),
             ).kind
             if kind == "same" or (kind != "cut" and not self._database.is_landmark.any()):
                 carry.log_odds = -np.inf
@@ -162,7 +165,9 @@ class CameraFrontEnd:
         steady, found = np.count_nonzero(is_steady), np.count_nonzero(seen.found & is_steady)
         if self._last_picture is None or (found >= 2 and 5 * found >= 3 * steady):
             return seen, False
-        picture = compare_pictures(ekf.lens.pinhole, self._last_picture, (view.grey, ekf.world_from_camera))
+        picture = compare_pictures(
+            ekf.lens.pinhole, self.observer.hidden, self._last_picture, (view.grey, ekf.world_from_camera)
+        )
         turn_rad = motion.rates[2] * motion.duration_s
         if picture.kind in ("same", "shifted") and abs(turn_rad) > 0.04:
             self.tally.turns_rad.append((turn_rad, turn_rad + picture.turn_rad))
@@ -190,16 +195,18 @@ class CameraFrontEnd:
         database, ekf, observer = self._database, self._ekf, self.observer
         rows = (database.is_tracked & database.is_landmark).nonzero()[0]
         for turn_rad in (picture.turn_rad, 0.0) if abs(picture.turn_rad) > 0.03 else (0.0,):
-            ekf.shift(np.array([0.0, 0.0, turn_rad]))
+            ekf.turn(turn_rad)
             seen = observer.observe(view, observer.in_view(ekf.world_from_camera, rows), KNOCK_VARIANCES)
             seen.found[:] &= _is_stable(seen.findings)
             agreeing = self.steps.count_agreeing(seen.sightings.take(seen.found))
-            if agreeing >= max(found + 2, 4 - (picture.kind != "cut")) or (picture.kind == "shifted" and found < 2):
+            if agreeing >= max(found + 2, 4 - (picture.kind != "cut")) or (
+                picture.kind == "shifted" and found < 2
+            ):
                 self.steps.take_turn(turn_rad)
                 seen = observer.observe(view, self._choose_searches(), KNOCK_VARIANCES)
                 seen.found[:] &= _is_stable(seen.findings)
                 return seen
-            ekf.shift(np.array([0.0, 0.0, -turn_rad]))
+            ekf.turn(-turn_rad)
         return None
 
     def _verify(self, view: View, seen: Observations) -> Array:

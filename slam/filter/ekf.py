@@ -4,12 +4,13 @@ import numpy as np
 
 from gazeslam.slam.base.camera import Camera
 from gazeslam.slam.base.datasheets import OdometryDatasheet
-from gazeslam.slam.base.geometry import Array, flatten, invert, lift, rotation_from_rpy, wrap_rad
+from gazeslam.slam.base.geometry import Array, flatten, rotation_from_rpy, wrap_rad
 from gazeslam.slam.base.matrices import add_blocks
 from gazeslam.slam.filter.compressed.covariance import Covariance
 from gazeslam.slam.filter.models.lens import EstimatedLens
 from gazeslam.slam.filter.models.measurement import BASELINE, BEARING, INVERSE_DISTANCE, linearise_bearings
 from gazeslam.slam.filter.models.motion import PLANAR, Ride, aim_camera, predict_motion, step_effects
+from gazeslam.slam.filter.models.poses import apply_error
 from gazeslam.slam.filter.sightings import Expectations, Sightings
 from gazeslam.slam.filter.state import (
     BODY,
@@ -125,10 +126,11 @@ class Ekf:
         )
         self.covariance.transform(self.poses.blocks[CAMERA], self._aiming_blocks, jacobian, noise)
 
-    def shift(self, step: Array) -> None:
+    def turn(self, turn_rad: float) -> None:
         """Add to the step just predicted. The covariance stays as it is."""
-        frames = self.poses.world_from_frame
-        frames[: CAMERA + 1] = frames[BODY] @ lift(step) @ invert(frames[BODY]) @ frames[: CAMERA + 1]
+        error = step_effects(self.world_from_body)[:, 2] * turn_rad
+        for row in BODY, CAMERA:
+            apply_error(self.poses.world_from_frame[row], error[:3], error[3:])
 
     def widen(self, variances: Array) -> None:
         """Add noise to the step just predicted: forward (m2), sideways (m2), turn (rad2)."""

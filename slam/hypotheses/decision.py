@@ -23,7 +23,7 @@ from gazeslam.slam.mapping.mapper import Mapper
 from gazeslam.slam.settings import SlamSettings
 from gazeslam.slam.tracking.protocol import View
 
-_PICTURE_LOG_ODDS = {"unknown": 0.0, "same": -2.0, "cut": 2.5, "shifted": 5.0}
+_PICTURE_LOG_ODDS = {"unknown": 0.0, "same": -2.0, "cut": 4.5, "shifted": 5.0}
 _PERIOD_FRAMES, _ANCHORED_FOR_M = 30, 1.5
 # A recognised place gives a loose fix, so that the landmarks' own sightings are not counted twice.
 _FIX_FLOOR = np.diag([0.03, 0.03, 0.01]) ** 2
@@ -68,7 +68,7 @@ class PoseHypotheses:
         if not self.lost:
             return Hints()
         right_m, _, ahead_m = self._database.seen_to_m[self._database.rows].T  # the way that the robot drove
-        mapped_pan_rad = float(np.arctan2(right_m, ahead_m).mean()) if len(right_m) else 0.0
+        mapped_pan_rad = float(np.median(np.arctan2(right_m, ahead_m))) if len(right_m) else 0.0
         return Hints(mapped_pan_rad, self._relocaliser.telling_pan_rad if self._relocaliser else None)
 
     def anchor(self) -> None:

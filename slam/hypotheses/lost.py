@@ -17,7 +17,7 @@ _PIECE_M, _FULL_PER_PIECE = 1.0, 8
 _ABSENCE_COST, _LOOKS_TO_BE_ABSENT = 1.5, 2  # in inliers
 _FACED_RAD, _LOOKS_TO_BE_TESTED = 0.45, 8
 # A place's twin may have been mapped facing the other way, so the camera gets the chance to look around.
-_LOOK_AROUND_RAD, _LOOK_AROUND_LOOKS = 2.5, 40
+_LOOK_AROUND_RAD, _LOOK_AROUND_LOOKS = 1.2, 25
 _MOST_HYPOTHESES = 5
 # What a hypothesis's (x, y, yaw) loses in each look, per metre, and per radian turned.
 _DRIFT, _DRIFT_PER_M, _DRIFT_PER_RAD = np.array([[4, 4, 1], [20, 20, 12], [0, 0, 20]]) ** 2 * 1e-6

@@ -39,7 +39,10 @@ class StepTest:
         self._roughness = Roughness(ekf, settings.roughness_rate)
         self._weights = np.eye(len(_LOSSES) + 2)[0]
         self._means, self._variances = np.zeros((2, len(self._weights), 3))
-        self._variances[_JOLTS] = _NUDGE_VARIANCES, np.square([settings.knock_sigma_m] * 2 + [settings.knock_sigma_rad])
+        self._variances[_JOLTS] = (
+            _NUDGE_VARIANCES,
+            np.square([settings.knock_sigma_m] * 2 + [settings.knock_sigma_rad]),
+        )
         self._applied, self._step_m, self._slipped_s, self._nudges = np.zeros(3), 0.0, 0.0, 0.0
         self.search_variances: Array | None = None  # of the step, while the wheels are in doubt
         self.is_slipping = self.was_nudged = self._is_weighed = False
@@ -94,7 +97,10 @@ class StepTest:
                     agree = jolted
             offsets, spread, scores = _measure_step(residuals, covariance, effects, agree)
             self.weigh(offsets[PLANAR], spread, min((int(agree.sum()) - 2) / (_FULL_INLIERS - 2), 1))
-        self.is_slipping, self.was_nudged = self._weights[_SLIPS].sum() > 0.5, self._weights[_JOLTS].sum() > 0.5
+        self.is_slipping, self.was_nudged = (
+            self._weights[_SLIPS].sum() > 0.5,
+            self._weights[_JOLTS].sum() > 0.5,
+        )
         self._nudges = 0.85 * self._nudges + self.was_nudged
         if self._weights[0] > 0.5 and self.search_variances is None:
             if scores is not None:

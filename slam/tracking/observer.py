@@ -51,7 +51,7 @@ class Observer:
     def __init__(self, ekf: Ekf, database: Database, mapper: Mapper, tracker: Tracker) -> None:
         self._ekf, self._database, self._mapper, self._tracker = ekf, database, mapper, tracker
         self.noise_factor = 1.0
-        self._hidden: Array | None = None
+        self.hidden: Array | None = None
         self._shunned: Array | None = None
         self._listed_at_m = [math.inf] * 3
 
@@ -61,8 +61,8 @@ class Observer:
         self.noise_factor = min(max(self.noise_factor * math.exp(_NOISE_RATE * excess), 1.0), 50.0)
 
     def hide(self, hidden: Array | None) -> None:
-        if hidden is not self._hidden:
-            self._hidden, reach = hidden, np.ones((PATCH_RADIUS_PX - 1,) * 2)
+        if hidden is not self.hidden:
+            self.hidden, reach = hidden, np.ones((PATCH_RADIUS_PX - 1,) * 2)
             self._shunned = None if hidden is None else cv2.dilate(hidden.view(np.uint8), reach)
 
     def is_shown(self, pixels_uv: Array) -> Array:
