@@ -73,3 +73,7 @@ def _flatten(table: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, 
             yield from _flatten(value, f"{prefix}{name}.")
         else:
             yield prefix + name, value
+
+
+def with_smoothing(overrides: Mapping[str, Any], smooth: bool) -> Mapping[str, Any]:
+    return {**overrides, "slam.smooth": True} if smooth else overrides

@@ -10,7 +10,7 @@ from gazeslam.attention.images import to_grey
 from gazeslam.base.errors import InputError
 from gazeslam.slam.base.camera import Camera
 from gazeslam.slam.base.datasheets import HeadDatasheet, OdometryDatasheet
-from gazeslam.slam.base.estimates import Calibration, Estimate, Finding, Landmarks
+from gazeslam.slam.base.estimates import Calibration, Estimate, Finding, Landmarks, Smoothed
 from gazeslam.slam.base.geometry import Array, compose, flatten, invert, lift
 from gazeslam.slam.base.sensors import Frame
 from gazeslam.slam.base.stopwatch import Stopwatch
@@ -31,6 +31,7 @@ from gazeslam.slam.mapping.database import Database
 from gazeslam.slam.mapping.mapper import Mapper
 from gazeslam.slam.mapping.saved import SavedMap, export_map, import_map
 from gazeslam.slam.settings import SlamSettings
+from gazeslam.slam.smoothing.hindsight import smooth
 from gazeslam.slam.tracking.observer import MAX_NOVELTY
 from gazeslam.slam.tracking.protocol import Tracker, View
 
@@ -73,7 +74,9 @@ class Estimator:
         height_m = camera.mount_xyz_m[2]
         knows_height = camera.height_error_sigma_m < height_m / 10
         self._floor = (
-            FloorOdometer(ekf, height_m, settings.floor) if settings.floor.enabled and knows_height else None
+            FloorOdometer(ekf, height_m, settings.floor, self._mapper.history)
+            if settings.floor.enabled and knows_height
+            else None
         )
         self._has_own_frame = saved_map is None
         if saved_map is not None:
@@ -88,6 +91,7 @@ class Estimator:
         self._front_end = CameraFrontEnd(ekf, self._database, self._mapper, *parts)
         self._hypotheses, self._priors = self._front_end.hypotheses, self._scale.calibration()
         self._outcome, self._odometry_pose = Outcome(), np.zeros(3)
+        self._smoothing = settings.smoothing
         if saved_map is not None:
             self.forget_pose()
 
@@ -96,6 +100,8 @@ class Estimator:
         motion = self._predict(frame)
         self._stopwatch.lap("filter")
         self._outcome = outcome = self._look(frame, motion)
+        if self._mapper.history:  # across a gap, the wheels' own steps add up to the right way
+            self._mapper.history.end_frame(motion.to_stamp, self._wheels.bridging_step)
         return self._report(motion, outcome)
 
     @property
@@ -150,6 +156,10 @@ class Estimator:
             *calibration_findings(self._priors, self._scale.calibration(), self._ekf),
             *height_findings(self._camera.mount_xyz_m[2], measured_m),
         ]
+
+    def smoothed(self) -> Smoothed | None:
+        history = self._mapper.history
+        return history and smooth(history, self._database, self._scale, self._smoothing, self.landmarks())
 
     def export_map(self) -> SavedMap:
         rows = self._landmark_rows()

@@ -10,6 +10,7 @@ from gazeslam.slam.calibration.settings import FloorSettings
 from gazeslam.slam.hypotheses.settings import HypothesisSettings
 from gazeslam.slam.loops.settings import LoopSettings
 from gazeslam.slam.mapping.settings import BeliefSettings, MapSettings
+from gazeslam.slam.smoothing.settings import SmoothingSettings
 
 
 class SlamSettings(Settings):
@@ -27,6 +28,8 @@ class SlamSettings(Settings):
     """`ideal` gives the filter perfectly identified bearings, to tell its faults from the front end's."""
     calibrate: bool = True
     """Estimate the camera's clock, mount and lens within the sigmas of `[camera]`. False takes them as exact."""
+    smooth: bool = False
+    """After the run, adjust the whole path and the map over all sightings. `--smooth` sets it."""
     options: Options = Field(default_factory=dict)
     """Arguments for a tracker, a loop closer or an estimator of your own, by name."""
 
@@ -35,6 +38,7 @@ class SlamSettings(Settings):
     loops: LoopSettings = Field(default_factory=LoopSettings)
     hypotheses: HypothesisSettings = Field(default_factory=HypothesisSettings)
     floor: FloorSettings = Field(default_factory=FloorSettings)
+    smoothing: SmoothingSettings = Field(default_factory=SmoothingSettings)
 
     def sightings_per_frame(self, camera: Camera) -> int:
         return self.landmarks_per_frame or min(max(round(7.5 * camera.width / camera.height), 10), 30)

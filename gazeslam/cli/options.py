@@ -21,6 +21,9 @@ SettingsFile = Annotated[
     ),
 ]
 Frames = Annotated[int | None, typer.Option("--frames", metavar="N", min=1, help="Stop after N frames.")]
+Smooth = Annotated[
+    bool, typer.Option("--smooth", help="Also adjust the whole path in hindsight, and score it.")
+]
 Video = Annotated[bool, typer.Option("--video", help="Also write video.mp4.")]
 Show = Annotated[bool, typer.Option("--show", help="Draw the run live in a window.")]
 ExportSightings = Annotated[

@@ -58,6 +58,8 @@ def headline(run: RunView) -> str:
     ate_m, odometry_m = (f"{run.metrics[name]:.3f} m" for name in ("ate_rmse_m", "odometry_ate_rmse_m"))
     nees = format_value(run.metrics["nees_per_dof"] and round(run.metrics["nees_per_dof"], 2))
     ate_m += unscored_note(run.paths)
+    if run.metrics.get("smoothed_ate_rmse_m") is not None:
+        ate_m += f",  smoothed {run.metrics['smoothed_ate_rmse_m']:.3f} m"
     return f"{run.title}:  ATE {ate_m},  dead reckoning {odometry_m},  NEES per dof {nees}"
 
 
@@ -94,6 +96,9 @@ def _draw_paths(axes: Axes, run: RunView) -> None:
     draw_truth(axes, paths)
     axes.plot(*paths.odometry[:, :2].T, "--", color=colours.ODOMETRY, label="dead reckoning", zorder=3)
     axes.plot(*paths.placed_m.T, color=colours.ESTIMATE, label="estimate", zorder=4)
+    if paths.smoothed is not None:
+        smoothed_m = np.where(paths.carried[:, None], np.nan, paths.smoothed[:, :2])
+        axes.plot(*smoothed_m.T, color=colours.SMOOTHED, linewidth=0.9, label="smoothed", zorder=4)
     rows = np.searchsorted(paths.travel_m, np.linspace(0, paths.travel_m[-1], _ELLIPSES)[1:-1])
     rows = rows[~paths.lost[rows]]
     outlines_m = ellipse_outlines(paths.estimate[rows, :2], paths.covariance[rows, :2, :2])
@@ -134,9 +139,18 @@ def _draw_errors(axes_list: list[Axes], paths: Paths) -> None:
         axes.plot(
             times_s, scale * paths.errors[:, index], color=colours.ESTIMATE, linewidth=0.9, label="error"
         )
+        if paths.smoothed is not None:
+            errors = scale * paths.errors_of(paths.smoothed)[:, index]
+            axes.plot(
+                times_s,
+                np.where(paths.scored, errors, np.nan),
+                color=colours.SMOOTHED,
+                linewidth=0.9,
+                label="smoothed",
+            )
         axes.set_ylabel(label)
         axes.locator_params(nbins=5)
     axes_list[-1].set_xlabel("time (s)")
-    axes_list[-1].legend(loc="upper right", ncols=2, bbox_to_anchor=(1, -0.32))
+    axes_list[-1].legend(loc="upper right", ncols=3, bbox_to_anchor=(1, -0.32))
     if not paths.has_truth.any():
         axes_list[0].set_title("no truth: the estimator's own uncertainty")

@@ -122,8 +122,10 @@ class Group:
         return row if metrics else row | self._usual_figures()
 
     def _usual_figures(self) -> dict[str, Any]:
+        smoothed_m = self.summarise("smoothed_ate_rmse_m")
         return {
             "median_ate_m": self.summarise("ate_rmse_m"),
+            **({"smoothed_ate_m": smoothed_m} if self.variant.setup.scenario.slam.smooth else {}),
             "worst_ate_m": self.summarise("ate_rmse_m", max),
             "worst_unscored": self.summarise("unscored_share", max),
             "odometry_ate_m": self.summarise("odometry_ate_rmse_m"),
@@ -144,7 +146,8 @@ class SweepResult:
 
     @property
     def compared_metrics(self) -> Sequence[str]:
-        return self.chosen_metrics or _USUAL_METRICS
+        is_smoothed = all(group.variant.setup.scenario.slam.smooth for group in self.groups)
+        return self.chosen_metrics or (*_USUAL_METRICS, *["smoothed_ate_rmse_m"] * is_smoothed)
 
     @property
     def runs(self) -> list[SweptRun]:

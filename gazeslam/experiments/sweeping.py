@@ -26,7 +26,7 @@ from gazeslam.experiments.plan import Variant, parse_seeds, plan_variants
 from gazeslam.experiments.reporting.naming import Naming
 from gazeslam.experiments.reporting.tables import TABLE_FORMATS, paper_table
 from gazeslam.experiments.result import Group, SweepResult, SweptRun
-from gazeslam.overrides import SettingsLike, as_overrides
+from gazeslam.overrides import SettingsLike, as_overrides, with_smoothing
 from gazeslam.results.folder import FORMAT_VERSION, slug
 from gazeslam.running.own_parts import own_metric_names
 from gazeslam.running.setup import ScenarioLike
@@ -52,6 +52,7 @@ def sweep(
     vary: Mapping[str, Sequence[Any]] | None = None,
     settings: SettingsLike = None,
     frames: int | None = None,
+    smooth: bool = False,
     metrics: Sequence[str] | None = None,
     jobs: int | None = None,
     scheduler: str | None = None,
@@ -68,7 +69,8 @@ def sweep(
         raise InputError(f"jobs is {jobs}; it should lie between 0 and {MAX_JOBS}")
     seed_list = parse_seeds(seeds)
     scenarios = [scenarios] if isinstance(scenarios, ScenarioLike) else scenarios
-    variants = plan_variants(scenarios, vary or {}, as_overrides(settings), frames, len(seed_list))
+    overrides = with_smoothing(as_overrides(settings), smooth)
+    variants = plan_variants(scenarios, vary or {}, overrides, frames, len(seed_list))
     protect(*(scenario_path(name) for name in scenarios if isinstance(name, str | Path)))
     metrics = list(dict.fromkeys([metrics] if isinstance(metrics, str) else metrics or ()))
     _check_metrics(variants, metrics)

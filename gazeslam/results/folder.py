@@ -13,7 +13,7 @@ from gazeslam.base.files import append_rows, read_text, write_text
 from gazeslam.base.text import to_csv
 from gazeslam.formats.tables import TIME, Column, read_table
 from gazeslam.formats.trajectory import Trajectory
-from gazeslam.formats.trajectory_files import TUM_HEADER, format_rows, format_tum, read_trajectory
+from gazeslam.formats.trajectory_files import TUM_HEADER, format_rows, format_tum, read_trajectory, write_tum
 from gazeslam.results.paths import Paths
 from gazeslam.results.result import Closures, RunResult
 from gazeslam.slam.base.geometry import Array
@@ -42,6 +42,11 @@ def append_paths(folder: Path, paths: Paths) -> None:
     rows = np.column_stack([paths.times_s, paths.covariance[:, *_UPPER]]).tolist()
     tables.append((f"timestamp,{','.join(_COVARIANCE_COLUMNS)}\n", format_rows(rows, ",")))
     append_rows((folder / name, *table) for name, table in zip(PATH_FILES, tables, strict=True))
+
+
+def write_smoothed(folder: Path, paths: Paths) -> None:
+    if paths.smoothed is not None:
+        write_tum(folder / "smoothed.tum", Trajectory.from_planar(paths.times_s, paths.smoothed))
 
 
 def read_metrics(folder: Path) -> dict[str, Any]:
@@ -74,7 +79,8 @@ def read_paths(folder: Path, metrics: dict[str, Any]) -> Paths:
     lost = np.zeros(count, bool)
     for first, end in metrics.get("lost_spans", ()):
         lost[first:end] = True
-    return Paths(times_s, truth, odometry.planar[:count], estimate.planar[:count], covariance, lost)
+    smoothed = read_trajectory(folder / "smoothed.tum").planar if "smoothed_ate_rmse_m" in metrics else None
+    return Paths(times_s, truth, odometry.planar[:count], estimate.planar[:count], covariance, lost, smoothed)
 
 
 def write_closures(folder: Path, closures: Closures) -> None:

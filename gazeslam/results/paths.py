@@ -23,6 +23,7 @@ class Paths:
     estimate: Array
     covariance: Array  # (n, 3, 3), of the estimate
     lost: Array  # True where the robot said that it did not know its place
+    smoothed: Array | None = None  # the poses in hindsight
 
     def __len__(self) -> int:
         return len(self.times_s)

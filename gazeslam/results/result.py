@@ -57,3 +57,5 @@ class RunResult:
     """What `candidates.csv` holds, by column."""
     calibration: CalibrationHistory | None = None
     """None if the estimator reported none."""
+    smoothed_landmarks_m: Array | None = None
+    """Where `landmarks` lie in hindsight, if the run was smoothed. The poses are `paths.smoothed`."""

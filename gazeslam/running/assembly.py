@@ -33,6 +33,7 @@ class PlainEstimator:
         self.known_landmarks = getattr(estimator, "known_landmarks", KnownLandmarks)
         self.joint_covariance = getattr(estimator, "joint_covariance", None)
         self.export_map = getattr(estimator, "export_map", lambda: None)
+        self.smoothed = getattr(estimator, "smoothed", lambda: None)
         self.findings = getattr(estimator, "findings", list)
         self._places = FixedPlaces()
         self.mark_place = getattr(estimator, "mark_place", self._places.mark_place)
@@ -67,6 +68,8 @@ def build_robot(
     attention = Attention(settings.attention, None if model is None else OwnSaliency(model))
     if "slam.estimator" in plugins:
         own = build_plugin(plugins, "slam.estimator", settings, attention=attention, settings=settings.slam)
+        if settings.slam.smooth and not hasattr(own, "smoothed"):
+            raise InputError("--smooth would go unused, because slam.estimator has no method smoothed()")
         return Robot(settings, PlainEstimator(own), attention)
     if not has_images:
         from gazeslam.slam.bearings.estimator import BearingEstimator

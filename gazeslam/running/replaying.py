@@ -9,6 +9,7 @@ from gazeslam.base.destinations import guarded, protect
 from gazeslam.base.errors import InputError
 from gazeslam.base.text import Progress
 from gazeslam.loop.runner import Loop
+from gazeslam.overrides import with_smoothing
 from gazeslam.plugins import note_plugins, split_plugins
 from gazeslam.recordings.opening import open_recording
 from gazeslam.results.result import RunResult
@@ -18,7 +19,7 @@ from gazeslam.running.session import Session
 from gazeslam.running.setup import check_frames
 from gazeslam.running.writing.outputs import Outputs
 from gazeslam.scores.glossary import MEANINGS
-from gazeslam.scores.measurable import require_budget
+from gazeslam.scores.measurable import require_budget, smoothing_metrics
 
 
 @guarded()
@@ -28,6 +29,7 @@ def replay(
     robot: int | None = None,
     settings: Mapping[str, Any] | None = None,
     frames: int | None = None,
+    smooth: bool = False,
     out: Path | str | bool = False,
     overwrite: bool = False,
     video: bool = False,
@@ -40,14 +42,14 @@ def replay(
     The other arguments are those of `run`.
     """
     check_frames(frames)
-    overrides, plugins = split_plugins(settings or {})
+    overrides, plugins = split_plugins(with_smoothing(settings or {}, smooth))
     if "gaze.policy" in plugins:
         raise InputError("gaze.policy would go unused, because a recording takes no commands")
     with closing(open_recording(recording, overrides, robot)) as source:
         used = note_plugins(source.settings, plugins, settings or {}, recording)
         require_options_used(used, plugins)
         own_metrics = load_own_metrics(plugins)
-        require_budget(used.budget, {*MEANINGS, *own_metrics}, source.name)
+        require_budget(used.budget, {*MEANINGS, *smoothing_metrics(used.slam), *own_metrics}, source.name)
         named = (used.files.odometry, used.files.truth, used.camera.calibration, used.camera.mask)
         protect(recording, source.path, *filter(None, named))
         outputs = Outputs(

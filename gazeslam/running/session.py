@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from time import perf_counter
 from typing import Any
 
 import numpy as np
@@ -98,6 +99,11 @@ class Session:
         loop, estimator = self.loop, self.loop.robot.estimator
         saved_map = estimator.export_map()  # first, because it settles the far parts of the map
         paths, landmarks = loop.log.paths(), estimator.landmarks()
+        started_s = perf_counter()
+        smoothed = estimator.smoothed() if self.settings.slam.smooth and not failure else None
+        smoothing_ms = 1e3 * (perf_counter() - started_s) / len(paths) if smoothed else None
+        if smoothed:
+            paths = replace(paths, smoothed=smoothed.poses)
         sightings = self.label(mark_closures(loop.log.sightings(), paths.odometry))
         attended = loop.log.candidates()
         is_fixed = self.label_candidates(attended["frame"], attended["pixel_uv"])
@@ -122,6 +128,7 @@ class Session:
         metrics |= calibration.metrics() if calibration else {"calibration": None}
         for mission in self.missions:
             metrics |= mission.metrics()
+        metrics |= {"smoothing_ms": smoothing_ms} if smoothed else {}
         metrics |= loop.times.metrics() | {"lost_spans": lost_spans(paths), "versions": versions()}
         closures = Closures.among(sightings, paths, landmarks)
         timeline = timeline_of(paths, loop.log.head_angles_rad(), sightings, self.events(), metrics)
@@ -131,6 +138,7 @@ class Session:
             timeline=timeline | loop.diary.columns(len(paths)),
             candidates=candidates,
             calibration=calibration,
+            smoothed_landmarks_m=smoothed.positions_world_m if smoothed else None,
         )
         add_own_metrics(self.own_metrics, result)
         return replace(result, misses=tuple(run_misses(self.settings.budget, metrics)))

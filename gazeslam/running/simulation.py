@@ -11,7 +11,7 @@ from gazeslam.drawing.shapes import Plan
 from gazeslam.loop.runner import Loop
 from gazeslam.missions.protocol import create_mission
 from gazeslam.missions.relocalisation import RelocalisationJudge
-from gazeslam.overrides import SettingsLike, as_overrides
+from gazeslam.overrides import SettingsLike, as_overrides, with_smoothing
 from gazeslam.results.maps import read_map
 from gazeslam.results.result import RunResult
 from gazeslam.running.assembly import add_gaze, build_robot
@@ -34,6 +34,7 @@ def run(
     *,
     settings: SettingsLike = None,
     frames: int | None = None,
+    smooth: bool = False,
     saved_map: Path | str | SavedMap | None = None,
     out: Path | str | bool = False,
     overwrite: bool = False,
@@ -51,9 +52,10 @@ def run(
     `settings` changes values by dotted key, and takes plug-ins: `{"gaze.policy": MyPolicy()}`. It may also
     name a file of settings, or the built-in set `"realistic"`. Nothing is
     written or drawn unless `out` names a folder or is True, which chooses one under `runs/`. A missed budget
-    raises nothing: see the result's `misses`. `depth` and `scan` add to a recording or a bag.
+    raises nothing: see the result's `misses`. `depth` and `scan` add to a recording or a bag. `smooth`
+    adds `paths.smoothed` and its score.
     """
-    settings = {**as_overrides(settings), **({} if seed is None else {"seed": seed})}
+    settings = {**with_smoothing(as_overrides(settings), smooth), **({} if seed is None else {"seed": seed})}
     setup = prepare(scenario, settings, frames, in_saved_map=saved_map is not None)
     protect(scenario_path(scenario) if isinstance(scenario, Path | str) else None)
     if isinstance(saved_map, Path | str):

@@ -13,6 +13,7 @@ MAX_LOST_SHARE = 0.05
 _OF_SCORED_FRAMES = (
     *("ate_rmse_m", "rescaled_ate_rmse_m", "ate_max_m", "final_error_m", "heading_rmse_rad", "rpe_rmse_m"),
     *("rpe_heading_rmse_rad", "nees_per_dof", "confidently_wrong_frames", "confidently_wrong_s"),
+    "smoothed_ate_rmse_m",
 )
 
 

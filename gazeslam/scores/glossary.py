@@ -50,6 +50,10 @@ MEANINGS = {
     "estimator_ms": "per frame, the estimator alone",
     "slowest_estimator_ms": "its slowest frame",
 }
+SMOOTHING = {
+    "smoothed_ate_rmse_m": "position error in hindsight, RMS, unaligned",
+    "smoothing_ms": "per frame, after the last one",
+}
 RELOCALISATION = {
     "relocalise_s": "until it is back within 0.15 m",
     "relocalised_in_time": "1 if that took at most 5 s",
@@ -95,7 +99,7 @@ BY_MISSION = {
         **RELOCALISATION,
     },
 }
-ALL_MEANINGS = dict(ChainMap(MEANINGS, *BY_MISSION.values()))
+ALL_MEANINGS = dict(ChainMap(MEANINGS, SMOOTHING, *BY_MISSION.values()))
 # What else a row of results holds.
 OTHER_NAMES = (
     *("scenario", "seed", "status", "error", "failed", "run", "code", "format_version", "recording"),

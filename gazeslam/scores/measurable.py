@@ -5,16 +5,22 @@ from collections.abc import Collection, Mapping
 from gazeslam.base.errors import InputError, suggest
 from gazeslam.scenarios.budget import Limits
 from gazeslam.scenarios.schema import Scenario
-from gazeslam.scores.glossary import ALL_MEANINGS, BY_MISSION, DETECTION, MEANINGS, RELOCALISATION
+from gazeslam.scores.glossary import ALL_MEANINGS, BY_MISSION, DETECTION, MEANINGS, RELOCALISATION, SMOOTHING
+from gazeslam.slam.settings import SlamSettings
 
 
 def judges_detections(scenario: Scenario) -> bool:
     return scenario.slam.detect_movers and scenario.slam.sightings == "camera"
 
 
+def smoothing_metrics(slam: SlamSettings) -> Collection[str]:
+    return SMOOTHING if slam.smooth else ()
+
+
 def metrics_of(scenario: Scenario, in_saved_map: bool = False) -> set[str]:
     return {
         *MEANINGS,
+        *smoothing_metrics(scenario.slam),
         *BY_MISSION.get(scenario.mission.kind, ()),
         *(DETECTION if judges_detections(scenario) else ()),
         *(RELOCALISATION if in_saved_map else ()),
@@ -37,6 +43,8 @@ def require_budget(budget: Mapping[str, Limits], given: Collection[str], where: 
 
 
 def _conditions(name: str) -> str:
+    if name in SMOOTHING:
+        return "--smooth"
     ways = [f"mission.kind = {kind!r}" for kind, names in BY_MISSION.items() if name in names]
     if name in DETECTION:
         ways.insert(0, "slam.detect_movers = true and slam.sightings = 'camera'")

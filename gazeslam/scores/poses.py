@@ -21,6 +21,7 @@ def pose_metrics(paths: Paths) -> dict[str, Any]:
     intervals_s = np.diff(paths.times_s, prepend=paths.times_s[:1])
     return {
         **_error_metrics(paths),
+        **_smoothed_metrics(paths),
         "unscored_share": float(np.mean(~paths.scored)) if has_truth else None,
         "nees_per_dof": float(nees.mean()) if len(nees) else None,
         "confidently_wrong_frames": int(is_wrong.sum()) if has_truth else None,
@@ -52,6 +53,13 @@ def _error_metrics(paths: Paths) -> dict[str, float | None]:
         "rpe_rmse_m": _rmse(relative_m),
         "rpe_heading_rmse_rad": _rmse(relative_rad),
     }
+
+
+def _smoothed_metrics(paths: Paths) -> dict[str, float | None]:
+    """Over the same frames as the running estimate's."""
+    if paths.smoothed is None:
+        return {}
+    return {"smoothed_ate_rmse_m": _rmse(np.hypot(*paths.errors_of(paths.smoothed)[paths.scored, :2].T))}
 
 
 def lost_spans(paths: Paths) -> list[list[int]]:

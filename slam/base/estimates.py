@@ -83,3 +83,10 @@ class Landmarks:
     ids: Array
     positions_world_m: Array  # (n, 3)
     distance_sigmas_m: Array  # how well each one's distance from its first view is known
+
+
+class Smoothed(NamedTuple):
+    """The run in hindsight."""
+
+    poses: Array  # (x_m, y_m, yaw_rad), a row per frame
+    positions_world_m: Array  # a row for each of `Landmarks`

@@ -18,6 +18,7 @@ from gazeslam.slam.filter.gating import GATE_CHI2, find_consensus
 from gazeslam.slam.filter.models.motion import CLIMB, FLOOR
 from gazeslam.slam.filter.models.poses import apply_error
 from gazeslam.slam.filter.state import BODY
+from gazeslam.slam.smoothing.history import History
 
 _CELL_HEIGHTS = 0.014
 _CORNERS = np.array([[-1, -1], [1, -1], [1, 1], [-1, 1]]) / 2
@@ -33,7 +34,10 @@ class _FloorView(NamedTuple):
 
 
 class FloorOdometer:
-    def __init__(self, ekf: Ekf, height_m: float, settings: FloorSettings) -> None:
+    def __init__(
+        self, ekf: Ekf, height_m: float, settings: FloorSettings, history: History | None = None
+    ) -> None:
+        self._history = history
         self._ekf, self._height_m, self._settings = ekf, height_m, settings
         self._cell_m, self._side = _CELL_HEIGHTS * height_m, round(settings.tile_heights / _CELL_HEIGHTS)
         self._corners = self._side * np.indices((2, settings.rows)).reshape(2, -1).T
@@ -104,11 +108,22 @@ class FloorOdometer:
             jacobians = self._jacobians(cameras, self._places_m(fits[near, 3], middle_m, axes), axes)
             range_m = float(np.linalg.norm(middle_m - cameras[1, :3, 3]))
             self._take(
-                blocks.repeat(len(near), axis=0), jacobians, residuals_m[near], noises_m2[near], range_m
+                blocks.repeat(len(near), axis=0),
+                jacobians,
+                residuals_m[near],
+                noises_m2[near],
+                range_m,
+                rows[:2],
             )
 
     def _take(
-        self, blocks: Array, jacobians: Array, residuals_m: Array, noises_m2: Array, range_m: float
+        self,
+        blocks: Array,
+        jacobians: Array,
+        residuals_m: Array,
+        noises_m2: Array,
+        range_m: float,
+        key_frames: list[int],
     ) -> None:
         ekf, by_floor = self._ekf, jacobians[:, :, _BY_FLOOR]
         # The ground ahead is as uneven as that which the robot has felt. All the tiles share that error.
@@ -131,6 +146,8 @@ class FloorOdometer:
         agree = find_consensus(residuals_m, spread_m2).agree
         is_credible = (depth_m - ekf.biases[FLOOR]) ** 2 < 9 * variance_m2
         if self.measured_height_m is None and is_credible and agree.sum() > 1:
+            if self._history:
+                self._history.add_floor(key_frames, jacobians[agree], residuals_m[agree], noises_m2[agree])
             ekf.measure(blocks[agree], jacobians[agree], residuals_m[agree], noises_m2[agree])
 
     def _judge_height(self) -> None:

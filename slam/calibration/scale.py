@@ -28,11 +28,14 @@ class Scale:
     @property
     def factor(self) -> float:
         """True metres in one of the map's."""
-        return 1 / (1 + self._wheels_share * float(self._ekf.biases[FLOOR]) / self._height_m)
+        return self._factor_at(float(self._ekf.biases[FLOOR]))
 
-    def to_true_m(self, points_m: Array) -> Array:
+    def to_true_m(self, points_m: Array, floor_m: float | None = None) -> Array:
+        """`floor_m` is a better estimate of the bias `FLOOR` than the filter's."""
         origin_m = self.origin_m[: points_m.shape[-1]]
-        return origin_m + (points_m - origin_m) * self.factor
+        return origin_m + (points_m - origin_m) * (
+            self.factor if floor_m is None else self._factor_at(floor_m)
+        )
 
     def pose_and_covariance(self) -> tuple[Array, Array]:
         """Of the body's (x, y, yaw)."""
@@ -78,6 +81,9 @@ class Scale:
             ]
         )
         return Calibration(np.array(values), np.sqrt(variances))
+
+    def _factor_at(self, floor_m: float) -> float:
+        return 1 / (1 + self._wheels_share * floor_m / self._height_m)
 
     @property
     def _wheels_share(self) -> float:

@@ -47,6 +47,7 @@ def reset_pose(ekf: Ekf, key_frame: int, pose: Array, rise_m: float, covariance:
     target = lift(pose)
     target[2, 3] = rise_m
     motion = target @ invert(lift(ekf.pose))
+    ekf.told.resets.append((since, motion))
     poses.world_from_frame[moved] = motion @ poses.world_from_frame[moved]
     adjoint = np.column_stack([np.eye(6, 3), turn_about(motion)]) @ np.kron(np.eye(2), motion[:3, :3])
     effects = np.column_stack([np.eye(6, 3), turn_about(ekf.world_from_body)])

@@ -1,5 +1,7 @@
 """Bearing-only EKF-SLAM with 3-D landmarks that hang from key frames."""
 
+from dataclasses import dataclass, field
+
 import numpy as np
 
 from gazeslam.slam.base.camera import Camera
@@ -31,6 +33,17 @@ MOUNT, LENS, TIME_OFFSET, SHUTTER = slice(0, 3), slice(3, 7), 7, 8
 _AT_REST = np.zeros(4)
 
 
+@dataclass(slots=True)
+class Told:
+    """What the filter has been given for the present frame, besides measurements. A smoother keeps it."""
+
+    step: Array
+    ride: Ride
+    widening: Array | float = 0.0
+    resets: list[tuple[int, Array]] = field(default_factory=list)  # from which key frame on, and by what
+    aim: tuple[Array, Array, tuple[float, ...], float] | None = None  # mount, rates, variances, time offset
+
+
 class Ekf:
     """Landmarks and key frames are named by their rows in `landmarks` and `poses`.
 
@@ -41,7 +54,8 @@ class Ekf:
     def __init__(
         self, camera: Camera, odometry: OdometryDatasheet, head_sigma_rad: float, in_saved_map: bool = False
     ) -> None:
-        self._odometry, self._head_variance_rad2, self.ride = odometry, head_sigma_rad**2, Ride()
+        self.odometry, self._head_variance_rad2, self.ride = odometry, head_sigma_rad**2, Ride()
+        self.told = Told(np.zeros(3), self.ride)
         self.poses, self.landmarks, self.covariance = PoseTable(), LandmarkTable(), Covariance()
         self.biases, self.calibration = np.zeros(6), np.zeros(9)
         self.lens = EstimatedLens(camera, self.calibration[LENS])
@@ -100,7 +114,8 @@ class Ekf:
         if not self.covariance.make_room(limit, self._resident_blocks):
             self.settle()
         frames = self.poses.world_from_frame
-        moved = predict_motion(frames[BODY], self.biases, step, self._odometry, self.ride)
+        moved = predict_motion(frames[BODY], self.biases, step, self.odometry, self.ride)
+        self.told = Told(step, self.ride)
         frames[BODY] = moved.world_from_body
         self.biases *= moved.jacobian.diagonal()[6:]
         self.covariance.transform(self._moving_blocks, self._moving_blocks, moved.jacobian, moved.noise)
@@ -109,6 +124,7 @@ class Ekf:
         self, body_from_camera: Array, rates: Array = _AT_REST, jitter_rad2: tuple[float, float] = (0.0, 0.0)
     ) -> None:
         """Place the camera as stated, less the mount's error. `jitter_rad2` adds to pan's and tilt's noise."""
+        stated = body_from_camera
         if self.calibration_sigmas[0]:
             body_from_camera = body_from_camera.copy()
             body_from_camera[:3, :3] = (
@@ -121,6 +137,7 @@ class Ekf:
             ride.shake_rad**2,
             ride.stamp_jitter_s**2,
         )
+        self.told.aim = stated, rates, variances, self.calibration[TIME_OFFSET]
         frames[CAMERA], self.camera_rate, jacobian, noise = aim_camera(
             frames[BODY], body_from_camera, rates, variances
         )
@@ -128,12 +145,14 @@ class Ekf:
 
     def turn(self, turn_rad: float) -> None:
         """Add to the step just predicted. The covariance stays as it is."""
+        self.told.step = self.told.step + np.array([0.0, 0.0, turn_rad])
         error = step_effects(self.world_from_body)[:, 2] * turn_rad
         for row in BODY, CAMERA:
             apply_error(self.poses.world_from_frame[row], error[:3], error[3:])
 
     def widen(self, variances: Array) -> None:
         """Add noise to the step just predicted: forward (m2), sideways (m2), turn (rad2)."""
+        self.told.widening = self.told.widening + variances
         effects = np.tile(step_effects(self.world_from_body)[:, PLANAR], (2, 1))
         blocks = self.poses.blocks[: CAMERA + 1].ravel()
         self.covariance.transform(blocks, blocks, np.eye(12), effects * variances @ effects.T)

@@ -24,10 +24,12 @@ class WheelCheck:
         self._rates, self._pose = np.zeros(4), np.zeros(3)
         self._gap_start: int | None = None  # a key frame
         self._gap_step, self._gap_m, self._guesses = np.zeros(3), 0.0, 0
+        self.bridging_step: Array | None = None  # the odometry's own in this frame, if it lies in a gap
 
     def clean(self, frame: Frame, motion: Motion, was_seen: bool) -> tuple[Motion, Array | None]:
         """The motion to predict by, and the variances of its step if that is only the last one again."""
         ekf, duration_s = self._ekf, motion.duration_s
+        self.bridging_step = None
         if not duration_s:
             return motion, None
         if self._guesses:
@@ -48,6 +50,7 @@ class WheelCheck:
             return motion, None
         self._journal.note("jump" if has_jumped else "gap")
         if not has_jumped:
+            self.bridging_step = motion.step
             if self._gap_start is None:
                 self._gap_start, self._gap_step, self._gap_m = ekf.add_key_frame(BODY), np.zeros(3), 0.0
             self._gap_step, self._gap_m = compose(self._gap_step, motion.step), self._gap_m + abs(guess[0])

@@ -19,6 +19,7 @@ from gazeslam.slam.mapping.passes import Passes
 from gazeslam.slam.mapping.points import Points
 from gazeslam.slam.mapping.viewpoints import extend_stretches
 from gazeslam.slam.settings import SlamSettings
+from gazeslam.slam.smoothing.history import History
 
 # The filter's prior is centred on the triangulated value and is too wide to pull the map's scale anywhere.
 _PRIOR_VARIANCE_PER_M2 = 1.0
@@ -33,6 +34,7 @@ class Mapper:
         self._ekf, self._points, self._settings, self.budget = ekf, points, settings.mapping, budget
         self._max_landmarks, self._passes, self._largest_map = settings.max_landmarks, Passes(), 0
         self.belief = Belief(points, settings.belief)
+        self.history = History(ekf) if settings.smooth else None
         self.travel_m = 0.0
         self.old_in_view = np.zeros(0, np.int64)  # stored landmarks that the robot is known to be among
 
@@ -60,6 +62,8 @@ class Mapper:
         points.born_at_travel_m[rows] = points.seen_at_travel_m[rows] = self.travel_m
         points.triangulated_variance[rows] = max(guess_per_m, 0.1) ** 2
         points.evidence[rows] = self.belief.after(0)
+        if self.history:
+            self.history.begin(rows, ids, bearings_rad, covariances_rad2)
         return rows
 
     def distance_variances(self, expected: Expectations) -> Array:
@@ -69,6 +73,8 @@ class Mapper:
         )
 
     def sightings(self, expected: Expectations, bearings_rad: Array, noises_rad2: Array) -> Sightings:
+        if self.history:
+            self.history.offer(expected.landmarks, bearings_rad, noises_rad2)
         weights = _SECOND_ORDER_WEIGHT * self.distance_variances(expected)
         return Sightings(
             expected, bearings_rad, noises_rad2 + weights[:, None, None] * expected.baseline_covariances_m2
@@ -145,12 +151,17 @@ class Mapper:
         self.forget(rows[~self._points.is_landmark[rows]])
 
     def forget(self, rows: Array) -> None:
-        for row in rows[self._points.alive[rows]].tolist():
+        rows = rows[self._points.alive[rows]]
+        if self.history:
+            self.history.note_places(rows, self._points.id[rows])
+        for row in rows.tolist():
             self._ekf.remove_landmark(row)
         self._points.alive[rows] = self._points.is_tracked[rows] = False
 
     def _note_sightings(self, rows: Array, inverse_distance_variances: Array) -> None:
         ekf, points = self._ekf, self._points
+        if self.history:
+            self.history.take(rows, points.id[rows])
         points.sightings[rows] += 1
         points.misses[rows], points.is_tracked[rows], points.seen_at_travel_m[rows] = 0, True, self.travel_m
         points.inverse_distance_variance[rows] = inverse_distance_variances

@@ -20,6 +20,7 @@ def command(
         int | None, typer.Option(metavar="N", help="Draws the decoration and the errors.")
     ] = None,
     frames: options.Frames = None,
+    smooth: options.Smooth = False,
     saved_map: Annotated[
         Path | None, typer.Option("--map", metavar="FILE", help="Start from an unknown pose in this map.npz.")
     ] = None,
@@ -45,6 +46,7 @@ def command(
             seed,
             settings=gather_overrides(settings_file, assignments),
             frames=frames,
+            smooth=smooth,
             saved_map=saved_map,
             out=out or True,
             overwrite=overwrite,

@@ -30,6 +30,7 @@ def command(
         str | None, typer.Option(metavar="ADDRESS", help="Use a Dask cluster's workers.")
     ] = None,
     frames: options.Frames = None,
+    smooth: options.Smooth = False,
     assignments: options.Set = None,
     settings_file: options.SettingsFile = None,
     out: options.Out = None,
@@ -50,6 +51,7 @@ def command(
             vary=parse_variations(vary or ()),
             settings=gather_overrides(settings_file, assignments),
             frames=frames,
+            smooth=smooth,
             metrics=metric,
             jobs=jobs,
             scheduler=scheduler,

@@ -33,6 +33,7 @@ _FILES = (
     "scenario.toml",
     "metrics.json",
     "map.npz",
+    "map.ply",
     "loops.csv",
     "trajectory.png",
     "report.html",
@@ -73,6 +74,7 @@ class Outputs:
             (self.bag, BAG_FILES),
             (self.video, ["video.mp4"]),
             (self.sightings, ["sightings.csv"]),
+            (session.settings.slam.smooth, ["smoothed.tum"]),
             (session.missions, _MISSION_FILES),
         )
         planned = [*_FILES, *(name for is_wanted, names in extras if is_wanted for name in names)]

@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING
 from gazeslam.base.files import write_text
 from gazeslam.base.text import describe_error, to_json
 from gazeslam.reports.thumbnails import Thumbnails
-from gazeslam.results.folder import append_paths, run_title, write_closures, write_sightings
-from gazeslam.results.maps import write_map
+from gazeslam.results.folder import append_paths, run_title, write_closures, write_sightings, write_smoothed
+from gazeslam.results.maps import write_cloud, write_map
 from gazeslam.results.result import RunResult
 from gazeslam.results.timeline import write_tables
 from gazeslam.running.writing.placement import RunFolder
@@ -57,6 +57,8 @@ class Writer:
         attempt(self._flush)
         attempt(write_closures, folder.path, result.closures)
         attempt(write_map, folder.path / "map.npz", result.landmarks, result.saved_map)
+        attempt(write_smoothed, folder.path, result.paths)
+        attempt(write_cloud, folder.path / "map.ply", result)
         for mission in self._session.missions:
             attempt(mission.write, folder.path)
         attempt(write_metrics)

@@ -13,8 +13,8 @@ from gazeslam.slam.filter.models.poses import apply_error, turn_about
 
 # A turn smaller than this many sigmas of its own noise says nothing of the turn scale. Taken at face value
 # it would bias that scale, since on a straight the reported turn *is* the noise.
-_REAL_TURN_SIGMAS = 4.0
-_WANDER_M = 5.0
+REAL_TURN_SIGMAS = 4.0
+WANDER_M = 5.0
 # Columns of `step_effects`.
 PLANAR, _SHIFTS, _TURNS = slice(0, 3), (0, 1, 3), (4, 5, 2)
 
@@ -72,7 +72,7 @@ def predict_motion(
     length_m = abs(travel_m)
     height_m2 = ride.height_m_per_sqrt_m**2 * length_m
     tilt_rad2 = ride.tilt_rad_per_sqrt_m**2 * (length_m + 0.2 * abs(turn_rad))
-    is_real_turn = turn_rad**2 > _REAL_TURN_SIGMAS**2 * turn_rad2
+    is_real_turn = turn_rad**2 > REAL_TURN_SIGMAS**2 * turn_rad2
     pose, jacobian, noise = _advance(
         world_from_body,
         motion,
@@ -83,7 +83,7 @@ def predict_motion(
     noise[8, 8] = ride.climb_per_sqrt_m**2 * length_m
     noise[9, 9] = ride.crab_rad_per_sqrt_m**2 * length_m
     # What has wandered comes back. A crab angle that the datasheet allows for is there to stay.
-    jacobian[8, 8] = math.exp(-length_m / _WANDER_M)
+    jacobian[8, 8] = math.exp(-length_m / WANDER_M)
     jacobian[9, 9] = 1.0 if odometry.crab_sigma_rad else jacobian[8, 8]
     return Prediction(pose, jacobian, noise)
 
