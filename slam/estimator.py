@@ -217,8 +217,7 @@ class Estimator:
             front_end.skip(motion, self._images.is_dark, not is_moving)
             return Outcome()
         front_end.observer.hide(frame.hidden)
-        blur_px = motion.rates[2:] * (self._camera.intrinsics[0] * self._camera.exposure_s)
-        view = View(frame.image, grey, blur_px**2 / 12)
+        view = View(frame.image, grey, self._blur_px(motion) ** 2 / 12)
         outcome = front_end.step(view, motion, self._images.is_dazzled, lambda: self._movers(frame))
         front_end.tally.matched += bool(is_moving) and bool(outcome.matches)
         if front_end.steps.is_slipping or front_end.steps.was_nudged:
@@ -230,6 +229,15 @@ class Estimator:
             self._scale.trusts_floor = self._floor.measured_height_m is None
             self._stopwatch.lap("floor")
         return outcome
+
+    def _blur_px(self, motion: Motion) -> Array:
+        """How far the picture slides during the exposure: by turning, and by passing the landmarks in hand."""
+        ekf, database = self._ekf, self._database
+        inverse_distances = ekf.landmarks.polar[(database.is_tracked & database.is_landmark).nonzero()[0], 2]
+        rightward_m_per_s = motion.rates[0] * (ekf.world_from_body[:3, 0] @ ekf.world_from_camera[:3, 0])
+        passing = rightward_m_per_s * inverse_distances.sum() / max(len(inverse_distances), 1)
+        rates = motion.rates[2] - passing, motion.rates[3]
+        return np.array(rates) * (ekf.lens.intrinsics[0] * self._camera.exposure_s)
 
     def _report(self, motion: Motion, outcome: Outcome) -> Estimate:
         database, hypotheses = self._database, self._hypotheses

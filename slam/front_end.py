@@ -89,7 +89,7 @@ class CameraFrontEnd:
         self._end_darkness(view, is_dazzled)
         has_jumped = self.hypotheses.recognise(view, motion.head.pan_rad, is_dazzled)
         self._stopwatch.lap("loops")
-        seen = self.observer.observe(view, self._choose_searches(), self.steps.search_variances)
+        seen = self._search(view)
         self._stopwatch.lap("tracking")
         seen, was_knocked = self._after_a_knock(view, motion, seen)
         self._stopwatch.lap("loops")
@@ -136,6 +136,12 @@ class CameraFrontEnd:
                 self.hypotheses.unnoticed.review()
         self._dark_carry = None
 
+    def _search(self, view: View) -> Observations:
+        seen = self.observer.observe(view, self._choose_searches(), self.steps.search_variances)
+        if self.steps.search_variances is not None:  # a wide search meets look-alikes
+            seen.found[:] &= _is_stable(seen.findings)
+        return seen
+
     def _choose_searches(self) -> Looks:
         database, hypotheses, mapper = self._database, self.hypotheses, self._mapper
         database.resting_frames -= 1
@@ -163,7 +169,7 @@ class CameraFrontEnd:
         is_steady = database.is_tracked[seen.rows] & (database.misses[seen.rows] <= 1)
         is_steady &= database.is_landmark[seen.rows]
         steady, found = np.count_nonzero(is_steady), np.count_nonzero(seen.found & is_steady)
-        if self._last_picture is None or (found >= 2 and 5 * found >= 3 * steady):
+        if self._last_picture is None or (found >= 3 and 3 * found >= 2 * steady):
             return seen, False
         picture = compare_pictures(
             ekf.lens.pinhole, self.observer.hidden, self._last_picture, (view.grey, ekf.world_from_camera)
@@ -171,11 +177,18 @@ class CameraFrontEnd:
         turn_rad = motion.rates[2] * motion.duration_s
         if picture.kind in ("same", "shifted") and abs(turn_rad) > 0.04:
             self.tally.turns_rad.append((turn_rad, turn_rad + picture.turn_rad))
-        is_lost_track = found < steady - 1 or picture.kind == "shifted"
-        if is_lost_track and (again := self._search_wider(view, picture, int(found))):
+        is_lost_track = found < steady - 1
+        must_follow = picture.kind == "shifted" or (picture.kind == "same" and self.steps.is_slipping)
+        if (is_lost_track or must_follow) and (
+            again := self._search_wider(view, picture, int(found), must_follow)
+        ):
             return again, False
-        if is_lost_track and hypotheses.explain_loss(
-            view, self.observer.nearby(), picture, int(found), int(steady - found)
+        if (
+            is_lost_track
+            and picture.kind != "same"
+            and hypotheses.explain_loss(
+                view, self.observer.nearby(), picture, int(found), int(steady - found)
+            )
         ):
             self.steps.take_jolt(hypotheses.last_offset)
             if np.abs(hypotheses.last_offset).max() > 0.03 and not self.steps.is_slipping:
@@ -184,13 +197,15 @@ class CameraFrontEnd:
         tracks = np.count_nonzero(
             seen.found & ~database.is_landmark[seen.rows] & (database.sightings[seen.rows] > 0)
         )
-        if found + tracks < 3 or picture.kind == "shifted":
+        if found + tracks < 3:
             hypotheses.suspect_knock(
                 self._journal.time_s, motion.duration_s, motion.step, picture, -float(tracks)
             )
         return seen, False
 
-    def _search_wider(self, view: View, picture: Continuity, found: int) -> Observations | None:
+    def _search_wider(
+        self, view: View, picture: Continuity, found: int, must_follow: bool
+    ) -> Observations | None:
         """A wide search meets look-alikes, so it must find more landmarks, beyond doubt, or follow the picture."""
         database, ekf, observer = self._database, self._ekf, self.observer
         rows = (database.is_tracked & database.is_landmark).nonzero()[0]
@@ -199,13 +214,9 @@ class CameraFrontEnd:
             seen = observer.observe(view, observer.in_view(ekf.world_from_camera, rows), KNOCK_VARIANCES)
             seen.found[:] &= _is_stable(seen.findings)
             agreeing = self.steps.count_agreeing(seen.sightings.take(seen.found))
-            if agreeing >= max(found + 2, 4 - (picture.kind != "cut")) or (
-                picture.kind == "shifted" and found < 2
-            ):
+            if agreeing >= max(found + 2, 4 - (picture.kind != "cut")) or must_follow:
                 self.steps.take_turn(turn_rad)
-                seen = observer.observe(view, self._choose_searches(), KNOCK_VARIANCES)
-                seen.found[:] &= _is_stable(seen.findings)
-                return seen
+                return self._search(view)
             ekf.turn(-turn_rad)
         return None
 

@@ -24,6 +24,7 @@ _CELL_HEIGHTS = 0.014
 _CORNERS = np.array([[-1, -1], [1, -1], [1, 1], [-1, 1]]) / 2
 _BY_CLIMB, _BY_FLOOR, _BY_LENS = 18 + CLIMB, 18 + FLOOR, 24  # columns of the Jacobian
 _SAME_SURFACE_CHI2 = 6.0  # 95%
+_MOST_ANISOTROPY = 40.0  # of a tile's variances
 _PAIRS_TO_BE_SURE = 10
 
 
@@ -96,6 +97,8 @@ class FloorOdometer:
         for camera in cameras:
             is_good &= self._is_shown(camera, self._places_m(rims, middle_m, axes)).reshape(-1, 4).all(axis=1)
         residuals_m, noises_m2 = -self._cell_m * fits[:, 0], self._cell_m**2 * fits[:, 1:3]
+        # A lone edge may run along a skirting board or a table, at one height from tile to tile.
+        is_good[is_good] = np.linalg.cond(noises_m2[is_good]) < _MOST_ANISOTROPY
         noises_m2 += (self._settings.sigma_heights * self._height_m) ** 2 * np.eye(2)
         is_good[:-1] &= is_good[1:]
         is_good[self._settings.rows - 1 :: self._settings.rows] = False
@@ -126,14 +129,15 @@ class FloorOdometer:
         key_frames: list[int],
     ) -> None:
         ekf, by_floor = self._ekf, jacobians[:, :, _BY_FLOOR]
-        # The ground ahead is as uneven as that which the robot has felt. All the tiles share that error.
+        # The ground ahead is as uneven as that which the robot has felt, and a camera that shakes is pitched
+        # otherwise when its rolling shutter comes to the floor. All the tiles share these errors.
         ride = ekf.ride
-        uneven_m2 = (
-            len(blocks)
-            * range_m
-            * (ride.height_m_per_sqrt_m**2 + (ride.tilt_rad_per_sqrt_m * range_m) ** 2 / 3)
+        pitch_rad = ride.shake_rad_per_s * ekf.shutter_s / 2
+        uneven_m2 = range_m * (ride.height_m_per_sqrt_m**2 + (ride.tilt_rad_per_sqrt_m * range_m) ** 2 / 3)
+        shared_m2 = uneven_m2 * by_floor[:, :, None] * by_floor[:, None] + np.diag(
+            [0, 2 * (pitch_rad * range_m**2 / self._height_m) ** 2]
         )
-        noises_m2 = noises_m2 + uneven_m2 * by_floor[:, :, None] * by_floor[:, None]
+        noises_m2 = noises_m2 + len(blocks) * shared_m2
         spread_m2 = add_blocks(ekf.covariance.project_jointly(blocks, jacobians), noises_m2)
         weights = np.linalg.solve(spread_m2, by_floor.ravel())
         variance_m2 = 1 / (weights @ by_floor.ravel())
@@ -173,9 +177,9 @@ class FloorOdometer:
         along -= along @ up * up
         along /= np.linalg.norm(along) + 1e-12
         axes = np.array([np.cross(along, up), along])
-        edges_m = (
-            start_m + self._height_m * np.arange(0, self._settings.farthest_heights, 0.05)[:, None] * along
-        )
+        # Farther off, a row of pixels covers too much floor.
+        farthest = np.sqrt(ekf.lens.intrinsics[1] * self._settings.coarsest_row_heights)
+        edges_m = start_m + self._height_m * np.arange(0, farthest, 0.05)[:, None] * along
         sides_m = (edges_m[:, None] + self._side * self._cell_m * np.outer((-1, 1), axes[0])).reshape(-1, 3)
         is_shown = self._is_shown(cameras[0], sides_m) & self._is_shown(cameras[1], sides_m)
         is_shown = is_shown.reshape(-1, 2).all(axis=1)

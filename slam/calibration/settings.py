@@ -16,7 +16,7 @@ class FloorSettings(Settings):
     """The side of a tile. Two columns of them run from the nearest floor in view."""
     rows: int = Field(3, ge=2, le=10)
     """Of tiles."""
-    farthest_heights: float = Field(5.0, gt=0, le=20)
-    """That the nearest floor in view may be."""
+    coarsest_row_heights: float = Field(0.03, gt=0, le=1)
+    """The most that a row of pixels may cover of the nearest floor in view."""
     sigma_heights: float = Field(0.001, gt=0, le=0.1)
     """The least error of a measured distance."""

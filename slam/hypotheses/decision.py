@@ -136,7 +136,7 @@ class PoseHypotheses:
             self._test.verify(view, rows, np.array([*pose[:2], pose[2] + turn]), wide=2.5)
             for turn in turns_rad
         ]
-        if picture.kind != "same" and max(len(place.inliers) for place in places) < 2 * least:
+        if max(len(place.inliers) for place in places) < 2 * least:
             places += self._test.propose(view, rows)
         best = max(places, key=lambda place: len(place.inliers))
         if len(best.inliers) < least - 1:

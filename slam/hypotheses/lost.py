@@ -64,7 +64,7 @@ class Relocaliser:
     ) -> Place | None:
         """Check each hypothesis against the view, and take on new ones. Returns the place, once it is sure."""
         settings = self._settings
-        proof = min(settings.inliers_when_lost, settings.least_inliers + len(rows) / 6)
+        proof = min(settings.inliers_when_lost, settings.least_inliers + len(rows) / 10)
         places = [self._test.verify(view, rows, *pose) for pose in self._follow_robot()]
         for place in proposals:
             if all(are_apart(place.pose, known.pose) for known in places):

@@ -22,7 +22,7 @@ class HypothesisSettings(Settings):
     """The density of poses from which another place looks like this one."""
     least_inliers: int = Field(5, ge=4)
     """To move the pose. After a knock one fewer will do."""
-    inliers_when_lost: int = Field(15, ge=4)
+    inliers_when_lost: int = Field(12, ge=4)
     """To prove a place with no help from the odometry; fewer in a small map."""
     roughness_rate: float = Field(0.05, ge=0, le=1)
     """How fast the ride's noise follows the residuals. Zero keeps that of a smooth floor."""

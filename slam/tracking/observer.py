@@ -136,8 +136,15 @@ class Observer:
         findings = self.search(view, looks, covariances_px2)
         bearings_rad, by_pixel, _ = ekf.lens.bearings(findings.pixels_uv)
         noises_rad2 = transform_covariances(by_pixel, self.noise_factor * findings.noises_px2)
+        if ekf.has_rolling_shutter:
+            noises_rad2[:, 1, 1] += self.shutter_variances_rad2(looks.pixels_uv)
         sightings = self._mapper.sightings(expected, bearings_rad, noises_rad2)
         return Observations(looks.rows, findings.scores >= MIN_SCORE, findings, sightings, covariances_px2)
+
+    def shutter_variances_rad2(self, pixels_uv: Array) -> Array:
+        """A shaking camera pitches on while its rolling shutter runs down the picture."""
+        ekf, lens = self._ekf, self._ekf.lens.pinhole
+        return (ekf.ride.shake_rad_per_s * ekf.shutter_s * (pixels_uv[:, 1] / lens.height - 0.5)) ** 2
 
     def remember(self, rows: Array, findings: Findings, was_tracked: Array) -> None:
         """Keep the looks of sightings that the mapper has taken."""

@@ -109,7 +109,9 @@ class Seeder:
         bearings_rad, by_pixel, _ = self._lens.bearings(pixels_uv)
         noises_px2 = np.diag(_FIRST_VIEW_SIGMA_PX**2 + 0.03 * view.blur_px2)[None].repeat(len(seeds), axis=0)
         ids, self._next_id = self._next_id + np.arange(len(seeds)), self._next_id + len(seeds)
-        rows = self._mapper.begin(ids, bearings_rad, transform_covariances(by_pixel, noises_px2), time_s)
+        noises_rad2 = transform_covariances(by_pixel, noises_px2)
+        noises_rad2[:, 1, 1] += self._observer.shutter_variances_rad2(pixels_uv)
+        rows = self._mapper.begin(ids, bearings_rad, noises_rad2, time_s)
         database.first_pixel_uv[rows] = database.last_pixel_uv[rows] = pixels_uv
         database.blur_px2[rows] = view.blur_px2
         for row, seed in zip(rows.tolist(), seeds, strict=True):

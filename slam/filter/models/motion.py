@@ -37,6 +37,11 @@ class Ride(NamedTuple):
     crab_rad_per_sqrt_m: float = 0.0
     climb_per_sqrt_m: float = 0.0
 
+    @property
+    def shake_rad_per_s(self) -> float:
+        """A shake that is new in each frame goes at some four cycles a second, or more."""
+        return self.shake_rad * math.tau * 4
+
 
 class Prediction(NamedTuple):
     world_from_body: Array
