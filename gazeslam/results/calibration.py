@@ -83,6 +83,7 @@ class CalibrationHistory:
         lens = camera.model_dump(
             include={"width", "height", "distortion_model", "exposure_s", "rolling_shutter_s"}
         )
+        lens["rolling_shutter_sigma_s"] = camera.rolling_shutter_sigma_s
         lens |= {name: value[name] for name in ("fx", "fy", "cx", "cy", "time_offset_s")}
         lens["distortion"] = [value["k1"], *distortion[1:]] if distortion else []
         lens["mount_xyz_m"] = [*camera.mount_xyz_m[:2], value["height_m"]]

@@ -112,6 +112,6 @@ def test_ideal_sightings_are_recorded_too(tmp_path):
 
 
 def test_a_robot_with_no_datasheet_may_have_its_camera_askew(recording):
-    assert gazeslam.replay(recording, frames=1).settings.odometry.crab_sigma_rad == 0
+    assert gazeslam.replay(recording, frames=1).settings.camera.mount_error_sigma_rad == 0
     (recording / "recording.toml").write_text("[camera]\nhorizontal_fov_deg = 70")
-    assert gazeslam.replay(recording, frames=1).settings.odometry.crab_sigma_rad == 0.02
+    assert gazeslam.replay(recording, frames=1).settings.camera.mount_error_sigma_rad == 0.04

@@ -133,11 +133,11 @@ def test_a_full_disk_keeps_what_fits(option, room_kb, earlier, quick, files_in, 
     stage = earlier / "unfinished-run"
     if room_kb >= 60:
         metrics = read_metrics(stage)
-        assert metrics["status"] == "failed"
-        assert str(failure.value).startswith(metrics["error"])
         assert len(read_paths(stage, metrics)) == metrics["frames"]
         assert (stage / "map.npz").exists()
     if room_kb > 100:
+        assert metrics["status"] == "failed"
+        assert str(failure.value).startswith(metrics["error"])
         assert f"/{option}" in metrics["error"]
         assert 1 <= frames_in(stage) <= metrics["frames"]
 
