@@ -68,8 +68,10 @@ def build_robot(
     attention = Attention(settings.attention, None if model is None else OwnSaliency(model))
     if "slam.estimator" in plugins:
         own = build_plugin(plugins, "slam.estimator", settings, attention=attention, settings=settings.slam)
-        if settings.slam.smooth and not hasattr(own, "smoothed"):
-            raise InputError("--smooth would go unused, because slam.estimator has no method smoothed()")
+        if settings.slam.smooth:
+            raise InputError(
+                "--smooth would go unused, because slam.estimator replaces the built-in estimator"
+            )
         return Robot(settings, PlainEstimator(own), attention)
     if not has_images:
         from gazeslam.slam.bearings.estimator import BearingEstimator

@@ -31,7 +31,7 @@ from gazeslam.scores.landmarks import landmark_metrics
 from gazeslam.scores.poses import lost_spans, pose_metrics
 from gazeslam.scores.verdict import pose_findings, staged_frames, verdict_metrics
 from gazeslam.sim.sensors.extras import Extras
-from gazeslam.slam.base.estimates import Finding
+from gazeslam.slam.base.estimates import Finding, Smoothed
 from gazeslam.slam.base.geometry import Array
 from gazeslam.slam.base.sensors import Frame
 
@@ -71,7 +71,7 @@ class Session:
             raise failures[0]
         try:
             with no_exit():
-                result = self.score(failures[0] if failures else None)
+                result = self._score_smoothed(failures)
         except Exception as error:  # an estimator that cannot hand over its map still had its poses logged
             failures.append(_as_failure(error, "after the last frame"))
             self.loop.robot.estimator = PlainEstimator(None)
@@ -95,13 +95,22 @@ class Session:
             return _as_failure(error, f"frame {self.loop.frame_number}")
         return None
 
-    def score(self, failure: BaseException | None = None) -> RunResult:
+    def _score_smoothed(self, failures: list[BaseException]) -> RunResult:
+        """A smoother that fails joins `failures`, and takes nothing else with it."""
+        started_s, smoothed = perf_counter(), None
+        if self.settings.slam.smooth and not failures:
+            try:
+                smoothed = self.loop.robot.estimator.smoothed()
+            except (Exception, KeyboardInterrupt) as error:
+                failures.append(_as_failure(error, "smoothing") if isinstance(error, Exception) else error)
+        return self.score(failures[0] if failures else None, smoothed, perf_counter() - started_s)
+
+    def score(
+        self, failure: BaseException | None = None, smoothed: Smoothed | None = None, smoothing_s: float = 0.0
+    ) -> RunResult:
         loop, estimator = self.loop, self.loop.robot.estimator
         saved_map = estimator.export_map()  # first, because it settles the far parts of the map
         paths, landmarks = loop.log.paths(), estimator.landmarks()
-        started_s = perf_counter()
-        smoothed = estimator.smoothed() if self.settings.slam.smooth and not failure else None
-        smoothing_ms = 1e3 * (perf_counter() - started_s) / len(paths) if smoothed else None
         if smoothed:
             paths = replace(paths, smoothed=smoothed.poses)
         sightings = self.label(mark_closures(loop.log.sightings(), paths.odometry))
@@ -128,7 +137,7 @@ class Session:
         metrics |= calibration.metrics() if calibration else {"calibration": None}
         for mission in self.missions:
             metrics |= mission.metrics()
-        metrics |= {"smoothing_ms": smoothing_ms} if smoothed else {}
+        metrics |= {"smoothing_ms": 1e3 * smoothing_s / len(paths)} if smoothed else {}
         metrics |= loop.times.metrics() | {"lost_spans": lost_spans(paths), "versions": versions()}
         closures = Closures.among(sightings, paths, landmarks)
         timeline = timeline_of(paths, loop.log.head_angles_rad(), sightings, self.events(), metrics)

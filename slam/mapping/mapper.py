@@ -74,7 +74,7 @@ class Mapper:
 
     def sightings(self, expected: Expectations, bearings_rad: Array, noises_rad2: Array) -> Sightings:
         if self.history:
-            self.history.offer(expected.landmarks, bearings_rad, noises_rad2)
+            self.history.offer(bearings_rad, noises_rad2)
         weights = _SECOND_ORDER_WEIGHT * self.distance_variances(expected)
         return Sightings(
             expected, bearings_rad, noises_rad2 + weights[:, None, None] * expected.baseline_covariances_m2
@@ -93,7 +93,7 @@ class Mapper:
         rows = sightings.expected.landmarks
         noises_rad2 = sightings.noises_rad2 * self.belief.noise_factors(rows)[:, None, None]
         self._ekf.update(sightings._replace(noises_rad2=noises_rad2))
-        self._note_sightings(rows, self.distance_variances(sightings.expected))
+        self._note_sightings(rows, sightings.bearings_rad, self.distance_variances(sightings.expected))
         self._points.triangulated_variance[rows] = np.inf
 
     def triangulate(self, rows: Array, bearings_rad: Array, noises_rad2: Array) -> tuple[Array, Array]:
@@ -110,7 +110,7 @@ class Mapper:
         )
         held = chi2 < settings.trial_chi2
         rows, frames = rows[held], points.sightings[rows[held]] + 2
-        self._note_sightings(rows, points.triangulated_variance[rows])
+        self._note_sightings(rows, bearings_rad[held], points.triangulated_variance[rows])
         points.evidence[rows] += self.belief.settings.per_sighting
         ripe = (frames >= settings.trial_frames[1]) | (parallax_rad[held] > settings.trial_parallax_rad)
         ripe &= chi2[held] < 2  # no worse than the mean
@@ -158,10 +158,10 @@ class Mapper:
             self._ekf.remove_landmark(row)
         self._points.alive[rows] = self._points.is_tracked[rows] = False
 
-    def _note_sightings(self, rows: Array, inverse_distance_variances: Array) -> None:
+    def _note_sightings(self, rows: Array, bearings_rad: Array, inverse_distance_variances: Array) -> None:
         ekf, points = self._ekf, self._points
         if self.history:
-            self.history.take(rows, points.id[rows])
+            self.history.take(rows, points.id[rows], bearings_rad)
         points.sightings[rows] += 1
         points.misses[rows], points.is_tracked[rows], points.seen_at_travel_m[rows] = 0, True, self.travel_m
         points.inverse_distance_variance[rows] = inverse_distance_variances

@@ -74,7 +74,7 @@ class History:
             noise_m2=(2, 2),
         )
         self.point_of: dict[int, int] = {}  # by id
-        self._offered: tuple[Array, Array, Array] | None = None
+        self._offers: list[tuple[Array, Array, Array]] = []
         self._taken: list[Array] = []
 
     def begin(self, rows: Array, ids: Array, bearings_rad: Array, noises_rad2: Array) -> None:
@@ -86,15 +86,15 @@ class History:
             self.points["node"][point], self.points["polar"][point] = len(self.nodes), polar
         self.add_sightings(rows, ids, self._values(bearings_rad), noises_rad2)
 
-    def offer(self, rows: Array, bearings_rad: Array, noises_rad2: Array) -> None:
+    def offer(self, bearings_rad: Array, noises_rad2: Array) -> None:
         """What the sensor found, before the filter moves its lens."""
-        self._offered = rows, self._values(bearings_rad), noises_rad2
+        self._offers.append((bearings_rad[:, 0], self._values(bearings_rad), noises_rad2))
 
-    def take(self, rows: Array, ids: Array) -> None:
-        """Keep those of the last offer that were believed."""
-        if self._offered and len(rows):
-            offered, values, noises_rad2 = self._offered
-            index = (offered[:, None] == rows).argmax(axis=0)
+    def take(self, rows: Array, ids: Array, bearings_rad: Array) -> None:
+        """Keep the offers that were believed. A frame may search for a point more than once."""
+        if self._offers and len(rows):
+            azimuths_rad, values, noises_rad2 = map(np.concatenate, zip(*self._offers[::-1], strict=True))
+            index = (azimuths_rad[:, None] == bearings_rad[:, 0]).argmax(axis=0)
             self.add_sightings(rows, ids, values[index], noises_rad2[index])
 
     def add_sightings(self, rows: Array, ids: Array, values: Array, noises_rad2: Array) -> None:
@@ -132,7 +132,7 @@ class History:
 
     def end_frame(self, to_stamp: Array = _NO_STEP, step: Array | None = None, is_node: bool = True) -> None:
         """`step` replaces the one that the filter took."""
-        ekf, told = self.ekf, self.ekf.told
+        ekf, told, self._offers = self.ekf, self.ekf.told, []
         self.frames.append(told.step if step is None else step, told.widening, told.ride, to_stamp)
         if not (is_node or self._taken):
             return
@@ -159,7 +159,9 @@ class History:
         held = is_held.nonzero()[0]
         moved = poses.world_from_frame[key_frames[held]] @ nodes["key_frame_from_body"][held]
         motions = np.concatenate([np.eye(4)[None], moved @ np.linalg.inv(bodies[held])])
-        return motions[is_held.cumsum()] @ bodies
+        guess = motions[is_held.cumsum()] @ bodies
+        guess[0] = bodies[0]  # the start defines the world
+        return guess
 
     def _values(self, bearings_rad: Array) -> Array:
         return bearings_rad if self.ekf.lens.is_exact else self.ekf.lens.pixels_of(bearings_rad)
