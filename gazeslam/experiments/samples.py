@@ -63,8 +63,18 @@ def read_samples(folder: Path, metrics: Sequence[str]) -> tuple[list[Sample], li
     if not (path := folder / "results.csv").exists():
         raise InputError(f"{folder} has no results.csv yet; run the sweep's command again to finish it")
     lines, texts = read_cells(path, ("scenario", "seed", "status", "run"))
+    if not any(name.islower() for name in texts.keys() - {"scenario", "seed", "status", "run"}):
+        texts = {name.lower(): column for name, column in texts.items()}
+    if "" in texts["status"]:
+        raise InputError(
+            f"{path}, line {lines[texts['status'].index('')]}: this row has no status, so is no run"
+        )
     names = list(texts)
-    keys = names[names.index("seed") + 1 : names.index("status")]
+    between = names[names.index("seed") + 1 : names.index("status")]
+    # A key has a dot, or stands where the sweep wrote it.
+    keys = [
+        n for n in names if n in between or ("." in n and not n.startswith(("stage_ms.", COMPARED_PREFIX)))
+    ]
     texts.setdefault(FAILED, [str(int(status.lower() == "failed")) for status in texts["status"]])
     known = [name for name in texts if name not in ("scenario", "seed", "status", "run", "error", *keys)]
     if unknown := [metric for metric in metrics if metric not in known]:
@@ -82,6 +92,10 @@ def read_samples(folder: Path, metrics: Sequence[str]) -> tuple[list[Sample], li
         raise InputError(f"{path}, line {lines[[*map(math.isnan, seeds)].index(True)]}: the seed is empty")
     samples, runs = [], []
     for (scenario, *values), rows in rows_by_variant.items():
+        if len({seeds[row] for row in rows}) < len(rows):
+            raise InputError(
+                f"{path}: a variant has a seed twice; the varied settings go between seed and status"
+            )
         figures = {
             name: {int(seeds[row]): column[row] for row in rows if math.isfinite(column[row])}
             for name, column in columns.items()

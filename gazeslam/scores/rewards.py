@@ -11,6 +11,10 @@ from gazeslam.slam.gaze.information import driven
 from gazeslam.slam.gaze.view import GazeView
 
 Info = dict[str, Any]
+# Knowing the pose better than this is worth nothing more. At the start it is known exactly.
+_GOOD_ENOUGH_M, _GOOD_ENOUGH_RAD = 0.01, 0.001
+_GOOD_ENOUGH = np.diag([_GOOD_ENOUGH_M, _GOOD_ENOUGH_M, _GOOD_ENOUGH_RAD]) ** 2
+_PAR_SIGMA_M, _LOST_SIGMA_M = 0.1, 1.0
 DEFAULT_REWARD = "certainty"
 REWARDS: dict[str, Callable[[Info], float]] = {
     "certainty": lambda info: math.log(_PAR_SIGMA_M / math.hypot(info["sigma_m"], _GOOD_ENOUGH_M)),
@@ -18,10 +22,6 @@ REWARDS: dict[str, Callable[[Info], float]] = {
     "error": lambda info: -info["error_m"],
     "matches": lambda info: info["matches"],
 }
-# Knowing the pose better than this is worth nothing more. At the start it is known exactly.
-_GOOD_ENOUGH_M, _GOOD_ENOUGH_RAD = 0.01, 0.001
-_GOOD_ENOUGH = np.diag([_GOOD_ENOUGH_M, _GOOD_ENOUGH_M, _GOOD_ENOUGH_RAD]) ** 2
-_PAR_SIGMA_M, _LOST_SIGMA_M = 0.1, 1.0
 
 
 def describe_step(before: GazeView, now: GazeView, true_pose: Array) -> Info:

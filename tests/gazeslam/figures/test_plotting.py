@@ -82,6 +82,13 @@ def test_results_saved_again_by_a_spreadsheet_give_the_same_table(swept):
     assert gazeslam.plot(swept, swept / "b.md").read_text() == clean
 
 
+def test_variants_that_can_no_longer_be_told_apart_are_refused(swept):
+    path = swept / "results.csv"
+    path.write_text(path.read_text().replace(",0.5,", ",2,"))
+    with pytest.raises(gazeslam.InputError, match="a variant has a seed twice"):
+        gazeslam.plot(swept, swept / "a.md")
+
+
 def test_the_share_that_fails_has_wilsons_interval():
     assert summarise_seeds("failed", [1] * 2 + [0] * 8) == pytest.approx((0.2, 0.0567, 0.5098), abs=1e-4)
 
