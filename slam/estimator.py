@@ -219,6 +219,7 @@ class Estimator:
         front_end.observer.hide(frame.hidden)
         view = View(frame.image, grey, self._blur_px(motion) ** 2 / 12)
         outcome = front_end.step(view, motion, self._images.is_dazzled, lambda: self._movers(frame))
+        front_end.tally.note_turn(self._ekf.world_from_camera, motion.rates[2] * motion.duration_s)
         front_end.tally.matched += bool(is_moving) and bool(outcome.matches)
         if front_end.steps.is_slipping or front_end.steps.was_nudged:
             self._journal.note("slip" if front_end.steps.is_slipping else "knock")

@@ -33,8 +33,9 @@ from gazeslam.slam.tracking.seeding import Seeder
 
 _STABLE_SCORE, _STABLE_LEAD = 0.85, 0.08  # of a track's match; a repeating pattern has no lead over its rival
 _LONGEST_REST_FRAMES = 16
-_PROVED_STILL_M = 1.0
+_PROVED_STILL_M = _RECENT_M = 1.0
 _SAME_POINT_PX = 4.0
+_LIFT_S = 0.5  # that the wheels must have stood for a carry
 _NO_ROWS = np.zeros(0, np.int64)
 
 
@@ -81,7 +82,7 @@ class CameraFrontEnd:
         self.map_covariance = np.zeros((3, 3))
         self._last_picture: tuple[Array, Array] | None = None
         self._dark_carry: Move | None = None
-        self._refound = _NO_ROWS
+        self._refound, self._still_s = _NO_ROWS, 0.0
 
     def step(
         self, view: View, motion: Motion, is_dazzled: bool, find_movers: Callable[[], Array | None]
@@ -116,9 +117,10 @@ class CameraFrontEnd:
             return
         hypotheses.suspect_knock(time_s, motion.duration_s, motion.step, Continuity())
         if is_dark:  # being picked up looks like this, unless the wheels drive on
-            is_first = self._dark_carry is None
+            self._still_s += motion.duration_s * is_still
+            is_likely = is_still or self._dark_carry is None or self._still_s > _LIFT_S
             self._dark_carry = self._dark_carry or hypotheses.suspect_carry(time_s, -4.0)
-            self._dark_carry.log_odds = max(self._dark_carry.log_odds, 1.0) if is_still or is_first else -4.0
+            self._dark_carry.log_odds = max(self._dark_carry.log_odds, 1.0) if is_likely else -4.0
         hypotheses.unnoticed.review()
 
     def _end_darkness(self, view: View, is_dazzled: bool) -> None:
@@ -134,7 +136,7 @@ class CameraFrontEnd:
             if kind == "same" or (kind != "cut" and not self._database.is_landmark.any()):
                 carry.log_odds = -np.inf
                 self.hypotheses.unnoticed.review()
-        self._dark_carry = None
+        self._dark_carry, self._still_s = None, 0.0
 
     def _search(self, view: View) -> Observations:
         seen = self.observer.observe(view, self._choose_searches(), self.steps.search_variances)
@@ -174,9 +176,6 @@ class CameraFrontEnd:
         picture = compare_pictures(
             ekf.lens.pinhole, self.observer.hidden, self._last_picture, (view.grey, ekf.world_from_camera)
         )
-        turn_rad = motion.rates[2] * motion.duration_s
-        if picture.kind in ("same", "shifted") and abs(turn_rad) > 0.04:
-            self.tally.turns_rad.append((turn_rad, turn_rad + picture.turn_rad))
         is_lost_track = found < steady - 1
         must_follow = picture.kind == "shifted" or (picture.kind == "same" and self.steps.is_slipping)
         if (is_lost_track or must_follow) and (
@@ -208,16 +207,23 @@ class CameraFrontEnd:
     ) -> Observations | None:
         """A wide search meets look-alikes, so it must find more landmarks, beyond doubt, or follow the picture."""
         database, ekf, observer = self._database, self._ekf, self.observer
-        rows = (database.is_tracked & database.is_landmark).nonzero()[0]
+        rows = observer.nearby()
+        rows = rows[
+            database.is_landmark[rows]
+            & (self._mapper.gaps_m(rows) < _RECENT_M)
+            & self.hypotheses.within_reach(rows)
+        ]
         for turn_rad in (picture.turn_rad, 0.0) if abs(picture.turn_rad) > 0.03 else (0.0,):
-            ekf.turn(turn_rad)
+            turn = np.array([0.0, 0.0, turn_rad])
+            ekf.shift(turn)
             seen = observer.observe(view, observer.in_view(ekf.world_from_camera, rows), KNOCK_VARIANCES)
-            seen.found[:] &= _is_stable(seen.findings)
-            agreeing = self.steps.count_agreeing(seen.sightings.take(seen.found))
-            if agreeing >= max(found + 2, 4 - (picture.kind != "cut")) or must_follow:
-                self.steps.take_turn(turn_rad)
+            agreeing, offset = self.steps.fit(seen.sightings.take(_is_stable(seen.findings)))
+            is_fitted = agreeing >= max(found + 2, 4 - (picture.kind != "cut"))
+            if is_fitted or must_follow:
+                ekf.shift(offset * is_fitted)
+                self.steps.take_shift(turn + offset * is_fitted, is_fitted)
                 return self._search(view)
-            ekf.turn(-turn_rad)
+            ekf.shift(-turn)
         return None
 
     def _verify(self, view: View, seen: Observations) -> Array:
@@ -232,6 +238,8 @@ class CameraFrontEnd:
         belief.weigh(rows, whitened, agree)
         self.tally.searched += np.count_nonzero(is_due & (database.misses[seen.rows] == 0))
         self.tally.kept += np.count_nonzero(agree)
+        if steps.is_slipping or steps.was_nudged:
+            self.hypotheses.doubt_correction(self._journal.time_s, steps.correction, rows[agree])
         again = (seen.found & ~is_tracked).nonzero()[0]
         if len(again):
             again = self.matcher.verify(view, seen, tracked[agree], again)
@@ -240,11 +248,11 @@ class CameraFrontEnd:
     def _update(self, taken: Observations) -> tuple[Match, ...]:
         database, rows = self._database, taken.rows
         closes_loop, was_tracked = self._mapper.gaps_m(rows) >= LOOP_TRAVEL_M, database.is_tracked[rows]
+        self._refound = rows[~was_tracked]
         self._mapper.update(taken.sightings)
         self.observer.remember(rows, taken.findings, was_tracked)
         if closes_loop.any():
             self.hypotheses.anchor()
-        self._refound = rows[~was_tracked]
         ids, pixels_uv = database.id[rows].tolist(), map(tuple, taken.findings.pixels_uv.tolist())
         return tuple(map(Match, ids, pixels_uv, closes_loop.tolist(), taken.search_covariances_px2))
 
@@ -268,7 +276,7 @@ class CameraFrontEnd:
         )
         if movers is not None:
             is_absent &= ~_is_covered(movers, self._ekf.lens.pixels_of(seen.sightings.expected.bearings_rad))
-        self.hypotheses.weigh(rows[believed], _NO_ROWS if is_dazzled else rows[is_absent])
+        self.hypotheses.weigh(rows[believed], self._refound, _NO_ROWS if is_dazzled else rows[is_absent])
         # Inliers must be there together, so those found but not yet believed are tried again at once.
         missed &= ~seen.found | database.is_tracked[rows] | self.hypotheses.is_anchored
         if missed.any():

@@ -143,10 +143,10 @@ class Ekf:
         )
         self.covariance.transform(self.poses.blocks[CAMERA], self._aiming_blocks, jacobian, noise)
 
-    def turn(self, turn_rad: float) -> None:
+    def shift(self, step: Array) -> None:
         """Add to the step just predicted. The covariance stays as it is."""
-        self.told.step = self.told.step + np.array([0.0, 0.0, turn_rad])
-        error = step_effects(self.world_from_body)[:, 2] * turn_rad
+        self.told.step = self.told.step + step
+        error = step_effects(self.world_from_body)[:, PLANAR] @ step
         for row in BODY, CAMERA:
             apply_error(self.poses.world_from_frame[row], error[:3], error[3:])
 

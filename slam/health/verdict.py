@@ -1,15 +1,18 @@
 """Judging the estimate by how well the sightings bore it out."""
 
+import math
+
 import numpy as np
 
 from gazeslam.slam.base.estimates import CALIBRATION_NAMES, Calibration, Finding
+from gazeslam.slam.base.geometry import Array, wrap_rad
 from gazeslam.slam.filter.ekf import Ekf
 from gazeslam.slam.filter.models.motion import DRIFT, TURN_SCALE
 from gazeslam.slam.health.journal import Journal
 from gazeslam.slam.hypotheses.unnoticed import Move
 
 _BEYOND_BELIEF_SIGMAS = 4.5
-_LEAST_FRAMES = 30
+_LEAST_FRAMES, _CLEAR_TURN_RAD = 30, 0.03
 _CALIBRATION_CAUSES = {
     "time": "camera.time_offset_s",
     "mount": "camera.mount_rpy_rad",
@@ -23,7 +26,15 @@ class Tally:
 
     def __init__(self) -> None:
         self.moving = self.matched = self.searched = self.kept = 0
-        self.turns_rad: list[tuple[float, float]] = []  # by the odometry and the head, and by the pictures
+        self._turn_ratios: list[float] = []
+        self._view_rad: float | None = None
+
+    def note_turn(self, world_from_camera: Array, reported_rad: float) -> None:
+        """The camera's turn as estimated, which follows the pictures, beside that of the wheels and the head."""
+        view_rad = math.atan2(world_from_camera[1, 2], world_from_camera[0, 2])
+        if self._view_rad is not None and abs(reported_rad) > _CLEAR_TURN_RAD:
+            self._turn_ratios.append(wrap_rad(view_rad - self._view_rad) / reported_rad)
+        self._view_rad = view_rad
 
     def findings(self, journal: Journal) -> list[Finding]:
         matched, kept = self.matched / max(self.moving, 1), self.kept / max(self.searched, 1)
@@ -39,13 +50,10 @@ class Tally:
     def _cause(self, journal: Journal) -> str:
         if journal.share("dark") > 0.8:
             return "the images are black; check the lens cap, the exposure and the image topic."
-        if len(self.turns_rad) < 10:
-            return ""
-        expected_rad, seen_rad = np.transpose(self.turns_rad)
-        ratio = np.median(seen_rad / expected_rad)
+        ratio = np.median(self._turn_ratios) if len(self._turn_ratios) > 20 else 1.0
         if ratio < -0.5:
             return "the pictures turn against the robot, so they are mirrored or upside down; see camera.mount_rpy_rad."
-        if ratio > 1.5 and self.kept < 0.85 * self.searched:
+        if ratio > 1.5:
             return f"the pictures turn {ratio:.1f} times as far as the robot; is the focal length for their size?"
         return ""
 

@@ -106,7 +106,19 @@ class PoseHypotheses:
         if picture.kind == "cut":
             self.suspect_carry(time_s, log_odds + settings.carry_log_odds)
 
-    def weigh(self, found: Array, missed: Array) -> None:
+    def doubt_correction(self, time_s: float, correction: Array, inliers: Array) -> None:
+        """A step was put right by this much. With few landmarks of known distance, a share of that may be wrong."""
+        settings, ekf = self._settings, self._ekf
+        lacking = 1 - np.count_nonzero(self._mapper.is_placed(inliers)) / settings.least_inliers
+        if lacking > 0:
+            sigmas = (
+                lacking / 2 * (np.hypot(*correction[:2]) + np.abs(correction[2]) * 2) * np.array([1, 1, 0.4])
+            )
+            self.unnoticed.leave_remainder(
+                ekf.poses.made, time_s, ekf.pose, sigmas, time_s - settings.slip_duration_s
+            )
+
+    def weigh(self, found: Array, refound: Array, missed: Array) -> None:
         """The landmarks that the filter's own pose found in this frame, and those that it has just missed."""
         settings = self._settings
         if len(found) > 1:
@@ -117,9 +129,13 @@ class PoseHypotheses:
                 is_tracked, settings.inlier_log_odds, settings.miss_log_odds * self._test.is_familiar(missed)
             )
             log_odds = np.concatenate([np.full(len(found), -settings.inlier_log_odds), against])
+            is_refound = np.isin(np.concatenate([found, missed]), refound)
             # One door frame can hide them all, so a frame's misses count for no more than four.
             self.unnoticed.weigh(
-                self.serials(np.concatenate([found, missed])), log_odds, 4 * settings.inlier_log_odds
+                self.serials(np.concatenate([found, missed])),
+                log_odds,
+                is_refound,
+                4 * settings.inlier_log_odds,
             )
 
     def explain_loss(

@@ -45,6 +45,7 @@ class StepTest:
         )
         self._applied, self._step_m, self._slipped_s, self._nudges = np.zeros(3), 0.0, 0.0, 0.0
         self.search_variances: Array | None = None  # of the step, while the wheels are in doubt
+        self.correction = np.zeros(3)  # of the last step
         self.is_slipping = self.was_nudged = self._is_weighed = False
 
     @property
@@ -96,12 +97,15 @@ class StepTest:
                 if is_in_doubt or jolted.sum() >= max(agree.sum() + 2, 4, 0.6 * len(agree)):
                     agree = jolted
             offsets, spread, scores = _measure_step(residuals, covariance, effects, agree)
+            if not math.isfinite(offsets.sum()):  # the sightings repeat one another, and measure nothing
+                return consensus
             self.weigh(offsets[PLANAR], spread, min((int(agree.sum()) - 2) / (_FULL_INLIERS - 2), 1))
         self.is_slipping, self.was_nudged = (
             self._weights[_SLIPS].sum() > 0.5,
             self._weights[_JOLTS].sum() > 0.5,
         )
         self._nudges = 0.85 * self._nudges + self.was_nudged
+        self.correction = self._applied + offsets[PLANAR]
         if self._weights[0] > 0.5 and self.search_variances is None:
             if scores is not None:
                 self._roughness.follow(scores)
@@ -120,15 +124,24 @@ class StepTest:
             self._ekf.widen(self._second_moments() * _PERSISTENCE**2)
         self.is_slipping = self._weights[_SLIPS].sum() > 0.5
 
-    def count_agreeing(self, sightings: Sightings) -> int:
-        """How many agree on some small error of the step."""
+    def fit(self, sightings: Sightings) -> tuple[int, Array]:
+        """How many sightings agree on some error of the step, and that error."""
+        if len(sightings.bearings_rad) < 3:
+            return 0, np.zeros(3)
+        residuals, covariance = self._ekf.innovation(sightings)
         effects = self._ekf.by_step(sightings.expected).reshape(-1, 6)
-        return int(_agreeing(*self._ekf.innovation(sightings), effects).sum()) if len(effects) else 0
+        agree = _agreeing(residuals, covariance, effects)
+        return int(agree.sum()), _measure_step(residuals, covariance, effects, agree)[0][PLANAR]
 
-    def take_turn(self, turn_rad: float) -> None:
-        """The pose has been turned by this much, as the whole picture was."""
-        self._applied, self.search_variances = self._applied + (0, 0, turn_rad), KNOCK_VARIANCES
-        self.weigh(np.zeros(3), np.diag([1.0, 1.0, KNOCK_VARIANCES[2] / 2]), 1.0 if turn_rad else 0.0)
+    def take_shift(self, shift: Array, is_fitted: bool) -> None:
+        """The pose has been shifted by this much: to fit landmarks, or else to follow the whole picture."""
+        self._applied, self.search_variances = (
+            self._applied + shift,
+            KNOCK_VARIANCES / (9 if is_fitted else 1),
+        )
+        self.weigh(
+            np.zeros(3), np.diag(KNOCK_VARIANCES * ((0.5, 0.5, 0.5) if is_fitted else (50, 50, 0.5))), 1.0
+        )
 
     def take_jolt(self, offset: Array) -> None:
         """The pose has been put right by this much. If a slip explains that, it will go on."""
@@ -228,5 +241,5 @@ def _measure_step(
     offsets, scores = np.zeros(6), np.zeros(6)
     for axis in range(6):
         offsets[axis] = system[count + axis, -1]
-        scores[axis] = min(max(offsets[axis] / np.sqrt(system[count + axis, count + axis]), -6.0), 6.0)
+        scores[axis] = min(max(offsets[axis] / np.sqrt(abs(system[count + axis, count + axis])), -6.0), 6.0)
     return offsets, system[count : count + 3, count : count + 3].copy(), scores

@@ -12,6 +12,7 @@ import numpy as np
 from gazeslam.slam.base.geometry import Array
 
 _NEGLIGIBLE, _REPORTED, MOST_LOG_ODDS = -9.0, -1.0, 30.0  # log-odds
+_REMAINDER = -0.1  # reported, but not yet more likely than not
 _CARRY_SIGMAS = np.array([100.0, 100.0, math.pi / math.sqrt(3)])
 
 
@@ -23,6 +24,7 @@ class Move:
     log_odds: float
     sigmas: Array  # of (x, y, yaw)
     is_carry: bool = False
+    is_remainder: bool = False  # of a noticed move. The landmarks that measured it cannot also vouch for it.
 
     @property
     def probability(self) -> float:
@@ -46,7 +48,7 @@ class UnnoticedMoves:
         for move in reversed(self.moves):
             if move.serial < serial:
                 break
-            if move.is_carry == (sigmas is None):
+            if move.is_carry == (sigmas is None) and not move.is_remainder:
                 move.log_odds = float(np.logaddexp(move.log_odds, log_odds))
                 move.sigmas = move.sigmas if sigmas is None else np.maximum(move.sigmas, sigmas)
                 return move
@@ -56,15 +58,25 @@ class UnnoticedMoves:
         self.moves.append(move)
         return move
 
-    def weigh(self, serials: Array, log_odds: Array, most: float) -> None:
+    def leave_remainder(self, serial: int, time_s: float, pose: Array, sigmas: Array, since_s: float) -> None:
+        """A move was noticed, but measured poorly. Those suspected `since_s` were probably its beginning."""
+        recent = [move for move in self.moves if move.time_s >= since_s and not move.is_carry]
+        if not any(move.is_remainder for move in recent):
+            self.moves.append(Move(serial, time_s, pose[:2], _REMAINDER, np.zeros(3), is_remainder=True))
+            recent.append(self.moves[-1])
+        for move in recent:
+            move.log_odds = max(move.log_odds, _REMAINDER)
+            move.sigmas = move.sigmas + sigmas * move.is_remainder
+        self.review()
+
+    def weigh(self, serials: Array, log_odds: Array, is_refound: Array, most: float) -> None:
         """Landmarks, by the serials of their key frames, and what each says for a move."""
         oldest = int(serials.min()) if len(serials) else math.inf
         for move in reversed(self.moves):
             if move.serial <= oldest:
                 break
-            move.log_odds = min(
-                move.log_odds + min(float(log_odds[serials < move.serial].sum()), most), MOST_LOG_ODDS
-            )
+            said = log_odds[(serials < move.serial) & (is_refound | (not move.is_remainder))].sum()
+            move.log_odds = min(move.log_odds + min(float(said), most), MOST_LOG_ODDS)
         self.review()
 
     def resolve(self, since: int) -> None:

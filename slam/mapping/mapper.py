@@ -127,16 +127,18 @@ class Mapper:
         limits = np.where(points.is_landmark[rows], _MISSES_TO_LOSE, 2 - (points.sightings[rows] == 0))
         self.retire(rows[points.misses[rows] >= limits])
 
+    def is_placed(self, rows: Array) -> Array:
+        most = self._settings.distance_error * self._ekf.landmarks.polar[rows, 2]
+        return self._points.inverse_distance_variance[rows] < most**2
+
     def retire(self, rows: Array) -> None:
         """Stop tracking points. Those that are believed, well placed and needed are stored."""
         if not len(rows):
             return
-        points, inverse_distances = self._points, self._ekf.landmarks.polar[rows, 2]
+        points = self._points
         points.is_tracked[rows] = False
         good = points.is_landmark[rows] & (self.belief.of(rows) >= self.belief.settings.to_store)
-        good &= (
-            points.inverse_distance_variance[rows] < (self._settings.distance_error * inverse_distances) ** 2
-        )
+        good &= self.is_placed(rows)
         is_new = good & ~points.is_stored[rows]
         if is_new.any():
             good[is_new] = self._is_needed(rows[is_new])

@@ -50,15 +50,14 @@ class Observations(NamedTuple):
 class Observer:
     def __init__(self, ekf: Ekf, database: Database, mapper: Mapper, tracker: Tracker) -> None:
         self._ekf, self._database, self._mapper, self._tracker = ekf, database, mapper, tracker
-        self.noise_factor = 1.0
+        self.noise_factor = self._doubt_factor = 1.0
         self.hidden: Array | None = None
         self._shunned: Array | None = None
         self._listed_at_m = [math.inf] * 3
 
     def follow_noise(self, chi2: Array) -> None:
         """Learn how much noisier the sightings are than the tracker says."""
-        excess = np.count_nonzero(chi2 > _HIGH_CHI2) - _HIGH_SHARE * len(chi2)
-        self.noise_factor = min(max(self.noise_factor * math.exp(_NOISE_RATE * excess), 1.0), 50.0)
+        self.noise_factor = _followed(self.noise_factor, chi2 > _HIGH_CHI2)
 
     def hide(self, hidden: Array | None) -> None:
         if hidden is not self.hidden:
@@ -119,7 +118,7 @@ class Observer:
             database.descriptor[rows],
         )
         findings = self._tracker.find(view, searches)
-        return findings._replace(doubts=findings.doubts / self.noise_factor)
+        return findings._replace(doubts=findings.doubts / self._doubt_factor)
 
     def observe(self, view: View, looks: Looks, step_variances: Array | None = None) -> Observations:
         """Search where the filter expects each point, or wider by more noise on the last odometry step."""
@@ -152,6 +151,8 @@ class Observer:
         checks, rest = np.divmod(database.sightings[rows], _PLANARITY_PERIOD)
         due = rest == 0
         self._mapper.belief.weigh_planarity(rows[due], findings.doubts[due], checks[due])
+        # In noisy pictures no patch fits a plane well, so each is judged against the others.
+        self._doubt_factor = _followed(self._doubt_factor, findings.doubts[due] > 0.5)
         database.pixel_rate_uv[rows] = (findings.pixels_uv - database.last_pixel_uv[rows]) * was_tracked[
             :, None
         ]
@@ -159,3 +160,9 @@ class Observer:
         database.slant[rows] += findings.slant_changes
         known = database.slant_information[rows]
         database.slant_information[rows] = _SLANT_MEMORY * known + findings.slant_informations
+
+
+def _followed(factor: float, is_high: Array) -> float:
+    """A step toward the factor, of at least 1, that leaves the usual share of values high."""
+    excess = np.count_nonzero(is_high) - _HIGH_SHARE * len(is_high)
+    return min(max(factor * math.exp(_NOISE_RATE * excess), 1.0), 50.0)
