@@ -83,7 +83,7 @@ class Estimator:
             if not np.allclose(saved_map.intrinsics[:2], self._camera.intrinsics[:2], rtol=0.02):
                 raise InputError(
                     f"the map was made with a focal length of {saved_map.intrinsics[0]:.1f} px and this "
-                    f"camera has {self._camera.intrinsics[0]:.1f} px; use the [camera] table that made the map"
+                    f"camera has {self._camera.intrinsics[0]:.1f} px; use the map's own [camera] table"
                 )
             import_map(saved_map, ekf, self._database, self._mapper.belief)
             self._scale.origin_m[:2] = saved_map.origin_m
@@ -232,7 +232,7 @@ class Estimator:
         return outcome
 
     def _blur_px(self, motion: Motion) -> Array:
-        """How far the picture slides during the exposure: by turning, and by passing the landmarks in hand."""
+        """How far the picture slides during the exposure: by turning, and by passing the landmarks."""
         ekf, database = self._ekf, self._database
         inverse_distances = ekf.landmarks.polar[(database.is_tracked & database.is_landmark).nonzero()[0], 2]
         rightward_m_per_s = motion.rates[0] * (ekf.world_from_body[:3, 0] @ ekf.world_from_camera[:3, 0])

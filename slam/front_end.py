@@ -166,7 +166,7 @@ class CameraFrontEnd:
         return looks.take(np.concatenate([tracked.nonzero()[0], again]))
 
     def _after_a_knock(self, view: View, motion: Motion, seen: Observations) -> tuple[Observations, bool]:
-        """If the tracked points do not vouch for the pose, ask the picture as a whole, and then other poses."""
+        """If the tracked points do not vouch for the pose, ask the whole picture, and then other poses."""
         database, ekf, hypotheses = self._database, self._ekf, self.hypotheses
         is_steady = database.is_tracked[seen.rows] & (database.misses[seen.rows] <= 1)
         is_steady &= database.is_landmark[seen.rows]
@@ -205,7 +205,7 @@ class CameraFrontEnd:
     def _search_wider(
         self, view: View, picture: Continuity, found: int, must_follow: bool
     ) -> Observations | None:
-        """A wide search meets look-alikes, so it must find more landmarks, beyond doubt, or follow the picture."""
+        """A wide search meets look-alikes, so it must find more landmarks, or follow the picture."""
         database, ekf, observer = self._database, self._ekf, self.observer
         rows = observer.nearby()
         rows = rows[
@@ -298,7 +298,7 @@ class CameraFrontEnd:
         return tuple(map(NewLandmark, ids, times_s, map(tuple, database.first_pixel_uv[promoted].tolist())))
 
     def _take_back(self, refound: Array) -> None:
-        """Of two points seen at one place the younger is dropped. This frame's update has tied them together."""
+        """Of two points seen at one place the younger goes. This frame's update has tied the two."""
         database = self._database
         inherited = database.map_covariance[refound]
         if inherited.any():

@@ -27,7 +27,7 @@ class SlamSettings(Settings):
     sightings: Literal["camera", "ideal"] = "camera"
     """`ideal` gives the filter perfectly identified bearings, to tell its faults from the front end's."""
     calibrate: bool = True
-    """Estimate the camera's clock, mount and lens within the sigmas of `[camera]`. False takes them as exact."""
+    """Estimate the camera's clock, mount and lens within `[camera]`'s sigmas. False takes them as exact."""
     smooth: bool = False
     """After the run, adjust the whole path and the map over all sightings. `--smooth` sets it."""
     options: Options = Field(default_factory=dict)

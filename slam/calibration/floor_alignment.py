@@ -21,9 +21,9 @@ def find_shifts(
 ) -> Array:
     """For square tiles of `second`, where `first` shows the same: (tiles, 4, 2), all in cells.
 
-    The rows are the shift, its covariance, and the centre of the texture that gave it. They are NaN on a plain
-    or a glossy floor. `first` is larger by `reach` on each side. A pattern that repeats fits at many shifts, so
-    one within `gate_cells` is preferred if it is about as good.
+    The rows are the shift, its covariance, and the centre of the texture that gave it. They are NaN on a
+    plain or a glossy floor. `first` is larger by `reach` on each side. A pattern that repeats fits at many
+    shifts, so one within `gate_cells` is preferred if it is about as good.
     """
     fits = np.full((len(corners), 4, 2), np.nan)
     first, second = _band(first), _band(second)

@@ -36,7 +36,7 @@ def correct_loop(ekf: Ekf, key_frame: int, pose: Array, covariance: Array) -> No
 
 
 def reset_pose(ekf: Ekf, key_frame: int, pose: Array, rise_m: float, covariance: Array, since: int) -> None:
-    """Put the body at a pose and forget how it got there. Key frames from the serial `since` on go with it."""
+    """Put the body at a pose and forget how it got there. Key frames from serial `since` go too."""
     ekf.settle()
     poses = ekf.poses
     is_moved = poses.alive & (poses.serial >= since)

@@ -123,7 +123,7 @@ class Ekf:
     def aim(
         self, body_from_camera: Array, rates: Array = _AT_REST, jitter_rad2: tuple[float, float] = (0.0, 0.0)
     ) -> None:
-        """Place the camera as stated, less the mount's error. `jitter_rad2` adds to pan's and tilt's noise."""
+        """Place the camera as stated, less the mount's error. `jitter_rad2` adds to the head's noise."""
         stated = body_from_camera
         if self.calibration_sigmas[0]:
             body_from_camera = body_from_camera.copy()

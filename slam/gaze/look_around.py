@@ -12,7 +12,7 @@ _SWEEPS_PER_FULL = 4
 
 
 class LookAround:
-    """Sweep about the way that the map was seen, now and then from end to end, and follow up what is found."""
+    """Sweep about the way that the map was seen, now and then from end to end, and follow up finds."""
 
     def __init__(self) -> None:
         self._sweeps, self._side = 0, 0.0

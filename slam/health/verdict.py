@@ -30,7 +30,7 @@ class Tally:
         self._view_rad: float | None = None
 
     def note_turn(self, world_from_camera: Array, reported_rad: float) -> None:
-        """The camera's turn as estimated, which follows the pictures, beside that of the wheels and the head."""
+        """The camera's turn as estimated, which follows the pictures, beside the one reported."""
         view_rad = math.atan2(world_from_camera[1, 2], world_from_camera[0, 2])
         if self._view_rad is not None and abs(reported_rad) > _CLEAR_TURN_RAD:
             self._turn_ratios.append(wrap_rad(view_rad - self._view_rad) / reported_rad)
@@ -41,7 +41,7 @@ class Tally:
         cause = self._cause(journal)
         if self.moving < _LEAST_FRAMES or (matched > 0.3 and kept > 0.7 and not cause):
             return []
-        text = f"Landmarks were matched in {matched:.0%} of the frames in motion, and {kept:.0%} of the searches held: "
+        text = f"Landmarks were matched in {matched:.0%} of the frames and {kept:.0%} of the searches; "
         text += (
             cause or "the view is bare or blurred, or the calibration, the mount or the clocks are far off."
         )
@@ -52,9 +52,11 @@ class Tally:
             return "the images are black; check the lens cap, the exposure and the image topic."
         ratio = np.median(self._turn_ratios) if len(self._turn_ratios) > 20 else 1.0
         if ratio < -0.5:
-            return "the pictures turn against the robot, so they are mirrored or upside down; see camera.mount_rpy_rad."
+            return (
+                "the pictures turn the wrong way, so they are mirrored or upside down (camera.mount_rpy_rad)."
+            )
         if ratio > 1.5:
-            return f"the pictures turn {ratio:.1f} times as far as the robot; is the focal length for their size?"
+            return f"the pictures turn {ratio:.1f} times too far: is the focal length for their size?"
         return ""
 
 
@@ -66,11 +68,11 @@ def calibration_findings(first: Calibration, last: Calibration, ekf: Ekf) -> lis
     ):
         if abs(value - stated) > _BEYOND_BELIEF_SIGMAS * sigma > 0:
             cause = _CALIBRATION_CAUSES.get(name.split("_")[0], "the lens's calibration")
-            text = f"{name} came out as {value:.4g}, far from the stated {stated:.4g} +- {sigma:.2g}; check {cause}."
+            text = f"{name} is {value:.4g}, far from the stated {stated:.4g} +- {sigma:.2g}; check {cause}."
             findings.append(Finding(None, "doubtful", text))
     for index, name in (TURN_SCALE, "turn_scale_sigma"), (DRIFT, "drift_sigma_rad_per_m"):
         if abs(bias := ekf.biases[index]) > _BEYOND_BELIEF_SIGMAS * ekf.bias_sigmas[index] > 0:
-            text = f"The odometry's turns are off by {bias:.3g}, far past odometry.{name}; check the wheels and the lens."
+            text = f"Turns are off by {bias:.3g}, far past odometry.{name}; check the wheels and the lens."
             findings.append(Finding(None, "doubtful", text))
     return findings
 

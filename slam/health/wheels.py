@@ -11,7 +11,7 @@ from gazeslam.slam.filter.ekf import Ekf
 from gazeslam.slam.filter.state import BODY
 from gazeslam.slam.health.journal import Journal
 
-# Of (forward, left, turn). No ground robot changes its step by more than the first, plus the second over a frame.
+# Of (forward, left, turn). No ground robot changes its step by more than the first plus the second.
 _JUMP, _HARDEST_PER_S2 = np.array([0.25, 0.25, 0.3]), np.array([10.0, 10.0, 25.0])
 _USUAL_PER_S2 = np.array([1.0, 0.1, 3.0])
 _GATE_CHI2 = 16.3  # 99.9% with three degrees of freedom

@@ -107,7 +107,7 @@ class PoseHypotheses:
             self.suspect_carry(time_s, log_odds + settings.carry_log_odds)
 
     def doubt_correction(self, time_s: float, correction: Array, inliers: Array) -> None:
-        """A step was put right by this much. With few landmarks of known distance, a share of that may be wrong."""
+        """A step was put right by this much. With few well-placed landmarks, much of that may be wrong."""
         settings, ekf = self._settings, self._ekf
         lacking = 1 - np.count_nonzero(self._mapper.is_placed(inliers)) / settings.least_inliers
         if lacking > 0:
@@ -141,7 +141,7 @@ class PoseHypotheses:
     def explain_loss(
         self, view: View, rows: Array, picture: Continuity, inliers_now: int, missing: int
     ) -> bool:
-        """Most tracked landmarks have just vanished: try the poses that a knock could have left. True if moved."""
+        """Most landmarks have vanished: try the poses that a knock could have left. True if moved."""
         pose, settings = self._ekf.pose, self._settings
         rows = rows[self._database.is_landmark[rows] & self.within_reach(rows)]
         least = max(settings.least_inliers - 1, inliers_now + 2)

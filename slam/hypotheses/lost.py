@@ -62,7 +62,7 @@ class Relocaliser:
     def weigh(
         self, view: View, pan_rad: float, rows: Array, proposals: list[Place], is_dazzled: bool
     ) -> Place | None:
-        """Check each hypothesis against the view, and take on new ones. Returns the place, once it is sure."""
+        """Check each hypothesis against the view, and take on new ones. Returns the place, once sure."""
         settings = self._settings
         proof = min(settings.inliers_when_lost, settings.least_inliers + len(rows) / 10)
         places = [self._test.verify(view, rows, *pose) for pose in self._follow_robot()]

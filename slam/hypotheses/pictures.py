@@ -82,7 +82,7 @@ def _outline(
 
 @compiled
 def _match_strips(old: Array, new: Array) -> tuple[Array, float]:
-    """Each new strip's evidence at each shift into the old picture, and the most that they could have together."""
+    """Each new strip's evidence at each shift into the old picture, and the most that all could have."""
     width, most = _WIDTH_CELLS // _STRIPS, 0.0
     evidence = np.zeros((_STRIPS, _WIDTH_CELLS + 1))
     for strip in range(_STRIPS):

@@ -40,7 +40,7 @@ class PlaceTest:
         self._least_score = least_score
 
     def propose(self, view: View, rows: Array) -> list[Place]:
-        """The places among the landmarks `rows` that the view resembles: SIFT proposes, and patches verify."""
+        """The places among the landmarks `rows` that the view resembles: SIFT proposes, patches verify."""
         guesses = solve_pnp(*self._sight(*self._match(view, rows)), 4.0, _MOST_GUESSES)
         return [
             self.verify(view, rows, compose(guess.pose, -self._mount))

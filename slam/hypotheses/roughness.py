@@ -1,6 +1,6 @@
 """Learning how rough the ride is, from the errors of ordinary steps in sigmas.
 
-An error that keeps its direction for a while is the ground's. One that changes with each frame is the camera's.
+An error that keeps its direction is the ground's. One that changes with each frame is the camera's.
 Each noise grows while its errors exceed one sigma, and fades otherwise.
 """
 

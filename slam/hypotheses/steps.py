@@ -185,7 +185,11 @@ def _advance(weights: Array, means: Array, variances: Array, step: Array, rates:
         means[kind, 2] = (lost_left_m - lost_right_m) / _TYPICAL_TRACK_M
         spread_m2 = _LOSS_SIGMA**2 * (left_m**2 + right_m**2)
         variances[kind, 0] = spread_m2 / 4
-        variances[kind, 2] = spread_m2 / _TYPICAL_TRACK_M**2 + (means[kind, 2] / 4) ** 2
+        is_even = _LOSSES[kind, 0] == _LOSSES[kind, 1]  # a patch under both wheels treats them alike
+        variances[kind, 2] = (
+            spread_m2 / (4 * _TYPICAL_TRACK_M if is_even else _TYPICAL_TRACK_M) ** 2
+            + (means[kind, 2] / 4) ** 2
+        )
         variances[kind, 1] = (variances[kind, 2] + means[kind, 2] ** 2) * step[0] ** 2 / 4
     weights[-2:] = nudge
     weights[0] = max(1 - weights[1:].sum(), 1e-9)

@@ -1,7 +1,7 @@
 """One belief per landmark: the log-odds that it is a true, fixed point.
 
 The worst landmarks are crossings of a near edge and a far one. They match well and slide so slowly that each
-step passes the gate. What gives them away is a residual that keeps its direction, and a patch that is no plane.
+step passes the gate. A residual that keeps its direction gives them away, or a patch that is no plane.
 """
 
 import numpy as np

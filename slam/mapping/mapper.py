@@ -67,7 +67,7 @@ class Mapper:
         return rows
 
     def distance_variances(self, expected: Expectations) -> Array:
-        """Until the filter has used a point, its triangulation knows its distance better than the filter does."""
+        """Until the filter has used a point, its triangulation knows its distance better."""
         return np.minimum(
             expected.inverse_distance_variances, self._points.triangulated_variance[expected.landmarks]
         )
@@ -179,7 +179,7 @@ class Mapper:
         return (self.belief.may_close(new) | (mapped == 0)) & (mapped < self._settings.landmarks_in_view)
 
     def _prune(self) -> None:
-        """Keep to the limit. Where the way is well known, a landmark comes only in place of a worse one nearby."""
+        """Keep to the limit. Where the way is well known, a landmark only replaces a worse one nearby."""
         ekf, points = self._ekf, self._points
         stored = int((points.alive & points.is_stored).sum())
         rivals, excess = points.rows, int(points.alive.sum()) - self._max_landmarks

@@ -72,7 +72,7 @@ class Observer:
         return self._shunned[v, u] == 0
 
     def nearby(self) -> Array:
-        """A neighbour list. A grid would not serve, since distant landmarks can be recognised from far around."""
+        """A neighbour list. A grid would not serve, as distant landmarks are recognised from afar."""
         database, camera = self._database, self._ekf.world_from_camera
         if math.dist(here_m := camera[:3, 3].tolist(), self._listed_at_m) > _RELIST_M:
             rows, self._listed_at_m = database.rows, here_m

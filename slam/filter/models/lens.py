@@ -33,7 +33,7 @@ class EstimatedLens:
         self._rows = (fy / raw.height, (cy + 0.5) / raw.height - 0.5)
 
     def bearings(self, pixels_uv: Array) -> tuple[Array, Array, Array]:
-        """The bearings (m, 2) of pixels, their derivatives (m, 2, 2) by the pixels, and the inverse of those."""
+        """The bearings (m, 2) of pixels, their derivatives (m, 2, 2) by the pixels, and their inverses."""
         if not self.is_exact:
             pixels_uv = _through(self.intrinsics, self._profile, _NO_ERRORS, self._errors, pixels_uv)
         return _bearings(self.intrinsics, pixels_uv)

@@ -44,7 +44,7 @@ def unrotate(pose: Array, x: float, y: float, z: float) -> tuple[float, float, f
 def linearise_bearings(
     poses: Array, observers: Array, anchors: Array, landmarks: Array, blocks: int = 5
 ) -> tuple[Array, Array]:
-    """Bearings (m, 2), and Jacobians (m, 5, 3 blocks) by the observer's error, the anchor's and, last, the landmark.
+    """Bearings (m, 2), and Jacobians (m, 5, 3 blocks) by the observer, the anchor and, last, the landmark.
 
     The `BASELINE` rows are the part of the bearing's derivative that a unit of inverse distance multiplies.
     """

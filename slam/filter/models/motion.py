@@ -145,8 +145,8 @@ def aim_camera(
 ) -> tuple[Array, Array, Array, Array]:
     """The camera's pose, its rate as an error per second, and its error's Jacobian and white noise.
 
-    `rates` are those of `Motion`. The Jacobian (6, 12) is by the body's error, the mount's, and the block that
-    holds the time offset in its middle. `variances` are of pan, tilt, shake and the stamp.
+    `rates` are those of `Motion`. The Jacobian (6, 12) is by the body's error, the mount's, and the block
+    that holds the time offset in its middle. `variances` are of pan, tilt, shake and the stamp.
     """
     pose = product(world_from_body, body_from_camera)
     about, moves = turn_about(pose), step_effects(world_from_body)

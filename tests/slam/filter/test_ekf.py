@@ -4,40 +4,54 @@ import numpy as np
 
 from gazeslam.slam.base.camera import Camera, HeadAngles
 from gazeslam.slam.base.datasheets import OdometryDatasheet
-from gazeslam.slam.base.geometry import compose, flatten, invert, lift
+from gazeslam.slam.base.geometry import compose, flatten, invert, lift, rigid, rotation_from_rpy
+from gazeslam.slam.filter.corrections import correct_loop, discrepancy, reset_pose
 from gazeslam.slam.filter.ekf import Ekf
-from gazeslam.slam.filter.jumps import bend_to, jump_to
+from gazeslam.slam.filter.marginals import joint_covariance
 from gazeslam.slam.filter.sightings import Sightings
-from gazeslam.slam.filter.slip import SlipMonitor
+from gazeslam.slam.hypotheses.settings import HypothesisSettings
+from gazeslam.slam.hypotheses.steps import StepTest
 
 CAMERA, STEP = Camera(), np.array([0.05, 0.0, 0.0])
 ANGLES = np.linspace(0, 2 * np.pi, 8, endpoint=False) + 0.3
 POINTS_M = np.c_[1 + 3 * np.cos(ANGLES), 3 * np.sin(ANGLES), 0.3 + np.arange(8) % 3 * 0.7]
 
 
-def polar(pose):
-    camera_from_world = invert(lift(pose) @ CAMERA.body_from_camera(HeadAngles()))
+def polar(pose, shake_rad=(0, 0)):
+    camera_from_world = invert(
+        lift(pose)
+        @ rigid(rotation_from_rpy(*shake_rad, 0), (0, 0, 0))
+        @ CAMERA.body_from_camera(HeadAngles())
+    )
     x, y, z = (POINTS_M @ camera_from_world[:3, :3].T + camera_from_world[:3, 3]).T
     return np.c_[np.arctan2(-x, z), np.arctan2(-y, np.hypot(x, z)), 1 / np.sqrt(x * x + y * y + z * z)]
 
 
+def predict(ekf, step):
+    ekf.move(step)
+    ekf.aim(CAMERA.body_from_camera(HeadAngles()))
+
+
 def start():
-    ekf = Ekf(np.zeros(3), CAMERA, OdometryDatasheet(), 0.001)
-    ekf.predict(np.zeros(3), HeadAngles())
+    ekf = Ekf(CAMERA, OdometryDatasheet(), 0.001)
+    predict(ekf, np.zeros(3))
     return ekf
 
 
-def drive(reported_steps):
+def drive(reported_steps, noise_rad=0.0, shake_rad=0.0):
     """The robot truly goes straight. Returns the filter, the true pose and the frames in which it slipped."""
-    ekf, pose, slips = start(), np.zeros(3), []
-    monitor, key_frame = SlipMonitor(ekf), ekf.add_key_frame()
+    ekf, pose, slips, random = start(), np.zeros(3), [], np.random.default_rng(0)
+    steps, key_frame = StepTest(ekf, HypothesisSettings()), ekf.add_key_frame()
     rows = np.array([ekf.add_landmark(key_frame, each, np.diag([1e-6, 1e-6, 0.01])) for each in polar(pose)])
     for step in reported_steps:
         pose = compose(pose, STEP)
-        ekf.predict(step, HeadAngles())
-        sightings = Sightings(ekf.expect(rows), polar(pose)[:, :2], np.tile(1e-6 * np.eye(2), (8, 1, 1)))
-        ekf.update(sightings.take(monitor.check(sightings).agree))
-        slips.append(monitor.is_slipping)
+        predict(ekf, steps.expect(step, 0.1))
+        bearings_rad = polar(pose, random.normal(0, shake_rad, 2))[:, :2] + random.normal(
+            0, noise_rad, (8, 2)
+        )
+        sightings = Sightings(ekf.expect(rows), bearings_rad, np.tile(1e-6 * np.eye(2), (8, 1, 1)))
+        ekf.update(sightings.take(steps.check(sightings, np.ones(8)).agree))
+        slips.append(steps.is_slipping)
     return ekf, pose, np.flatnonzero(slips)
 
 
@@ -55,11 +69,21 @@ def test_slip_is_noticed_ridden_out_and_then_forgotten():
     assert np.abs(ekf.pose - pose).max() < 0.01
 
 
+def test_a_slip_too_slight_for_one_frame_is_noticed_in_several():
+    _, _, slips = drive([STEP] * 20 + [STEP / 0.8] * 20, noise_rad=1e-3)
+    assert 20 < slips[0] < 30
+
+
+def test_the_shake_of_the_camera_is_learned():
+    smooth, shaken = (drive([STEP] * 70, 7e-4, shake_rad)[0].ride.shake_rad for shake_rad in (0, 0.012))
+    assert smooth < 0.001 and 0.006 < shaken < 0.02
+
+
 def blind_walk():
     ekf = start()
     first = ekf.add_key_frame()
     for index in range(200):
-        ekf.predict(STEP, HeadAngles())
+        predict(ekf, STEP)
         if index == 99:
             middle = ekf.add_key_frame()
     return ekf, first, middle
@@ -67,17 +91,22 @@ def blind_walk():
 
 def test_closing_a_loop_moves_the_key_frames_along_the_way():
     ekf, first, middle = blind_walk()
-    bend_to(ekf, first, np.array([10.0, 0.6, 0.12]), 1e-4 * np.eye(3))
+    correct_loop(ekf, first, np.array([10.0, 0.6, 0.12]), 1e-4 * np.eye(3))
     assert abs(ekf.pose[1] - 0.6) < 0.03
     assert 0.1 < ekf.poses.world_from_frame[middle, 1, 3] < 0.25
     assert np.abs(ekf.poses.world_from_frame[first, :2, 3]).max() < 1e-6
 
 
-def test_a_jump_takes_along_only_the_key_frames_that_were_carried():
+def test_a_reset_takes_along_the_later_key_frames_and_keeps_what_is_known_between_them():
     ekf, first, middle = blind_walk()
     carried = ekf.add_key_frame()
-    jump_to(ekf, first, np.array([1.0, 2.0, 1.5]), 1e-4 * np.eye(3), np.array([carried]))
-    np.testing.assert_allclose(ekf.pose, [1.0, 2.0, 1.5])
-    np.testing.assert_allclose(flatten(ekf.poses.world_from_frame[carried])[:2], [1.0, 2.0], atol=1e-9)
+    for _ in range(20):
+        predict(ekf, STEP)
+    before = discrepancy(ekf, carried, ekf.pose)[1]
+    reset_pose(ekf, first, np.array([1.0, 2.0, np.pi / 2]), 0.0, 1e-4 * np.eye(3), ekf.poses.serial[carried])
+    np.testing.assert_allclose(ekf.pose, [1.0, 2.0, np.pi / 2])
+    np.testing.assert_allclose(flatten(ekf.poses.world_from_frame[carried])[:2], [1.0, 1.0], atol=1e-9)
     np.testing.assert_allclose(ekf.poses.world_from_frame[middle, :2, 3], [5.0, 0.0], atol=1e-9)
-    assert ekf.pose_covariance[0, 0] < 0.02**2
+    assert joint_covariance(ekf, np.zeros(0, int))[0, 0] < 0.02**2
+    after = discrepancy(ekf, carried, ekf.pose)[1]
+    np.testing.assert_allclose(after.diagonal(), before.diagonal()[[1, 0, 2]], rtol=1e-3)

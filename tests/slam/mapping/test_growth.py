@@ -1,8 +1,8 @@
 import numpy as np
 
 import gazeslam
-from gazeslam.slam.mapping.nearby import Nearby
 from gazeslam.slam.mapping.passes import Passes
+from gazeslam.slam.tracking.observer import Observer
 
 
 def test_a_way_is_well_known_from_the_third_pass_in_one_direction():
@@ -27,14 +27,14 @@ def test_the_map_stops_growing_on_later_laps():
 
 
 def test_the_index_leaves_out_many_landmarks_and_none_that_could_be_recognised(monkeypatch):
-    shares, rows_of = [], Nearby.rows
+    shares, rows_of = [], Observer.nearby
 
-    def checked_rows(nearby, world_from_camera):
-        rows, everything = rows_of(nearby, world_from_camera), nearby._database.rows
-        assert np.isin(nearby._observer.in_view(world_from_camera, everything).rows, rows).all()
+    def checked_rows(observer):
+        rows, everything = rows_of(observer), observer._database.rows
+        assert np.isin(observer.in_view(observer._ekf.world_from_camera, everything).rows, rows).all()
         shares.append(len(rows) / max(len(everything), 1))
         return rows
 
-    monkeypatch.setattr(Nearby, "rows", checked_rows)
+    monkeypatch.setattr(Observer, "nearby", checked_rows)
     gazeslam.run("office", 1000, frames=700)
     assert min(shares[500:]) < 0.6

@@ -4,9 +4,10 @@ import pytest
 
 from gazeslam.slam.base.camera import Camera, HeadAngles
 from gazeslam.slam.base.geometry import invert, lift
+from gazeslam.slam.filter.models.lens import EstimatedLens
 from gazeslam.slam.mapping.database import SLANT_PRIOR
 from gazeslam.slam.tracking.patch.tracker import PatchTracker
-from gazeslam.slam.tracking.projection import find_in_view, to_bearings
+from gazeslam.slam.tracking.projection import find_in_view
 from gazeslam.slam.tracking.protocol import Searches, View
 
 CAMERA = Camera()
@@ -39,7 +40,10 @@ def track(second, pixels_uv, slant_known=True, gain=1.0, image=None):
     first = pose(0.0, 0.0, 1.1)
     rays = CAMERA.rays(pixels_uv) @ first[:3, :3].T
     points_m = first[:3, 3] + rays * WALL_Y_M / rays[:, 1:2]
-    polar = np.c_[to_bearings(INTRINSICS, pixels_uv)[0], 1 / np.linalg.norm(points_m - first[:3, 3], axis=1)]
+    polar = np.c_[
+        EstimatedLens(Camera(), np.zeros(4)).bearings(pixels_uv)[0],
+        1 / np.linalg.norm(points_m - first[:3, 3], axis=1),
+    ]
     slants, count = first[1, :2] / rays[:, 1:2], len(pixels_uv)
     rows, expected_uv, warps, _ = find_in_view(
         second, INTRINSICS, 9.0, np.arange(count), first[None], np.zeros(count, np.int64), polar,

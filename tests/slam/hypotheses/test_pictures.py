@@ -1,0 +1,32 @@
+import cv2
+import numpy as np
+import pytest
+
+from gazeslam.slam.base.camera import Camera, HeadAngles
+from gazeslam.slam.hypotheses.pictures import compare_pictures
+
+CAMERA = Camera()
+AHEAD = CAMERA.body_from_camera(HeadAngles())
+
+
+def picture(seed, pan_rad=0.0):
+    """Of a far scene all around."""
+    scene = cv2.resize(np.random.default_rng(seed).integers(0, 255, (30, 90), np.uint8), (900, 300))
+    rays = CAMERA.rays(np.moveaxis(np.indices((240, 320))[::-1], 0, -1)).astype(np.float32)
+    x, y = rays[..., 0], rays[..., 1]
+    return cv2.remap(
+        scene, 450 + 250 * (np.arctan(x) - pan_rad), 150 + 250 * y / np.hypot(x, 1), cv2.INTER_LINEAR
+    )
+
+
+@pytest.mark.parametrize(("turn_rad", "kind"), [(0.0, "same"), (0.12, "shifted"), (-0.35, "shifted")])
+def test_a_turn_that_the_filter_does_not_know_is_measured(turn_rad, kind):
+    known = CAMERA.body_from_camera(HeadAngles(0.1))
+    found = compare_pictures(CAMERA, None, (picture(0), AHEAD), (picture(0, 0.1 + turn_rad), known))
+    assert found.kind == kind and abs(found.turn_rad - turn_rad) < 0.015
+
+
+def test_another_scene_is_a_cut_and_a_blank_wall_says_nothing():
+    blank = np.random.default_rng(0).normal(120, 2, (2, 240, 320)).astype(np.uint8)
+    assert compare_pictures(CAMERA, None, (picture(0), AHEAD), (picture(1), AHEAD)).kind == "cut"
+    assert compare_pictures(CAMERA, None, (blank[0], AHEAD), (blank[1], AHEAD)).kind == "unknown"
