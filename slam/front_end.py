@@ -35,6 +35,7 @@ _STABLE_SCORE, _STABLE_LEAD = 0.85, 0.08  # of a track's match; a repeating patt
 _LONGEST_REST_FRAMES = 16
 _PROVED_STILL_M = _RECENT_M = 1.0
 _SAME_POINT_PX = 4.0
+_SEARCHED_TURN_RAD = 3 * KNOCK_VARIANCES[2] ** 0.5
 _LIFT_S = 0.5  # that the wheels must have stood for a carry
 _NO_ROWS = np.zeros(0, np.int64)
 
@@ -119,8 +120,8 @@ class CameraFrontEnd:
         if is_dark:  # being picked up looks like this, unless the wheels drive on
             self._still_s += motion.duration_s * is_still
             is_likely = is_still or self._dark_carry is None or self._still_s > _LIFT_S
-            self._dark_carry = self._dark_carry or hypotheses.suspect_carry(time_s, -4.0)
-            self._dark_carry.log_odds = max(self._dark_carry.log_odds, 1.0) if is_likely else -4.0
+            self._dark_carry = self._dark_carry or hypotheses.suspect_carry(time_s, -7.0)
+            self._dark_carry.log_odds = max(self._dark_carry.log_odds, 1.0) if is_likely else -7.0
         hypotheses.unnoticed.review()
 
     def _end_darkness(self, view: View, is_dazzled: bool) -> None:
@@ -210,15 +211,18 @@ class CameraFrontEnd:
         rows = observer.nearby()
         rows = rows[
             database.is_landmark[rows]
-            & (self._mapper.gaps_m(rows) < _RECENT_M)
+            & (database.is_tracked[rows] | (self._mapper.gaps_m(rows) < _RECENT_M))
             & self.hypotheses.within_reach(rows)
         ]
-        for turn_rad in (picture.turn_rad, 0.0) if abs(picture.turn_rad) > 0.03 else (0.0,):
+        turns_rad = [picture.turn_rad, 0.0] if abs(picture.turn_rad) > 0.03 else [0.0]
+        if picture.kind in ("unknown", "cut"):
+            turns_rad += [2 * _SEARCHED_TURN_RAD * each for each in (1, -1, 2, -2)]
+        for turn_rad in turns_rad if len(rows) >= 3 or must_follow else ():
             turn = np.array([0.0, 0.0, turn_rad])
             ekf.shift(turn)
             seen = observer.observe(view, observer.in_view(ekf.world_from_camera, rows), KNOCK_VARIANCES)
             agreeing, offset = self.steps.fit(seen.sightings.take(_is_stable(seen.findings)))
-            is_fitted = agreeing >= max(found + 2, 4 - (picture.kind != "cut"))
+            is_fitted = agreeing >= max(found + 2, 3 if turn_rad == picture.turn_rad else 4)
             if is_fitted or must_follow:
                 ekf.shift(offset * is_fitted)
                 self.steps.take_shift(turn + offset * is_fitted, is_fitted)
@@ -279,6 +283,8 @@ class CameraFrontEnd:
         self.hypotheses.weigh(rows[believed], self._refound, _NO_ROWS if is_dazzled else rows[is_absent])
         # Inliers must be there together, so those found but not yet believed are tried again at once.
         missed &= ~seen.found | database.is_tracked[rows] | self.hypotheses.is_anchored
+        if is_dazzled:
+            missed &= ~is_landmark
         if missed.any():
             mapper.miss(rows[missed])
             database.resting_frames[rows[missed]] = np.minimum(

@@ -62,12 +62,17 @@ class Clock:
     def _at(self, frame: Frame, time_s: float, known_s: float) -> Array:
         """Between samples, and on at the last pace past `known_s`."""
         if frame.motion_at and time_s <= known_s:
-            return frame.motion_at(max(time_s, self._history[0][0]))
+            return _rounded(frame.motion_at(max(time_s, self._history[0][0])))
         row = len(self._history) - 1
         while row > 1 and self._history[row - 1][0] > time_s:
             row -= 1
         (start_s, start), (end_s, end) = self._history[row - 1], self._history[row]
-        return start + _change(start, end) * max(time_s - start_s, 0.0) / max(end_s - start_s, 1e-3)
+        return _rounded(start + _change(start, end) * max(time_s - start_s, 0.0) / max(end_s - start_s, 1e-3))
+
+
+def _rounded(sample: Array) -> Array:
+    """So that a run and its recording, which interpolate apart, agree to the last bit."""
+    return np.concatenate([sample[:2], wrap_rad(sample[2:])]).round(8)
 
 
 def _change(start: Array, end: Array) -> Array:

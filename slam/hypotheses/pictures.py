@@ -13,7 +13,7 @@ _WIDTH_CELLS, _STRIPS = 96, 6
 _NEAREST_M, _TYPICAL_M, _FARTHEST_BASELINE_M = 0.35, 2.5, 0.3
 _NOISE_GREY = 1.0
 # A strip's evidence is minus the logarithm of the share of it that the other picture leaves unexplained.
-_SAME, _SHIFTED = 2.5, 2.2
+_SAME, _SHIFTED, _SHIFTED_SHARE = 2.5, 0.45, 0.12
 
 
 class Continuity(NamedTuple):
@@ -44,7 +44,10 @@ def compare_pictures(
     totals, typical = _total_evidence(evidence, slides)
     best, reach = int((totals + typical).argmax()), _WIDTH_CELLS // 2
     turn_rad = float((reach - best) * cell_rad)
-    if totals[best] - totals[reach] > _SHIFTED and totals[best] > 1.4 * totals[reach]:
+    if (
+        totals[best] - totals[reach] > max(_SHIFTED, _SHIFTED_SHARE * most)
+        and totals[best] > 1.2 * totals[reach]
+    ):
         return Continuity("shifted", turn_rad)
     return Continuity("same" if totals[reach] > _SAME else "cut" if most > 3 * _SAME else "unknown", turn_rad)
 
