@@ -10,7 +10,7 @@ from gazeslam.attention.images import to_grey
 from gazeslam.base.errors import InputError
 from gazeslam.slam.base.camera import Camera
 from gazeslam.slam.base.datasheets import HeadDatasheet, OdometryDatasheet
-from gazeslam.slam.base.estimates import Calibration, Estimate, Finding, Landmarks, Smoothed
+from gazeslam.slam.base.estimates import Estimate, Finding, Landmarks, Smoothed
 from gazeslam.slam.base.geometry import Array, compose, flatten, invert, lift
 from gazeslam.slam.base.sensors import Frame
 from gazeslam.slam.base.stopwatch import Stopwatch
@@ -44,6 +44,7 @@ _EXACT = (
     "time_offset_sigma_s",
     "rolling_shutter_sigma_s",
 )
+_REPORT_PERIOD_FRAMES = 8  # of a calibration in which only the floor has a say
 _STILL = 2e-3  # metres and radians in a frame
 
 
@@ -90,6 +91,7 @@ class Estimator:
         parts = attention, settings, self._stopwatch, self._journal, tracker, loop_closer
         self._front_end = CameraFrontEnd(ekf, self._database, self._mapper, *parts)
         self._hypotheses, self._priors = self._front_end.hypotheses, self._scale.calibration()
+        self._calibration = self._priors
         self._outcome, self._odometry_pose = Outcome(), np.zeros(3)
         self._smoothing = settings.smoothing
         if saved_map is not None:
@@ -184,7 +186,6 @@ class Estimator:
     def _predict(self, frame: Frame) -> Motion:
         ekf, steps = self._ekf, self._front_end.steps
         if not self._journal.frames:
-            self._calibration = self._priors
             if self._has_own_frame:
                 ekf.world_from_body[:], self._scale.origin_m[:2] = (
                     lift(frame.odometry_pose),
@@ -245,7 +246,8 @@ class Estimator:
         pose, covariance = self._scale.pose_and_covariance()
         covariance += self._front_end.map_covariance + hypotheses.unnoticed.covariance(pose)
         on_trial = database.is_tracked & ~database.is_landmark
-        self._calibration: Calibration = self._scale.calibration()
+        if self._ekf.calibration_sigmas.any() or self._journal.frames % _REPORT_PERIOD_FRAMES == 0:
+            self._calibration = self._scale.calibration()
         estimate = Estimate(
             compose(pose, motion.to_stamp),
             covariance,

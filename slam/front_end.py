@@ -273,7 +273,7 @@ class CameraFrontEnd:
                 rows[tracks], seen.sightings.bearings_rad[tracks], seen.sightings.noises_rad2[tracks]
             )
             tracks = tracks[held]
-            self.observer.remember(rows[tracks], findings.take(tracks), np.ones(len(tracks)))
+            self.observer.remember(rows[tracks], findings.take(tracks), np.ones(len(tracks), bool))
             missed[tracks] = False
         is_absent = (
             missed & is_landmark & (database.misses[rows] == 0) & (database.is_tracked[rows] | ~seen.found)

@@ -34,13 +34,13 @@ class Log:
         belief = estimate.pose.tolist() + estimate.covariance.ravel().tolist()
         if len(belief) != 12 or not math.isfinite(sum(belief)):
             raise GazeslamError("an estimate needs a finite pose (x, y, yaw) and a finite 3x3 covariance")
-        if not _is_covariance(estimate.covariance.reshape(3, 3)):
+        if not _is_covariance(belief[3:]):
             raise GazeslamError(
                 f"an estimate's covariance must be symmetric, with no negative variance in any direction; "
                 f"this is {estimate.covariance.tolist()}"
             )
         if estimate.calibration:
-            figures = np.ravel(estimate.calibration).tolist()
+            figures = np.concatenate(estimate.calibration, axis=None).tolist()
             if len(figures) != _CALIBRATION_COLUMNS - 1 or not math.isfinite(sum(figures)):
                 raise GazeslamError(
                     f"a calibration needs a finite value and sigma for each of {CALIBRATION_NAMES}"
@@ -92,10 +92,14 @@ class Log:
         return np.frombuffer(self._frames).reshape(-1, _FRAME_COLUMNS)
 
 
-def _is_covariance(matrix: Array) -> bool:
-    """Within rounding. It may be singular, as it is at a known start."""
-    slack = 1e-6 * np.abs(matrix).max() + 1e-15
-    return bool(np.abs(matrix - matrix.T).max() <= slack and np.linalg.eigvalsh(matrix)[0] >= -slack)
+def _is_covariance(entries: list[float]) -> bool:
+    """Within rounding, by its leading minors. It may be singular, as it is at a known start."""
+    slack = 1e-6 * max(map(abs, entries)) + 1e-15
+    a, b, c, b_below, d, e, c_below, e_below, f = entries
+    if max(abs(b - b_below), abs(c - c_below), abs(e - e_below)) > slack:
+        return False
+    a, d, f = a + slack, d + slack, f + slack
+    return a > 0 and a * d > b * b and (a * d - b * b) * (a * f - c * c) > (a * e - b * c) ** 2
 
 
 def _pixel(pixel_uv: tuple[float, float] | None) -> tuple[float, float]:

@@ -8,6 +8,7 @@ import math
 
 import numpy as np
 
+from gazeslam.base.jit import compiled
 from gazeslam.slam.base.geometry import Array
 from gazeslam.slam.filter.ekf import Ekf
 from gazeslam.slam.filter.models.motion import Ride
@@ -30,24 +31,9 @@ class Roughness:
 
     def follow(self, scores: Array) -> None:
         """`scores` are along the axes of `step_effects`."""
-        self._trend = _TREND_MEMORY * self._trend + math.sqrt(1 - _TREND_MEMORY**2) * scores
-        _, sideways, _, height, roll, pitch = (self._trend**2).tolist()
-        _, _, yaw_flicker, _, roll_flicker, pitch_flicker = ((scores - self._last) ** 2 / 2).tolist()
-        self._last = scores
-        is_turning = abs(self._ekf.camera_rate[5]) > 0.2
-        chi2 = [
-            (roll + pitch) / 2,
-            height,
-            sideways,
-            (roll_flicker + pitch_flicker) / 2,
-            yaw_flicker if is_turning else 1,
-        ]
         self._steps += 1
         rate = self._rate * (0.4 + 1.6 / (1 + self._steps / _SETTLING_STEPS))
-        levels = self._levels * np.exp(rate * (np.minimum(chi2, _MOST_CHI2) - 1))
-        # Ground that shoves the robot about also rocks it. Otherwise some landmark is to blame.
-        levels[2] = min(levels[2], 4 * levels[0] - 2.5)
-        self._levels = np.minimum(np.maximum(levels, _LEAST), _MOST)
+        _follow(self._levels, self._trend, self._last, scores, rate, abs(self._ekf.camera_rate[5]) > 0.2)
         self._apply()
 
     def _apply(self) -> None:
@@ -62,3 +48,16 @@ class Roughness:
             _WANDER_RAD_PER_SQRT_M * max(sideways - 2, 0),
             _WANDER_RAD_PER_SQRT_M * max(min(height, tilt) - 2, 0),
         )
+
+
+@compiled
+def _follow(levels: Array, trend: Array, last: Array, scores: Array, rate: float, is_turning: bool) -> None:
+    flicker = np.empty(6)
+    for axis in range(6):
+        trend[axis] = _TREND_MEMORY * trend[axis] + math.sqrt(1 - _TREND_MEMORY**2) * scores[axis]
+        flicker[axis], last[axis] = (scores[axis] - last[axis]) ** 2 / 2, scores[axis]
+    tilt, shake = (trend[4] ** 2 + trend[5] ** 2) / 2, (flicker[4] + flicker[5]) / 2
+    for k, chi2 in enumerate((tilt, trend[3] ** 2, trend[1] ** 2, shake, flicker[2] if is_turning else 1.0)):
+        # Ground that shoves the robot aside also rocks it. Otherwise some landmark is to blame.
+        most = min(_MOST[k], 4 * levels[0] - 2.5) if k == 2 else _MOST[k]
+        levels[k] = max(min(levels[k] * math.exp(rate * (min(chi2, _MOST_CHI2) - 1)), most), _LEAST[k])

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
+from gazeslam.base.jit import compiled
 from gazeslam.slam.base.geometry import Array
 from gazeslam.slam.base.matrices import transform_covariances
 from gazeslam.slam.filter.ekf import Ekf
@@ -148,18 +149,46 @@ class Observer:
     def remember(self, rows: Array, findings: Findings, was_tracked: Array) -> None:
         """Keep the looks of sightings that the mapper has taken."""
         database = self._database
-        checks, rest = np.divmod(database.sightings[rows], _PLANARITY_PERIOD)
-        due = rest == 0
-        self._mapper.belief.weigh_planarity(rows[due], findings.doubts[due], checks[due])
-        # In noisy pictures no patch fits a plane well, so each is judged against the others.
-        self._doubt_factor = _followed(self._doubt_factor, findings.doubts[due] > 0.5)
-        database.pixel_rate_uv[rows] = (findings.pixels_uv - database.last_pixel_uv[rows]) * was_tracked[
-            :, None
-        ]
-        database.last_pixel_uv[rows] = findings.pixels_uv
-        database.slant[rows] += findings.slant_changes
-        known = database.slant_information[rows]
-        database.slant_information[rows] = _SLANT_MEMORY * known + findings.slant_informations
+        due = (database.sightings[rows] % _PLANARITY_PERIOD == 0).nonzero()[0]
+        if len(due):
+            doubts, checked = findings.doubts[due], rows[due]
+            self._mapper.belief.weigh_planarity(
+                checked, doubts, database.sightings[checked] // _PLANARITY_PERIOD
+            )
+            # In noisy pictures no patch fits a plane well, so each is judged against the others.
+            self._doubt_factor = _followed(self._doubt_factor, doubts > 0.5)
+        columns = database.last_pixel_uv, database.pixel_rate_uv, database.slant, database.slant_information
+        _remember(
+            rows,
+            was_tracked,
+            findings.pixels_uv,
+            findings.slant_changes,
+            findings.slant_informations,
+            *columns,
+        )
+
+
+@compiled
+def _remember(
+    rows: Array,
+    was_tracked: Array,
+    pixels_uv: Array,
+    slant_changes: Array,
+    informations: Array,
+    last_pixel_uv: Array,
+    pixel_rate_uv: Array,
+    slant: Array,
+    slant_information: Array,
+) -> None:
+    for m, row in enumerate(rows):
+        for i in range(2):
+            pixel_rate_uv[row, i] = (pixels_uv[m, i] - last_pixel_uv[row, i]) * was_tracked[m]
+            last_pixel_uv[row, i] = pixels_uv[m, i]
+            slant[row, i] += slant_changes[m, i]
+            for j in range(2):
+                slant_information[row, i, j] = (
+                    _SLANT_MEMORY * slant_information[row, i, j] + informations[m, i, j]
+                )
 
 
 def _followed(factor: float, is_high: Array) -> float:
