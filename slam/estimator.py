@@ -185,12 +185,9 @@ class Estimator:
 
     def _predict(self, frame: Frame) -> Motion:
         ekf, steps = self._ekf, self._front_end.steps
-        if not self._journal.frames:
-            if self._has_own_frame:
-                ekf.world_from_body[:], self._scale.origin_m[:2] = (
-                    lift(frame.odometry_pose),
-                    frame.odometry_pose[:2],
-                )
+        if self._has_own_frame and not self._journal.frames:
+            ekf.world_from_body[:] = lift(frame.odometry_pose)
+            self._scale.origin_m[:2] = frame.odometry_pose[:2]
         self._journal.begin_frame(frame.time_s)
         motion = self._clock.tick(frame, ekf.calibration[TIME_OFFSET], self._calibration.sigmas[0])
         motion, variances = self._wheels.clean(frame, motion, len(self._outcome.matches) > 2)

@@ -32,7 +32,7 @@ MEANINGS = {
     "wrong_matches": "of those, wrong by the truth",
     "unjudged_matches": "that the truth calls neither right nor wrong",
     "match_error_px": "distance from the true point, median",
-    "loop_closures": "matches after 10 m of travel unseen",
+    "loop_closures": "matches after 5 m of travel unseen",
     "false_loop_closures": "of those, wrong by the truth",
     "unjudged_loop_closures": "that the truth calls neither right nor wrong",
     "loop_recall": "share of revisited path that was recognised",
