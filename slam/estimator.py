@@ -201,7 +201,9 @@ class Estimator:
         if variances is not None:
             ekf.widen(variances)
             steps.skip()
-        self._mapper.advance(math.hypot(*motion.step[:2].tolist()), self._hypotheses.lost)
+        step_m = math.hypot(*motion.step[:2].tolist())
+        self._mapper.advance(step_m, self._hypotheses.lost)
+        self._hypotheses.advance(step_m)
         return motion
 
     def _look(self, frame: Frame, motion: Motion) -> Outcome:

@@ -256,7 +256,7 @@ class CameraFrontEnd:
         self._mapper.update(taken.sightings)
         self.observer.remember(rows, taken.findings, was_tracked)
         if closes_loop.any():
-            self.hypotheses.anchor()
+            self.hypotheses.anchor(self._mapper.travel_m - database.born_at_travel_m[rows[closes_loop]].min())
         ids, pixels_uv = database.id[rows].tolist(), map(tuple, taken.findings.pixels_uv.tolist())
         return tuple(map(Match, ids, pixels_uv, closes_loop.tolist(), taken.search_covariances_px2))
 

@@ -12,6 +12,7 @@ from gazeslam.slam.base.estimates import LOOP_TRAVEL_M, Hints
 from gazeslam.slam.base.geometry import Array, between
 from gazeslam.slam.filter.corrections import correct_loop, discrepancy, reset_pose
 from gazeslam.slam.filter.ekf import Ekf
+from gazeslam.slam.filter.models.motion import Ride
 from gazeslam.slam.hypotheses.lost import Relocaliser
 from gazeslam.slam.hypotheses.pictures import Continuity
 from gazeslam.slam.hypotheses.places import Place, PlaceTest
@@ -71,7 +72,16 @@ class PoseHypotheses:
         mapped_pan_rad = float(np.median(np.arctan2(right_m, ahead_m))) if len(right_m) else 0.0
         return Hints(mapped_pan_rad, self._relocaliser.telling_pan_rad if self._relocaliser else None)
 
-    def anchor(self) -> None:
+    def advance(self, step_m: float) -> None:
+        """On rough ground the filter's linear models fall short, and its heading drifts unseen."""
+        rocking_rad = self._ekf.ride.tilt_rad_per_sqrt_m - 2 * Ride().tilt_rad_per_sqrt_m
+        if rocking_rad > 0:
+            self.unnoticed.drift(self._ekf.pose, (self._settings.drift_per_tilt * rocking_rad) ** 2 * step_m)
+
+    def anchor(self, age_m: float) -> None:
+        """A landmark that was first seen this much travel ago has closed a loop."""
+        if 3 * age_m > self._mapper.travel_m:
+            self.unnoticed.forget_drift()
         self._anchored_at_m = self._mapper.travel_m
 
     def within_reach(self, rows: Array) -> Array:

@@ -26,3 +26,5 @@ class HypothesisSettings(Settings):
     """To prove a place with no help from the odometry; fewer in a small map."""
     roughness_rate: float = Field(0.05, ge=0, le=1)
     """How fast the ride's noise follows the residuals. Zero keeps that of a smooth floor."""
+    drift_per_tilt: float = Field(0.35, ge=0)
+    """The heading's unseen drift on rough ground, as a share of the ground's rocking. It is only reported."""

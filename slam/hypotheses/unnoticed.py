@@ -42,6 +42,15 @@ class UnnoticedMoves:
         self.moves: list[Move] = []
         self.likely: list[Move] = []  # more likely than not, oldest first
         self._reported: list[Move] = []
+        self._drift: Array | None = None  # of a turn and a shift about the world's origin
+
+    def drift(self, pose: Array, variance_rad2: float) -> None:
+        """An error of the heading that the landmarks in hand share, so that none of them can show it."""
+        effect = np.array([pose[1], -pose[0], 1.0])
+        self._drift = variance_rad2 * np.outer(effect, effect) + (0.0 if self._drift is None else self._drift)
+
+    def forget_drift(self) -> None:
+        self._drift = None
 
     def suspect(self, serial: int, time_s: float, pose: Array, log_odds: float, sigmas: Array | None) -> Move:
         """`sigmas` of None stand for a carry. With no key frame between them, two moments are one."""
@@ -92,4 +101,8 @@ class UnnoticedMoves:
         self.likely = [move for move in self._reported if move.log_odds > 0]
 
     def covariance(self, pose: Array) -> Array | float:
-        return sum(move.probability * move.covariance_at(pose) for move in self._reported)
+        total = sum(move.probability * move.covariance_at(pose) for move in self._reported)
+        if self._drift is None:
+            return total
+        jacobian = np.array([[1, 0, -pose[1]], [0, 1, pose[0]], [0, 0, 1]])
+        return total + jacobian @ self._drift @ jacobian.T
