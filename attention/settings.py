@@ -6,7 +6,7 @@ from pydantic import Field
 
 from gazeslam.base.settings import Options, Settings
 
-MODEL_NAMES = ("four-cue", "vocus", "statistical", "spectral", "blend", "corners", "random")
+MODEL_NAMES = ("landmark", "four-cue", "vocus", "statistical", "spectral", "blend", "corners", "random")
 
 Weight = Annotated[float, Field(ge=0, le=4)]
 Power = Annotated[float, Field(ge=-1.5, le=1.5, description="The power to which this cue is raised.")]
@@ -23,6 +23,17 @@ class FixationSettings(Settings):
     fixation_blur: Blur = 0.0
     centre_weight: CentreWeight = 0.0
     centre_sigma: CentreSigma = 0.25
+
+
+class LandmarkSettings(FixationSettings):
+    strength: Power = 0.0
+    roundness: Power = 0.0
+    isolation: Power = 0.0
+    rarity: Power = 0.0
+    uprightness: Power = 0.0
+    brightness: Power = 0.0
+    looks: Power = 1.0
+    fixation_blur: Blur = 0.03
 
 
 class FourCueSettings(FixationSettings):
@@ -99,7 +110,7 @@ class BlendSettings(FixationSettings):
 
 
 class AttentionSettings(Settings):
-    model: str = "four-cue"
+    model: str = "landmark"
     """The saliency model that chooses regions; `gazeslam list` names them."""
     region_spacing: float = Field(0.075, gt=0, le=0.5)
     """Least distance between regions, as a share of the image's mean side (21 px at 320x240)."""
@@ -107,6 +118,7 @@ class AttentionSettings(Settings):
     """Seeds the `random` model."""
     options: Options = Field(default_factory=dict)
     """Arguments for a model of your own, by name."""
+    landmark: LandmarkSettings = LandmarkSettings()
     four_cue: FourCueSettings = FourCueSettings()
     vocus: VocusSettings = VocusSettings()
     statistical: StatisticalSettings = StatisticalSettings()

@@ -47,10 +47,10 @@ from .running.replaying import replay as replay
 from .running.simulation import run as run
 from .saliency.finding import find as find
 from .saliency.fixations.scoring import score_fixations as score_fixations
-from .saliency.fixations.tuning import tune as tune
 from .saliency.maps import saliency_map as saliency_map
 from .saliency.maps import salient_regions as salient_regions
 from .saliency.maps import write_saliency_maps as write_saliency_maps
+from .saliency.tuning.tuner import tune as tune
 from .scores.trajectories import score as score
 
 __version__: str

@@ -24,7 +24,7 @@ def fixations(data: Path) -> None:
     for name in ("osie", "mit1003"):
         print(f"| Model, on {name} | AUC-Judd | sAUC | NSS | CC | SIM | KL | Standard error of NSS |")
         stimuli = split(data, name).held_out
-        for model in MODEL_NAMES[:5]:
+        for model in MODEL_NAMES[1:6]:
             scores, _ = score_stimuli(Attention(AttentionSettings(model=model)), stimuli)
             figures = [*(scores[key] for key in SCORES), scores["standard_error"]["nss"]]
             print("|", " | ".join([model, *(f"{figure:.3f}" for figure in figures)]), "|")

@@ -15,7 +15,7 @@ from gazeslam.attention.images import list_images, read_image, to_grey
 from gazeslam.attention.settings import AttentionSettings
 from gazeslam.slam.routes.learner import RouteLearner
 from gazeslam.slam.routes.localiser import NEARBY_FRAMES, RouteLocaliser
-from gazeslam.slam.routes.views import REGION_SPACING
+from gazeslam.slam.routes.views import ATTENTION
 
 SURE = 0.9
 CONFIDENCE_BINS = (0, 0.1, 0.5, SURE, 1)
@@ -96,7 +96,7 @@ def simulated(data: Path, seed: int) -> Iterator[Case]:
 
 def locate(each: Case) -> tuple[np.ndarray, np.ndarray]:
     """For each later frame, whether it was placed rightly, and the confidence."""
-    attention = Attention(AttentionSettings(region_spacing=REGION_SPACING))
+    attention = Attention(AttentionSettings.model_validate(ATTENTION))
     learner = RouteLearner(attention)
     for number, image in enumerate(each.learned):
         learner.add(str(number), image)

@@ -66,7 +66,7 @@ class CameraFrontEnd:
         tracker = tracker or (RegionTracker(attention) if is_plain else PatchTracker())
         self.observer = observer = Observer(ekf, database, mapper, tracker)
         self._seeder = Seeder(
-            ekf.lens,
+            ekf,
             mapper,
             database,
             observer,

@@ -35,15 +35,17 @@ def shrink(image: np.ndarray, pixels: float) -> np.ndarray:
 
 
 def working_image(image: np.ndarray, pixels: int) -> np.ndarray:
-    """The image in RGB with about this many pixels, so that a model sees every size alike.
+    """The image in RGB with about this many pixels, so that a model sees every size alike."""
+    return to_rgb(resize(image, working_size(image, pixels)))
 
-    Both sides are multiples of four, and neither is shorter than 16.
-    """
+
+def working_size(image: np.ndarray, pixels: int) -> tuple[int, int]:
+    """Both sides are multiples of four, and neither is shorter than 16."""
     height, width = image.shape[:2]
     scale = sqrt(pixels / (width * height))
     longest = pixels // 16
     new_width, new_height = (min(4 * max(round(side * scale / 4), 4), longest) for side in (width, height))
-    return to_rgb(resize(image, (new_width, new_height)))
+    return new_width, new_height
 
 
 def blur(values: np.ndarray, sigma_cells: float) -> np.ndarray:

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Protocol
+from typing import Any, Protocol
 
 import numpy as np
 
@@ -28,10 +28,10 @@ class TunableModel(ABC):
 
     @staticmethod
     @abstractmethod
-    def features(image: np.ndarray) -> np.ndarray: ...
+    def features(image: np.ndarray) -> Any: ...
 
     @abstractmethod
-    def combine(self, features: np.ndarray) -> np.ndarray | DescribedMap: ...
+    def combine(self, features: Any) -> np.ndarray | DescribedMap: ...
 
     def saliency(self, image: np.ndarray) -> np.ndarray | DescribedMap:
         return self.combine(self.features(image))

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from gazeslam.attention.models.blend import Blend
 from gazeslam.attention.models.controls import Corners, RandomPlaces
 from gazeslam.attention.models.four_cue import FourCue
+from gazeslam.attention.models.landmark import Landmark
 from gazeslam.attention.models.protocol import SaliencyModel
 from gazeslam.attention.models.spectral import Spectral
 from gazeslam.attention.models.statistical import Statistical
@@ -13,6 +14,7 @@ from gazeslam.attention.settings import AttentionSettings
 from gazeslam.base.errors import InputError, suggest
 
 SALIENCY_MODELS: dict[str, Callable[[AttentionSettings], SaliencyModel]] = {
+    "landmark": lambda settings: Landmark(settings.landmark),
     "four-cue": lambda settings: FourCue(settings.four_cue),
     "vocus": lambda settings: Vocus(settings.vocus),
     "statistical": lambda settings: Statistical(settings.statistical),

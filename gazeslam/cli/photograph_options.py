@@ -14,7 +14,7 @@ ModelName = Annotated[
     typer.Option(
         "--model",
         metavar="NAME",
-        help="blend (the default), four-cue, vocus, statistical, spectral, or your own as file.py:Name.",
+        help="blend (the default), another that `gazeslam list` names, or your own as file.py:Name.",
     ),
 ]
 First = Annotated[str | None, typer.Option("--first", metavar="IMAGE", help="Start at this image's name.")]

@@ -13,7 +13,7 @@ from gazeslam.base.text import Progress
 from gazeslam.routes.files import is_route, iter_pass, write_route
 from gazeslam.scenarios.validation import validate
 from gazeslam.slam.routes.learner import RouteLearner
-from gazeslam.slam.routes.views import REGION_SPACING
+from gazeslam.slam.routes.views import ATTENTION
 
 
 class LearningSettings(Settings):
@@ -37,9 +37,7 @@ def learn_route(
     """
     protect(frames, odometry)
     path = choose_file(out, Path("route.npz"), overwrite, is_route)
-    chosen = validate(
-        LearningSettings, {"attention": {"region_spacing": REGION_SPACING}}, "settings", settings
-    )
+    chosen = validate(LearningSettings, {"attention": dict(ATTENTION)}, "settings", settings)
     learner = RouteLearner(Attention(chosen.attention))
     count = 0
     for name, image, travel_m in iter_pass(Path(frames), odometry, progress):

@@ -14,7 +14,7 @@ from gazeslam.attention.images import list_images, read_image, to_grey, write_im
 from gazeslam.attention.settings import AttentionSettings
 from gazeslam.slam.routes.learner import RouteLearner
 from gazeslam.slam.routes.localiser import RouteLocaliser
-from gazeslam.slam.routes.views import REGION_SPACING
+from gazeslam.slam.routes.views import ATTENTION
 
 LAP = 40
 LONG_ROUTE_LAPS = 25
@@ -28,7 +28,7 @@ class OurRoute:
     """The product, with the peers' interface."""
 
     def __init__(self, images: list[np.ndarray]) -> None:
-        attention = Attention(AttentionSettings(region_spacing=REGION_SPACING))
+        attention = Attention(AttentionSettings.model_validate(ATTENTION))
         learner = RouteLearner(attention)
         for number, image in enumerate(images):
             learner.add(str(number), image)

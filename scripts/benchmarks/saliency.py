@@ -24,6 +24,7 @@ FINE_GRAINED, RESIDUAL, BOOLEAN_MAPS = (
     "Boolean Map Saliency",
 )
 PEER_OF = {
+    "landmark": FINE_GRAINED,
     "four-cue": FINE_GRAINED,
     "vocus": FINE_GRAINED,
     "statistical": BOOLEAN_MAPS,

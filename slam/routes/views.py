@@ -13,7 +13,7 @@ from gazeslam.attention.sift import describe_points
 from gazeslam.slam.base.geometry import Array
 
 REGIONS = 48
-REGION_SPACING = 0.04
+ATTENTION = {"model": "four-cue", "region_spacing": 0.04}  # the settings that routes are learned with
 WORKING_PIXELS = 320 * 240
 MEAN_SIDE_PX = math.sqrt(WORKING_PIXELS)
 PATCH_PX = 64

@@ -92,9 +92,9 @@ def test_attention_prefers_a_sign_to_the_stronger_corners_of_a_pattern():
     image[60:70, 212:228] = (140, 160, 230)
     gap_px = {
         model: np.linalg.norm(attention_of(model).regions(image, 1)[0].centre_uv - (220, 65))
-        for model in ("four-cue", "corners")
+        for model in ("landmark", "four-cue", "corners")
     }
-    assert gap_px["four-cue"] < 30 < gap_px["corners"]
+    assert max(gap_px["landmark"], gap_px["four-cue"]) < 30 < gap_px["corners"]
 
 
 def test_the_seed_changes_the_random_control():

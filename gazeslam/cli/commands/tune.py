@@ -1,3 +1,4 @@
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -6,22 +7,30 @@ import gazeslam
 from gazeslam.base.destinations import guarded
 from gazeslam.cli.options import Json, Out, Overwrite, Set, SettingsFile
 from gazeslam.cli.output import print_json, print_table, progress_bar
-from gazeslam.cli.photograph_options import Dataset, First, Last, ModelName
+from gazeslam.cli.photograph_options import First, Last, ModelName
 
 
 def command(
-    dataset: Dataset,
+    dataset: Annotated[
+        Path | None, typer.Argument(help="Eye fixations, as for `gazeslam fixations`.")
+    ] = None,
     model: ModelName = None,
+    scenario: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME", help="Tune for landmarks in this scenario or file instead. Repeatable."),
+    ] = None,
+    seeds: Annotated[str, typer.Option(metavar="LIST", help="Of each scenario, such as 0-19.")] = "0-3",
     objective: Annotated[
-        str, typer.Option(metavar="NAME", help="nss, shuffled-auc, balanced or cc.")
-    ] = "nss",
+        str | None,
+        typer.Option(metavar="NAME", help="For fixations: nss (default), shuffled-auc, balanced or cc."),
+    ] = None,
     hold: Annotated[
         list[str] | None, typer.Option(metavar="KEY", help="A setting to leave as it is. Repeatable.")
     ] = None,
     first: First = None,
     last: Last = None,
     validation: Annotated[
-        float, typer.Option(metavar="SHARE", help="Of the images, kept to check on.")
+        float, typer.Option(metavar="SHARE", help="Of the images or drives, kept to check on.")
     ] = 0.2,
     population: Annotated[int, typer.Option(metavar="N", help="Candidates in each generation.")] = 32,
     generations: Annotated[int, typer.Option(metavar="N", help="Rounds of breeding.")] = 30,
@@ -33,7 +42,8 @@ def command(
     settings: Set = None,
     as_json: Json = False,
 ) -> None:
-    """Evolve a saliency model's settings against recorded eye fixations."""
+    """Evolve a saliency model's settings against eye fixations, or against the worth of its landmarks."""
+    from gazeslam.experiments.plan import parse_seeds
     from gazeslam.overrides import gather_overrides
 
     with guarded(settings_file), progress_bar("evolving") as progress:
@@ -41,6 +51,8 @@ def command(
             dataset,
             model,
             gather_overrides(settings_file, settings),
+            scenarios=scenario or (),
+            seeds=parse_seeds(seeds),
             hold=hold or (),
             objective=objective,
             first=first,
@@ -58,5 +70,5 @@ def command(
         print_json(result)
         return
     rows = [[part, *result[part].values()] for part in ("training", "validation")]
-    print_table([objective, "images", "before", "after"], rows)
+    print_table([result["objective"], "images", "before", "after"], rows)
     print(f"\nUse the result with --settings {result['out']}; the fitness plot is {result['plot']}")

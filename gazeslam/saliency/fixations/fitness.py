@@ -1,8 +1,7 @@
-"""A model's settings as genes, and their fitness on images whose features are computed once."""
+"""How well a model predicts fixations, on images whose features are computed once."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import cv2
 import numpy as np
@@ -10,37 +9,12 @@ import numpy as np
 from gazeslam.attention.fixation import fixation_map
 from gazeslam.attention.maps.pyramid import resize, size_of
 from gazeslam.attention.models.protocol import TunableModel, values_of
-from gazeslam.attention.models.registry import make_model
-from gazeslam.attention.settings import AttentionSettings, FixationSettings
+from gazeslam.attention.settings import AttentionSettings
 from gazeslam.saliency.fixations import metrics
 from gazeslam.saliency.fixations.datasets import Stimulus
 from gazeslam.saliency.fixations.scoring import density_of, shuffled_negatives
 
 _NEGATIVES = 600
-
-
-class Genome:
-    """Maps a model's free settings to and from the unit cube, by the bounds of each field."""
-
-    def __init__(self, start: FixationSettings, held: Collection[str]) -> None:
-        self._start = start
-        properties = start.model_json_schema()["properties"]
-        self.names = [name for name in properties if name not in held]
-        self._lowest = np.array([properties[name]["minimum"] for name in self.names], float)
-        self._span = np.array([properties[name]["maximum"] for name in self.names], float) - self._lowest
-
-    def start_genes(self) -> np.ndarray:
-        return ([getattr(self._start, name) for name in self.names] - self._lowest) / self._span
-
-    def decode(self, genes: np.ndarray) -> FixationSettings:
-        """Rounded, so that the file that is written holds exactly what was scored."""
-        values = (self._lowest + genes * self._span).tolist()
-        return self._start.model_copy(
-            update={
-                name: round(value, None if isinstance(getattr(self._start, name), int) else 3)
-                for name, value in zip(self.names, values, strict=True)
-            }
-        )
 
 
 @dataclass(frozen=True, slots=True)
@@ -87,16 +61,11 @@ OBJECTIVES: dict[str, Callable[[np.ndarray, FixatedPicture], float]] = {
 }
 
 
-@dataclass(frozen=True)
-class Fitness:
-    attention: AttentionSettings
-    examples: Sequence[FixatedPicture]
-    objective: str
-
-    def __call__(self, candidate: FixationSettings) -> float:
-        model: Any = make_model(self.attention.model_copy(update={self.attention.model_table: candidate}))
-        score = OBJECTIVES[self.objective]
-        return sum(
-            score(fixation_map(values_of(model.combine(example.features)), candidate), example)
-            for example in self.examples
-        ) / len(self.examples)
+def mean_score(
+    objective: str, model: TunableModel, settings: AttentionSettings, examples: Sequence[FixatedPicture]
+) -> float:
+    score, table = OBJECTIVES[objective], settings.model_settings
+    return sum(
+        score(fixation_map(values_of(model.combine(example.features)), table), example)
+        for example in examples
+    ) / len(examples)

@@ -8,7 +8,7 @@ from scipy.io import savemat
 import gazeslam
 from gazeslam.attention.images import write_image
 from gazeslam.saliency.fixations import metrics
-from gazeslam.saliency.fixations.evolution import evolve
+from gazeslam.saliency.tuning.evolution import evolve
 
 QUICK = ("--model", "spectral", "--population", 6, "--generations", 3)
 

@@ -9,14 +9,14 @@ from gazeslam.attention.images import iter_frames, list_images, read_image, to_g
 from gazeslam.attention.settings import AttentionSettings
 from gazeslam.slam.routes.learner import RouteLearner
 from gazeslam.slam.routes.localiser import RouteLocaliser
-from gazeslam.slam.routes.views import REGION_SPACING
+from gazeslam.slam.routes.views import ATTENTION
 
 LAP, LATER = range(40), range(40, 84)
 
 
 @pytest.fixture(scope="module")
 def attention():
-    return Attention(AttentionSettings(region_spacing=REGION_SPACING))
+    return Attention(AttentionSettings.model_validate(ATTENTION))
 
 
 @pytest.fixture(scope="module")

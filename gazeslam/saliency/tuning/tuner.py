@@ -1,7 +1,9 @@
-"""Evolving a model's settings against recorded fixations."""
+"""Evolving a model's settings against recorded fixations, or against the worth of the landmarks it picks."""
 
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +12,7 @@ import numpy as np
 import tomli_w
 
 from gazeslam.attention.models.protocol import TunableModel
+from gazeslam.attention.models.registry import make_model
 from gazeslam.attention.settings import AttentionSettings, FixationSettings
 from gazeslam.base.destinations import begins_with, choose_file, guarded, protect
 from gazeslam.base.errors import InputError, suggest
@@ -18,21 +21,42 @@ from gazeslam.base.text import Progress
 from gazeslam.saliency.batch import output_file
 from gazeslam.saliency.choice import Model, Overrides, choose_attention
 from gazeslam.saliency.fixations.datasets import Stimulus, read_dataset
-from gazeslam.saliency.fixations.evolution import evolve
-from gazeslam.saliency.fixations.fitness import OBJECTIVES, Fitness, Genome, prepare
+from gazeslam.saliency.fixations.fitness import OBJECTIVES, mean_score, prepare
+from gazeslam.saliency.landmarks.fitness import WorthExample, mean_worth
+from gazeslam.saliency.landmarks.labels import label_drive
+from gazeslam.saliency.tuning.evolution import evolve
+from gazeslam.saliency.tuning.genome import Genome
+from gazeslam.scenarios.loader import load_scenario, scenario_path
+from gazeslam.scenarios.schema import Scenario
 
 _MAX_POPULATION = _MAX_GENERATIONS = 10_000
+_WORTH = "worth"
+
+
+@dataclass(frozen=True)
+class Fitness:
+    attention: AttentionSettings
+    examples: Sequence[Any]
+    score: Callable[[Any, AttentionSettings, Sequence[Any]], float]
+
+    def __call__(self, candidate: FixationSettings) -> float:
+        settings = self.attention.model_copy(update={self.attention.model_table: candidate})
+        return self.score(make_model(settings), settings, self.examples)
+
+
 _worker_fitness: Fitness
 
 
 @guarded()
 def tune(
-    dataset: Path | str,
+    dataset: Path | str | None = None,
     model: Model = None,
     settings: Overrides = None,
     *,
+    scenarios: Sequence[Path | str] = (),
+    seeds: Sequence[int] = range(4),
     hold: Collection[str] = (),
-    objective: str = "nss",
+    objective: str | None = None,
     first: str | None = None,
     last: str | None = None,
     validation: float = 0.2,
@@ -46,20 +70,35 @@ def tune(
 ) -> dict[str, Any]:
     """Write a settings file and, beside it, a plot of the fitness. The result does not depend on `jobs`.
 
+    Give a `dataset` of fixations, or `scenarios`, each of which is driven with each of the `seeds`.
     Evolution starts from `settings` and leaves the settings named in `hold` as they are. The `validation`
-    share of the images is scored but never steers it.
+    share of the images, or of the drives, is scored but never steers it.
     """
-    attention = choose_attention(model, settings)
+    if (dataset is None) == (not scenarios):
+        raise InputError("give either a data set of fixations, or --scenario")
+    of_world = {k: v for k, v in (settings or {}).items() if scenarios and k.split(".")[0] != "attention"}
+    of_model = {key: value for key, value in (settings or {}).items() if key not in of_world}
+    attention = choose_attention(model, of_model, AttentionSettings().model if scenarios else "blend")
     chosen = attention.settings
     if not isinstance(attention.model, TunableModel):
         raise InputError(f"{chosen.model} has no settings to tune")
-    _check_options(objective, population, generations, seed, jobs)
-    genome = _genome(chosen, hold)
-    protect(dataset)
+    objective = _objective(objective, [_WORTH] if scenarios else list(OBJECTIVES))
+    _check_options(population, generations, seed, jobs)
+    genome = _genome(chosen, [*hold, *(FixationSettings.model_fields if scenarios else ())])
+    protect(dataset, *map(scenario_path, scenarios))
     path = output_file(out, Path(f"tuned-{chosen.model}.toml"), overwrite, begins_with("# Tuned with seed "))
     plot = choose_file(None, path.with_name(f"{path.stem}-fitness.png"), overwrite)
-    examples = prepare(attention.model, _usable(read_dataset(Path(dataset), first, last), objective))
-    training, checking = (Fitness(chosen, part, objective) for part in _split(examples, validation, seed))
+    score: Callable[..., float]
+    if dataset is None:
+        drives = [load_scenario(name, of_world | {"seed": each}) for name in scenarios for each in seeds]
+        score, parts = (
+            mean_worth,
+            [_label(attention.model, part) for part in _split(drives, validation, seed)],
+        )
+    else:
+        examples = prepare(attention.model, _usable(read_dataset(Path(dataset), first, last), objective))
+        score, parts = partial(mean_score, objective), list(_split(examples, validation, seed))
+    training, checking = (Fitness(chosen, part, score) for part in parts)
     history = []
     with _scorer(training, min(jobs or loky.cpu_count(), population)) as score_all:
         for generation in evolve(
@@ -88,9 +127,17 @@ def tune(
     return result
 
 
-def _check_options(objective: str, population: int, generations: int, seed: int, jobs: int | None) -> None:
-    if objective not in OBJECTIVES:
-        raise InputError(f"the objective is {objective!r}; {suggest(objective, OBJECTIVES)}")
+def _objective(name: str | None, choices: list[str]) -> str:
+    if name is not None and name not in choices:
+        raise InputError(f"the objective is {name!r}; {suggest(name, choices)}")
+    return name or choices[0]
+
+
+def _label(model: TunableModel, drives: list[Scenario]) -> list[WorthExample]:
+    return [WorthExample(model.features(each.image), each) for drive in drives for each in label_drive(drive)]
+
+
+def _check_options(population: int, generations: int, seed: int, jobs: int | None) -> None:
     if not (4 <= population <= _MAX_POPULATION and 1 <= generations <= _MAX_GENERATIONS):
         raise InputError(
             f"give a population of 4 to {_MAX_POPULATION} and 1 to {_MAX_GENERATIONS} generations"
@@ -118,7 +165,7 @@ def _usable(stimuli: list[Stimulus], objective: str) -> list[Stimulus]:
 
 def _split(examples: list[Any], validation: float, seed: int) -> tuple[list[Any], list[Any]]:
     if not 0 < validation < 1 or len(examples) < 2:
-        raise InputError("tuning needs two images or more, and a validation share between 0 and 1")
+        raise InputError("tuning needs two images or drives at least, and a validation share between 0 and 1")
     shuffled = [examples[index] for index in np.random.default_rng(seed).permutation(len(examples))]
     held_out = min(max(round(validation * len(examples)), 1), len(examples) - 1)
     return shuffled[held_out:], shuffled[:held_out]

@@ -1,0 +1,1 @@
+"""The worth of what a model picks, as landmarks."""

@@ -1,0 +1,1 @@
+"""Evolving a model's settings."""
