@@ -4,136 +4,78 @@ A planar bearing says little, so a filter must linearise at distances and headin
 and it can never take that back. Adjusting the history can. Only past frames are used.
 """
 
+import math
+
 import numpy as np
 
-from gazeslam.slam.base.datasheets import OdometryDatasheet
-from gazeslam.slam.base.geometry import Array, between, lift
-from gazeslam.slam.bearings.adjustment import PLANAR_AXES, PRIOR_INVERSE_DISTANCE, Adjustment
-from gazeslam.slam.bearings.history import History
-from gazeslam.slam.bearings.tracks import Seen, Track
-from gazeslam.slam.filter.ekf import Ekf
-from gazeslam.slam.filter.models.poses import planar_jacobian
+from gazeslam.slam.base.geometry import Array, between
 from gazeslam.slam.filter.state import BODY, CAMERA
+from gazeslam.slam.mapping.mapper import Mapper
+from gazeslam.slam.mapping.points import Points
+from gazeslam.slam.settings import SlamSettings
+from gazeslam.slam.smoothing.adjustment import Adjustment
 
-# Past either limit the filter goes on alone.
-MAX_HISTORY_SIZE, MAX_LANDMARKS = 60_000, 100
-
-_SHORTEST_INTERVAL_S = 2.0
-_AGREEMENT_SIGMAS = 0.3  # while the filter stays this close to hindsight, it is left alone for longer
-_SIZE_PER_S = 1500  # how much history may be adjusted per second of log, which keeps the cost linear
-_MOST_SAVED_ADJUSTMENTS = 6
-_FILTER_BIASES = np.array([0, 1, 3])  # turn scale, drift and crab angle
+# Bearings taken closer together than this share their errors, so one of them stands for all.
+_SPACING_S, _SPACING_M, _SPACING_RAD = 0.95, 0.2, 0.25
+# Growth of the history that pays for one adjustment, so that their cost stays in proportion to the log.
+_GROWTH, _GROWTH_PER_LANDMARK, _MOST_SAVED = (0.02, 0.1), 0.001, 4
+SMALL_MAP = 100  # a larger one keeps the filter's covariance, and takes only the means
 
 
 class Relineariser:
-    def __init__(self, ekf: Ekf, odometry: OdometryDatasheet, body_from_camera: Array, time_s: float) -> None:
-        self.history = History(ekf.pose, body_from_camera)
-        self._ekf = ekf
-        self._indices: dict[Track, int] = {}  # of the history's landmarks
-        self._identities: set[int] = set()
-        self._biases = np.zeros(3)
-        self._bias_sigmas = np.array(
-            [odometry.turn_scale_sigma, odometry.drift_sigma_rad_per_m, odometry.crab_sigma_rad]
+    def __init__(self, mapper: Mapper, points: Points, settings: SlamSettings) -> None:
+        assert mapper.history
+        self.history, self._ekf, self._points = mapper.history, mapper.history.ekf, points
+        self._settings = settings.smoothing.model_copy(update={"most_iterations": 6})
+        self._recorded_s: dict[int, float] = {}
+        self._recorded_pose = np.zeros(3)
+        self._saved, self._size = 0.0, 0
+        self.is_active = (
+            True  # with elevations every sighting has a spare angle, and the filter does well alone
         )
-        self._last_s = self._paid_until_s = time_s
-        self._interval_s = _SHORTEST_INTERVAL_S
 
-    @property
-    def is_full(self) -> bool:
-        return self.history.size > MAX_HISTORY_SIZE or len(self._identities) > MAX_LANDMARKS
-
-    def step(self, time_s: float, pose: Array, body_from_camera: Array, seen: Seen, in_doubt: bool) -> None:
-        """Record a frame, given the pose before its update, and adjust if the time has come."""
-        landmarks = [self._indices.get(track, -1) for track in seen.tracks]
-        if in_doubt or -1 in landmarks:
-            self._interval_s = _SHORTEST_INTERVAL_S
-        is_due = in_doubt or time_s - self._last_s >= self._interval_s
-        adjusts = bool(landmarks) and is_due and time_s >= self._paid_until_s
-        if adjusts or self.history.wants_node(time_s, landmarks):
-            self.history.add_node(pose, body_from_camera)
-            self._record(time_s, seen)
-        if adjusts:
-            self._adjust(time_s)
-
-    def _record(self, time_s: float, seen: Seen) -> None:
-        azimuths_rad, sigmas_rad = seen.bearings_rad[:, 0].tolist(), np.sqrt(seen.variances_rad2).tolist()
-        for track, azimuth_rad, sigma_rad in zip(seen.tracks, azimuths_rad, sigmas_rad, strict=True):
-            if track not in self._indices:
-                polar = np.array([azimuth_rad, 0.0, PRIOR_INVERSE_DISTANCE])
-                self._indices[track] = self.history.add_landmark(polar)
-                self._identities.add(track.landmark_id)
-            self.history.add_sighting(time_s, self._indices[track], azimuth_rad, sigma_rad)
-
-    def _adjust(self, time_s: float) -> None:
-        history, filtered_pose = self.history, self._ekf.pose
-        history.erase({landmark for track, landmark in self._indices.items() if track.is_doubted})
-        solution = Adjustment(history, self._biases, self._bias_sigmas)
-        history.poses, history.polars, self._biases = (
-            list(solution.poses),
-            list(solution.polars),
-            solution.biases,
+    def wants_node(self, time_s: float, ids: Array, is_needed: bool) -> bool:
+        """Whether a frame that sees these landmarks adds enough to what is recorded. If so, it counts as recorded."""
+        forward_m, left_m, turn_rad = between(self._recorded_pose, self._ekf.pose).tolist()
+        is_needed |= (
+            not self.is_active or math.hypot(forward_m, left_m) > _SPACING_M or abs(turn_rad) > _SPACING_RAD
         )
-        self._hand_over(solution)
-        is_enriched = self._rehear(solution)
+        if is_needed or any(time_s - self._recorded_s[id_] > _SPACING_S for id_ in ids.tolist()):
+            self._recorded_pose = self._ekf.pose
+            self._recorded_s.update(dict.fromkeys(ids.tolist(), time_s))
+            return True
+        return False
 
-        forward_m, left_m, turn_rad = between(filtered_pose, self._ekf.pose)
-        variances = self._ekf.covariance.project(
-            self._ekf.poses.blocks[:1], planar_jacobian(self._ekf.world_from_body[:3, 3])[None]
-        )[0].diagonal()
-        sigmas_squared = (forward_m**2 + left_m**2) / variances[:2].sum() + turn_rad**2 / variances[2]
-        agrees = sigmas_squared < _AGREEMENT_SIGMAS**2 and not is_enriched
-        self._interval_s = 2 * self._interval_s if agrees else max(self._interval_s / 2, _SHORTEST_INTERVAL_S)
-        cost_s = history.size / _SIZE_PER_S
-        self._paid_until_s = max(self._paid_until_s, time_s - _MOST_SAVED_ADJUSTMENTS * cost_s) + cost_s
-        self._last_s = time_s
+    def step(self, is_in_doubt: bool) -> None:
+        """After a frame that has become a node."""
+        history, landmarks = self.history, len(self._points.rows)
+        size = len(history.nodes) + len(history.sightings)
+        earned = (size - self._size) / max(size * np.clip(_GROWTH_PER_LANDMARK * landmarks, *_GROWTH), 4)
+        self._saved, self._size = self._saved + earned, size
+        if self._saved >= (1 if is_in_doubt else _MOST_SAVED) and len(history.nodes) > 1:
+            self._saved -= 1
+            self._adjust(landmarks <= SMALL_MAP)
 
-    def _rehear(self, solution: Adjustment) -> bool:
-        """Give a doubted first sighting to the landmark that was begun again, once that can vouch for it."""
-        history, count = self.history, len(self.history.sightings)
-        current = {track.landmark_id: index for track, index in self._indices.items() if track.is_mapped}
-        for track, old in list(self._indices.items()):
-            new = current.get(track.landmark_id)
-            if track.is_doubted and not track.is_mapped and new is not None and solution.is_placed(new):
-                node, _, azimuth_rad, sigma_rad = next(item for item in history.sightings if item[1] == old)
-                if solution.would_fit(node, new, azimuth_rad, sigma_rad):
-                    history.sightings.append((node, new, azimuth_rad, sigma_rad))
-                del self._indices[track]
-        return len(history.sightings) > count
-
-    def _hand_over(self, solution: Adjustment) -> None:
-        """Give the filter the solution's mean and covariance for everything that it holds."""
-        ekf = self._ekf
-        tracks = [track for track in self._indices if track.is_mapped]
-        rows, landmarks = [track.row for track in tracks], [self._indices[track] for track in tracks]
-        last = len(solution.poses) - 1
-        nodes = {BODY: last, CAMERA: last}
-        nodes.update(
-            zip(ekf.landmarks.anchor[rows].tolist(), np.array(self.history.anchors)[landmarks], strict=True)
-        )
-        frames, at_nodes = list(nodes), list(nodes.values())
+    def _adjust(self, with_covariance: bool) -> None:
+        ekf, history, points, rows = self._ekf, self.history, self._points, self._points.rows
+        ekf.settle()
+        history.note_places(rows, points.id[rows])
+        kept = np.array([history.point_of[id_] for id_ in points.id[rows].tolist()])
+        solution = Adjustment(history, self._settings, kept if with_covariance else kept[:0])
+        solution.solve()
+        key_frames, first = np.unique(ekf.landmarks.anchor[rows], return_index=True)
+        frames = np.append([BODY, CAMERA], key_frames)
+        nodes = np.append([len(history.nodes) - 1] * 2, history.points["node"][kept[first]])
         blocks = np.concatenate(
             [ekf.poses.blocks[frames].ravel(), ekf.landmarks.block[rows], ekf.bias_blocks]
         )
-        ekf.fetch(blocks)
-
-        ekf.poses.world_from_frame[frames] = solution.world_from_cameras[at_nodes]
-        ekf.poses.world_from_frame[BODY] = lift(solution.poses[last])
-        ekf.landmarks.polar[rows] = solution.polars[landmarks]
-        # The filter divides the reported turn by (1 + scale); the adjustment takes a share off it.
-        kept = 1 - solution.biases[0]
-        ekf.biases[_FILTER_BIASES] = solution.biases / (kept, kept, 1)
-        for track in tracks:
-            track.has_distance = True
-
-        pose_states = 6 * np.arange(len(frames))[:, None] + PLANAR_AXES
-        landmark_states = 6 * len(frames) + 3 * np.arange(len(rows))[:, None] + (0, 2)
-        bias_states = 6 * len(frames) + 3 * len(rows) + _FILTER_BIASES
-        states = np.concatenate([pose_states, landmark_states, bias_states], axis=None)
-        unknowns = (
-            solution.pose_unknowns[at_nodes],
-            solution.landmark_unknowns[landmarks],
-            solution.bias_unknowns,
-        )
-        covariance = np.zeros((3 * len(blocks), 3 * len(blocks)))
-        covariance[np.ix_(states, states)] = solution.covariance(np.concatenate(unknowns, axis=None))
-        ekf.covariance.transform(blocks, blocks[:1], np.zeros((len(covariance), 3)), covariance)
+        if with_covariance:
+            ekf.fetch(blocks)
+            covariance = solution.covariance(nodes)
+            ekf.covariance.transform(blocks, blocks[:1], np.zeros((len(covariance), 3)), covariance)
+            points.inverse_distance_variance[rows] = covariance.diagonal()[6 * len(frames) + 2 : -6 : 3]
+            points.is_landmark[rows], points.triangulated_variance[rows] = True, np.inf
+        ekf.poses.world_from_frame[frames] = solution.cameras[nodes]
+        ekf.world_from_body[:], ekf.biases[:] = solution.bodies[-1], solution.biases
+        ekf.landmarks.polar[rows] = solution.polars[kept]
+        history.restart_from(solution.bodies, solution.polars)

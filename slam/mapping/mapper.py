@@ -10,7 +10,7 @@ import numpy as np
 
 from gazeslam.base.jit import compiled
 from gazeslam.slam.base.estimates import LOOP_TRAVEL_M
-from gazeslam.slam.base.geometry import Array
+from gazeslam.slam.base.geometry import Array, wrap_rad
 from gazeslam.slam.base.matrices import whiten
 from gazeslam.slam.filter.ekf import Ekf
 from gazeslam.slam.filter.sightings import Expectations, Sightings
@@ -52,7 +52,7 @@ class Mapper:
         guess_per_m = max(known[len(known) // 2], 0.03) if len(known) > 2 else _TYPICAL_INVERSE_DISTANCE_PER_M
         key_frame, covariance = ekf.add_key_frame(), np.diag([0, 0, _PRIOR_VARIANCE_PER_M2])
         rows = np.empty(len(ids), np.int64)
-        for index, bearing_rad in enumerate(bearings_rad.tolist()):
+        for index, bearing_rad in enumerate(np.nan_to_num(bearings_rad).tolist()):
             covariance[:2, :2] = covariances_rad2[index]
             rows[index] = row = ekf.add_landmark(key_frame, np.array([*bearing_rad, guess_per_m]), covariance)
             points.claim(row)
@@ -102,20 +102,17 @@ class Mapper:
         expected = ekf.expect(rows)
         chi2, parallax_rad = _fit_inverse_distances(
             rows,
-            bearings_rad - expected.bearings_rad,
+            np.nan_to_num(wrap_rad(bearings_rad - expected.bearings_rad)),
             expected.covariances_given(np.zeros(len(rows))) + noises_rad2,
             expected.by_inverse_distance,
             ekf.landmarks.polar,
             points.triangulated_variance,
         )
         held = chi2 < settings.trial_chi2
-        rows, frames = rows[held], points.sightings[rows[held]] + 2
+        rows = rows[held]
         self._note_sightings(rows, bearings_rad[held], points.triangulated_variance[rows])
         points.evidence[rows] += self.belief.settings.per_sighting
-        ripe = (frames >= settings.trial_frames[1]) | (parallax_rad[held] > settings.trial_parallax_rad)
-        ripe &= chi2[held] < 2  # no worse than the mean
-        ripe |= 5 * np.count_nonzero(points.is_tracked & points.is_landmark) < 3 * self.budget  # any will do
-        promoted = rows[ripe & (frames >= settings.trial_frames[0])]
+        promoted = rows[self._is_ripe(rows, chi2[held], parallax_rad[held])]
         points.is_landmark[promoted] = True
         return held, promoted
 
@@ -159,6 +156,13 @@ class Mapper:
         for row in rows.tolist():
             self._ekf.remove_landmark(row)
         self._points.alive[rows] = self._points.is_tracked[rows] = False
+
+    def _is_ripe(self, rows: Array, chi2: Array, parallax_rad: Array) -> Array:
+        points, settings, frames = self._points, self._settings, self._points.sightings[rows] + 1
+        ripe = (frames >= settings.trial_frames[1]) | (parallax_rad > settings.trial_parallax_rad)
+        ripe &= chi2 < 2  # no worse than the mean
+        ripe |= 5 * np.count_nonzero(points.is_tracked & points.is_landmark) < 3 * self.budget  # any will do
+        return ripe & (frames >= settings.trial_frames[0])
 
     def _note_sightings(self, rows: Array, bearings_rad: Array, inverse_distance_variances: Array) -> None:
         ekf, points = self._ekf, self._points

@@ -11,7 +11,7 @@ import numpy as np
 from gazeslam.slam.base.geometry import Array, wrap_rad
 from gazeslam.slam.filter.ekf import LENS, SHUTTER
 from gazeslam.slam.filter.models.lens import EstimatedLens
-from gazeslam.slam.filter.models.measurement import BEARING, linearise_bearings
+from gazeslam.slam.filter.models.measurement import BEARING, linearise_bearings, rays_of
 from gazeslam.slam.filter.models.motion import CLIMB
 from gazeslam.slam.smoothing.cameras import Cameras, place_cameras, with_errors
 from gazeslam.slam.smoothing.elimination import FIXED, Elimination, Equations
@@ -121,7 +121,7 @@ class Adjustment:
 
     def positions_m(self) -> Array:
         cameras = self.cameras[self._anchors]
-        return cameras[:, :3, 3] + _rays(cameras, self.polars) / self.polars[:, 2:]
+        return cameras[:, :3, 3] + rays_of(cameras, self.polars) / self.polars[:, 2:]
 
     def covariance(self, nodes: Array) -> Array:
         """Of the filter's errors: the poses of `nodes`, then the kept points, then the biases.
@@ -191,7 +191,7 @@ class Adjustment:
         cameras = place_cameras(self._history.nodes, bodies, extras[:, _WOBBLE], constants[_CALIBRATION])
         poses, anchors = cameras.world_from_camera, self._anchors.copy()
         by_anchor = linearise_bearings(poses, anchors, anchors, polars, 5)[1][:, :3, 6:12].copy()
-        along = -(polars[:, 2:] ** 2) * _rays(poses[anchors], polars)
+        along = -(polars[:, 2:] ** 2) * rays_of(poses[anchors], polars)
         by_anchor[:, 2] = np.hstack([along, np.cross(poses[anchors, :3, 3], along)])
 
         travelling = self._node_columns[:, : _WANDER.stop]
@@ -303,11 +303,3 @@ def _whitened(
     return Equations(
         nodes, np.ascontiguousarray(np.hstack(columns)), whiteners @ np.concatenate(slopes, axis=2), residuals
     )
-
-
-def _rays(cameras: Array, polars: Array) -> Array:
-    """In the world."""
-    azimuths_rad, elevations_rad = polars[:, 0], polars[:, 1]
-    level = np.cos(elevations_rad)
-    rays = [-level * np.sin(azimuths_rad), -np.sin(elevations_rad), level * np.cos(azimuths_rad)]
-    return np.einsum("nij,jn->ni", cameras[:, :3, :3], rays)

@@ -97,6 +97,21 @@ class History:
             index = (azimuths_rad[:, None] == bearings_rad[:, 0]).argmax(axis=0)
             self.add_sightings(rows, ids, values[index], noises_rad2[index])
 
+    def withdraw(self) -> None:
+        """Take none of the offers so far."""
+        self._offers = []
+
+    def part_with(self, ids: Array) -> None:
+        """When next begun, these are new points."""
+        for id_ in ids.tolist():
+            del self.point_of[id_]
+
+    def restart_from(self, bodies: Array, polars: Array) -> None:
+        """A solution that the filter has taken over."""
+        nodes, poses = self.nodes, self.ekf.poses.world_from_frame
+        nodes["world_from_body"][:], self.points["polar"][:] = bodies, polars
+        nodes["key_frame_from_body"][:] = np.linalg.inv(poses[nodes["key_frame"]]) @ bodies
+
     def add_sightings(self, rows: Array, ids: Array, values: Array, noises_rad2: Array) -> None:
         for row, id_ in zip(rows.tolist(), ids.tolist(), strict=True):
             if id_ not in self.point_of:
@@ -130,12 +145,12 @@ class History:
             noises_m2,
         )
 
-    def end_frame(self, to_stamp: Array = _NO_STEP, step: Array | None = None, is_node: bool = True) -> None:
-        """`step` replaces the one that the filter took."""
+    def end_frame(self, to_stamp: Array = _NO_STEP, step: Array | None = None, is_node: bool = True) -> bool:
+        """`step` replaces the one that the filter took. Returns whether the frame has become a node."""
         ekf, told, self._offers = self.ekf, self.ekf.told, []
         self.frames.append(told.step if step is None else step, told.widening, told.ride, to_stamp)
         if not (is_node or self._taken):
-            return
+            return False
         key_frame, serial, relative = 0, -1, ekf.world_from_body
         if self._taken:
             key_frames, self._taken = np.concatenate(self._taken), []
@@ -150,6 +165,7 @@ class History:
         )
         for since, motion in told.resets:
             self._break_path(since, motion)
+        return True
 
     def guess_path(self) -> Array:
         """The nodes' poses, each moved as the key frames near it have been since."""
@@ -160,6 +176,8 @@ class History:
         moved = poses.world_from_frame[key_frames[held]] @ nodes["key_frame_from_body"][held]
         motions = np.concatenate([np.eye(4)[None], moved @ np.linalg.inv(bodies[held])])
         guess = motions[is_held.cumsum()] @ bodies
+        axes = guess[:, :3, :3]  # rounding would otherwise grow with each solution that the filter takes over
+        axes[:] = 1.5 * axes - axes @ axes.transpose(0, 2, 1) @ axes / 2
         guess[0] = bodies[0]  # the start defines the world
         return guess
 

@@ -22,6 +22,14 @@ def ray_of(azimuth_rad: float, elevation_rad: float) -> tuple[float, float, floa
     return -level * math.sin(azimuth_rad), -math.sin(elevation_rad), level * math.cos(azimuth_rad)
 
 
+def rays_of(cameras: Array, bearings_rad: Array) -> Array:
+    """The unit vectors (m, 3) of bearings, in the world."""
+    azimuths_rad, elevations_rad = bearings_rad[:, 0], bearings_rad[:, 1]
+    level = np.cos(elevations_rad)
+    rays = np.array([-level * np.sin(azimuths_rad), -np.sin(elevations_rad), level * np.cos(azimuths_rad)])
+    return (cameras[:, :3, :3] @ rays.T[:, :, None])[:, :, 0]
+
+
 @compiled
 def rotate(pose: Array, x: float, y: float, z: float) -> tuple[float, float, float]:
     return (

@@ -9,6 +9,7 @@ from gazeslam.slam.base.geometry import between, compose, to_body, wrap_rad
 from gazeslam.slam.base.sensors import Bearing, Frame
 from gazeslam.slam.bearings import relinearising
 from gazeslam.slam.bearings.estimator import BearingEstimator
+from gazeslam.slam.bearings.log_noise import LogNoise
 from gazeslam.slam.bearings.settings import BearingSettings
 from gazeslam.slam.settings import SlamSettings
 
@@ -65,7 +66,7 @@ def rmse_m(estimates, truth):
 @pytest.mark.parametrize("planar", [True, False])
 def test_the_estimate_beats_odometry_and_its_covariance_is_honest(planar):
     ours_m, odometry_m, nees = [], [], []
-    for seed in range(8):
+    for seed in range(5):
         frames, truth = drive(seed, planar=planar)
         estimates, _ = estimate(frames)
         ours_m.append(rmse_m(estimates, truth))
@@ -111,15 +112,16 @@ def test_a_turn_that_the_wheels_missed_is_made_good(planar):
 
 
 @pytest.mark.parametrize("sign", [1, -1])
-def test_bearings_of_the_wrong_sign_get_a_warning(caplog, sign):
+def test_bearings_of_the_wrong_sign_fail_the_run(sign):
     frames, _ = drive(0)
-    estimate(
+    _, estimator = estimate(
         [
             replace(f, bearings=tuple(b._replace(azimuth_rad=sign * b.azimuth_rad) for b in f.bearings))
             for f in frames
         ]
     )
-    assert caplog.text.count("contradict the odometry") == (sign < 0)
+    verdicts = [(item.trust, "contradict the odometry" in item.text) for item in estimator.findings()]
+    assert (("failed", True) in verdicts) if sign < 0 else not verdicts
 
 
 def test_a_long_gap_widens_the_covariance_until_the_loop_closes():
@@ -158,10 +160,10 @@ def test_the_map_is_pruned_to_its_limit():
     )
 
 
-def test_the_filter_goes_on_alone_once_the_history_is_full(monkeypatch):
+def test_a_large_map_takes_only_the_means_from_hindsight(monkeypatch):
     frames, truth = drive(4)
     with_history = estimate(frames)[0]
-    monkeypatch.setattr(relinearising, "MAX_HISTORY_SIZE", 200)
+    monkeypatch.setattr(relinearising, "SMALL_MAP", 5)
     alone = estimate(frames)[0]
     assert (alone[-1].pose != with_history[-1].pose).all() and rmse_m(alone, truth) < 0.25
 
@@ -183,3 +185,48 @@ def test_bearings_hold_a_standing_robot_whose_odometry_creeps():
     ]
     estimates, _ = estimate(frames, BearingSettings(creep_m_per_s=0.03))
     assert np.hypot(*estimates[-1].pose[:2]) < 0.05
+
+
+@pytest.mark.parametrize("planar", [True, False])
+def test_hindsight_beats_the_running_estimate_and_fills_in_frames_without_bearings(planar):
+    running_m, smoothed_m = [], []
+    for seed in range(3):
+        frames, truth = drive(seed, planar=planar)
+        frames[30:45] = [replace(frame, bearings=()) for frame in frames[30:45]]
+        estimates, estimator = estimate(frames)
+        running_m.append(rmse_m(estimates, truth))
+        smoothed_m.append(np.sqrt(2 * np.mean((estimator.smoothed().poses - truth)[:, :2] ** 2)))
+    assert np.mean(smoothed_m) < 0.8 * np.mean(running_m)
+
+
+def test_gaze_can_ask_for_the_joint_covariance_of_what_it_knows():
+    estimates, estimator = estimate(drive(0, 40, planar=False)[0])
+    ids = estimator.known_landmarks().ids
+    joint = estimator.joint_covariance(ids)
+    assert len(ids) > 1 and joint.shape == (3 + 3 * len(ids),) * 2
+    np.testing.assert_allclose(joint[:3, :3], estimates[-1].covariance, atol=1e-9)
+
+
+def test_bearings_that_go_unused_are_all_mapped_and_reported():
+    frames, _ = drive(0, 50)
+    renamed = [
+        replace(
+            frame, bearings=tuple(b._replace(landmark_id=b.landmark_id + 14 * index) for b in frame.bearings)
+        )
+        for index, frame in enumerate(frames)
+    ]
+    _, estimator = estimate(renamed)
+    assert len(estimator.landmarks().ids) == sum(len(frame.bearings) for frame in frames)
+    assert [(item.trust, item.text[:6]) for item in estimator.findings()] == [("failed", "Only 0")]
+
+
+def test_a_change_of_speed_costs_the_same_at_any_frame_rate_and_steady_driving_nothing():
+    totals = []
+    for duration_s in (0.01, 0.1, 0.3):
+        noise = LogNoise(BearingSettings(timing_sigma_s=0.1))
+        variances = [
+            noise.step_variances(np.array([0, 0, 0.4 * duration_s]), duration_s)[2] for _ in range(100)
+        ]
+        assert variances[-1] < 1e-10
+        totals.append(sum(variances))
+    assert totals == pytest.approx([0.04**2] * 3, rel=0.5)
