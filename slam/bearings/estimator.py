@@ -77,7 +77,7 @@ class BearingEstimator:
         return Estimate(pose + self._origin_m, covariance, False, outcome.matches, outcome.new_landmarks)
 
     def landmarks(self) -> Landmarks:
-        """Every one that was read. One seen without parallax has a guessed distance, and says so by its sigma."""
+        """All that were read. One seen without parallax has a guessed distance, and a large sigma."""
         rows = self._points.rows
         inverse_distances = np.maximum(self._ekf.landmarks.polar[rows, 2], 1 / FARTHEST_M)
         sigmas_m = np.sqrt(self._points.inverse_distance_variance[rows]) / inverse_distances**2
@@ -105,9 +105,9 @@ class BearingEstimator:
         return joint_covariance(self._ekf, self._points.rows_of(ids))
 
     def findings(self) -> list[Finding]:
-        counts = self._front_end.counts
+        counts, slipping_share = self._front_end.counts, self._journal.share("slip")
         unmapped = len(self._front_end.ids) - len(self._points.rows)
-        return [*bearing_findings(counts, unmapped, self._ekf), *self._journal.findings()]
+        return [*bearing_findings(counts, unmapped, slipping_share, self._ekf), *self._journal.findings()]
 
     def smoothed(self) -> Smoothed:
         landmarks, history = self.landmarks(), self._front_end.hindsight.history

@@ -9,13 +9,13 @@ from gazeslam.slam.filter.models.motion import TURN_SCALE
 _ENOUGH_HEARD, _ABSURD_TURN_SCALE = 100, 0.5
 
 
-def bearing_findings(counts: Mapping[str, int], unmapped: int, ekf: Ekf) -> list[Finding]:
-    """Bearings of the wrong sign are refused, or else fit a mirrored world with mirrored turns."""
+def bearing_findings(counts: Mapping[str, int], unmapped: int, slipping_share: float, ekf: Ekf) -> list[Finding]:
+    """Bearings of the wrong sign are refused, or else fit a mirrored world and wheels that always slip."""
     heard, findings = counts["heard"], []
     refused, repeated = (counts[name] / max(heard, _ENOUGH_HEARD) for name in ("refused", "repeated"))
-    is_mirrored = abs(ekf.biases[TURN_SCALE]) > _ABSURD_TURN_SCALE
+    is_mirrored = abs(ekf.biases[TURN_SCALE]) > _ABSURD_TURN_SCALE or slipping_share > 0.4
     if is_mirrored or refused > 0.1:
-        what = "fit only if the robot's turns are far off" if is_mirrored else f"{refused:.0%} were refused"
+        what = "they fit only if its turns are far off" if is_mirrored else f"{refused:.0%} were refused"
         text = (
             f"The bearings contradict the odometry ({what}); check that angles are in radians and positive "
         )

@@ -66,7 +66,7 @@ class BearingFrontEnd:
         return BearingOutcome(matches, begun, is_in_doubt)
 
     def _rows_of(self, ids: Array) -> Array:
-        """-1 for those to begin: also for one that has been contradicted, or that would close a forbidden loop."""
+        """-1 for a new one, and for one that was contradicted, or would close a forbidden loop."""
         mapper = self.mapper
         rows = np.array([mapper.rows_by_id.get(id_, -1) for id_ in ids.tolist()], np.int64)
         is_doubted = mapper.belief.of(rows) < mapper.belief.settings.initial

@@ -1,4 +1,4 @@
-"""The mapper for a sensor that reads identities: no landmark has to be recognised, so all are worth keeping."""
+"""The mapper for a sensor that reads identities: every landmark is found again, so all are kept."""
 
 import numpy as np
 

@@ -35,7 +35,7 @@ class Relineariser:
         )
 
     def wants_node(self, time_s: float, ids: Array, is_needed: bool) -> bool:
-        """Whether a frame that sees these landmarks adds enough to what is recorded. If so, it counts as recorded."""
+        """Whether a frame that sees these landmarks adds enough. If so, it counts as recorded."""
         forward_m, left_m, turn_rad = between(self._recorded_pose, self._ekf.pose).tolist()
         is_needed |= (
             not self.is_active or math.hypot(forward_m, left_m) > _SPACING_M or abs(turn_rad) > _SPACING_RAD

@@ -11,7 +11,7 @@ _SENTENCES: dict[Trouble, str] = {
     "gap": "The odometry was silent {when}, for {frames} frames in all; the images carried the pose.",
     "repeat": "The camera repeated an image while the robot moved, {when}; {frames} frames were left out.",
     "dark": "The images were black {when}, for {frames} frames in all; the wheels carried the pose.",
-    "slip": "The wheels slipped {when}; the images carried the pose.",
+    "slip": "The wheels slipped {when}; the landmarks carried the pose.",
     "knock": "The robot was moved without its wheels {when}; the landmarks put it right.",
     "contradiction": "The landmarks contradicted the wheels {when}, as after a slip that went unnoticed.",
 }

@@ -1,7 +1,7 @@
 """The most likely path, map and calibration of a whole history: Gauss-Newton with a Cauchy loss.
 
-A point hangs from the camera that first saw it, so it follows when the path bends. In each linear system it is
-cut loose, which keeps that camera out of its later sightings' equations.
+A point hangs from the camera that first saw it, so it follows when the path bends. In each linear system it
+is cut loose, which keeps that camera out of its later sightings' equations.
 """
 
 from typing import NamedTuple
@@ -82,7 +82,7 @@ class Adjustment:
         self.iterations = 0
 
     def solve(self, widenings: tuple[float, ...] = ()) -> None:
-        """The loss is so many times wider in the first iterations, lest it reject what is only far from home."""
+        """The first iterations widen the loss so many times, lest it reject what only starts far off."""
         for widening in widenings:
             self._improve(widening * self._settings.outlier_sigmas)
         enough = self._settings.converged_share * max(len(self._whiteners), 1)

@@ -1,4 +1,4 @@
-"""The camera of each node, and how it follows the unknowns. Errors are the filter's: see `filter.models.poses`."""
+"""The camera of each node, and how it follows the unknowns. Errors are the filter's own."""
 
 from typing import NamedTuple
 
@@ -25,7 +25,7 @@ class Cameras(NamedTuple):
 
 
 def place_cameras(nodes: Records, bodies: Array, wobble: Array, calibration: Array) -> Cameras:
-    """`wobble` (n, 5) is each frame's own error in sigmas: of pan, tilt, roll and pitch of the body, and stamp."""
+    """`wobble` (n, 5) is each frame's own error in sigmas: pan, tilt, the body's roll and pitch, stamp."""
     mounts = nodes["body_from_camera"].copy()
     mounts[:, :3, :3] = rotation_from_rpy(*calibration[MOUNT].tolist()) @ mounts[:, :3, :3]
     cameras, effects = bodies @ mounts, np.zeros((len(bodies), 6, 15))

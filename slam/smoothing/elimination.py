@@ -20,7 +20,7 @@ _EVERYWHERE = 50  # an unknown in more stretches than this says nothing of which
 
 
 class Equations(NamedTuple):
-    """In sigmas: `slopes` (m, d, k) times the unknowns in `columns` (m, k) should equal `residuals` (m, d)."""
+    """In sigmas: `slopes` (m, d, k) times the unknowns `columns` (m, k) should be `residuals` (m, d)."""
 
     nodes: Array  # where on the path each belongs, in rising order
     columns: Array

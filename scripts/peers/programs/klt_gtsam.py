@@ -1,4 +1,4 @@
-"""The textbook system: KLT tracks and the wheels' steps in one GTSAM bundle adjustment. It closes no loops."""
+"""KLT tracks and the wheels' steps in one GTSAM bundle adjustment. It closes no loops."""
 
 from collections import defaultdict
 from itertools import pairwise
@@ -51,7 +51,7 @@ def track():
 
 
 def without_images():
-    """The start, the wheels, the head and the lens. GTSAM has no factor for their biases, so noise covers them."""
+    """The start, the wheels, the head and the lens. Wider noise stands in for their biases."""
     graph, values, sigma = gtsam.NonlinearFactorGraph(), gtsam.Values(), SENSORS
     bodies = [gtsam.Pose3(body) for body in SENSORS["world_from_body"]]
     graph.add(gtsam.PriorFactorPose3(B(0), bodies[0], Sigmas(np.full(6, 1e-5))))

@@ -11,7 +11,7 @@ from gazeslam.slam.smoothing.settings import SmoothingSettings
 def test_slopes_match_central_differences_with_every_calibration_free(monkeypatch):
     histories = []
     monkeypatch.setattr(estimator, "smooth", lambda history, *_: histories.append(history))
-    gazeslam.run("office", 1, settings="realistic", frames=50, smooth=True)
+    gazeslam.run("room", 1, settings="realistic", frames=70, smooth=True)
     adjustment = Adjustment(histories[0], SmoothingSettings())
     adjustment.solve()
     assert len(histories[0].floor) and np.median(adjustment.chi2) < 2
