@@ -9,7 +9,9 @@ from gazeslam.slam.filter.models.motion import TURN_SCALE
 _ENOUGH_HEARD, _ABSURD_TURN_SCALE = 100, 0.5
 
 
-def bearing_findings(counts: Mapping[str, int], unmapped: int, slipping_share: float, ekf: Ekf) -> list[Finding]:
+def bearing_findings(
+    counts: Mapping[str, int], unmapped: int, slipping_share: float, ekf: Ekf
+) -> list[Finding]:
     """Bearings of the wrong sign are refused, or else fit a mirrored world and wheels that always slip."""
     heard, findings = counts["heard"], []
     refused, repeated = (counts[name] / max(heard, _ENOUGH_HEARD) for name in ("refused", "repeated"))

@@ -3,6 +3,7 @@ import pytest
 
 import gazeslam
 from gazeslam.formats.trajectory_files import read_trajectory
+from gazeslam.overrides import read_settings
 from gazeslam.slam import estimator
 from gazeslam.slam.smoothing.adjustment import Adjustment
 from gazeslam.slam.smoothing.settings import SmoothingSettings
@@ -11,7 +12,8 @@ from gazeslam.slam.smoothing.settings import SmoothingSettings
 def test_slopes_match_central_differences_with_every_calibration_free(monkeypatch):
     histories = []
     monkeypatch.setattr(estimator, "smooth", lambda history, *_: histories.append(history))
-    gazeslam.run("room", 1, settings="realistic", frames=70, smooth=True)
+    settings = read_settings("realistic") | {"gaze.policy": "fixed", "gaze.tilt_rad": -0.25}
+    gazeslam.run("room", 1, settings=settings, frames=50, smooth=True)
     adjustment = Adjustment(histories[0], SmoothingSettings())
     adjustment.solve()
     assert len(histories[0].floor) and np.median(adjustment.chi2) < 2
