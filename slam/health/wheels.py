@@ -14,7 +14,7 @@ from gazeslam.slam.health.journal import Journal
 # Of (forward, left, turn). No ground robot changes its step by more than the first plus the second.
 _JUMP, _HARDEST_PER_S2 = np.array([0.25, 0.25, 0.3]), np.array([10.0, 10.0, 25.0])
 _USUAL_PER_S2 = np.array([1.0, 0.1, 3.0])
-_GATE_CHI2 = 16.3  # 99.9% with three degrees of freedom
+_GATE_CHI2 = 100.0  # wide, since images alone drift in scale; it is there for an odometry that was reset
 
 
 class WheelCheck:
@@ -33,7 +33,9 @@ class WheelCheck:
         if not duration_s:
             return motion, None
         if self._guesses:
-            self._velocity = between(self._pose, ekf.pose) / duration_s
+            forward_m, _, turn_rad = between(self._pose, ekf.pose)
+            # Wheels roll along an arc, so the rest of that step was a correction.
+            self._velocity = np.array([forward_m, forward_m * np.tan(turn_rad / 2), turn_rad]) / duration_s
         if self._gap_start is not None and not frame.odometry_is_bridged:
             self._end_gap(self._gap_start)
         guess = (motion.step / duration_s if self._velocity is None else self._velocity) * duration_s

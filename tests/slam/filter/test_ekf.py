@@ -70,8 +70,8 @@ def test_slip_is_noticed_ridden_out_and_then_forgotten():
 
 
 def test_a_slip_too_slight_for_one_frame_is_noticed_in_several():
-    _, _, slips = drive([STEP] * 20 + [STEP / 0.8] * 20, noise_rad=1e-3)
-    assert 20 < slips[0] < 30
+    _, _, slips = drive([STEP] * 20 + [STEP / 0.75] * 20, noise_rad=1e-3)
+    assert 21 < slips[0] < 30
 
 
 def test_the_shake_of_the_camera_is_learned():
