@@ -18,10 +18,12 @@ def test_slopes_match_central_differences_with_every_calibration_free(monkeypatc
     adjustment.solve()
     assert len(histories[0].floor) and np.median(adjustment.chi2) < 2
 
+    monkeypatch.setattr("gazeslam.slam.smoothing.adjustment._INVERSE_DISTANCES_PER_M", (-np.inf, np.inf))
     change = np.append(np.random.default_rng(0).normal(0, 1e-6, adjustment._size), 0)
     linearised = (adjustment._linearise(adjustment._moved(sign * change)) for sign in (0, -1, 1))
     for here, before, after in zip(*([at.sightings, *at.others] for at in linearised), strict=True):
         predicted = np.einsum("mdk,mk->md", here.slopes, change[here.columns])
+        predicted *= here.residuals != 0  # the other rows only damp the step
         measured = (before.residuals - after.residuals) / 2
         assert np.linalg.norm(measured - predicted) < 0.05 * np.linalg.norm(predicted)
 
