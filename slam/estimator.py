@@ -111,6 +111,10 @@ class Estimator:
         return self._stopwatch.stage_s
 
     @property
+    def floor_pairs(self) -> int | None:
+        return self._floor.pairs_taken if self._floor else None
+
+    @property
     def world_from_camera(self) -> Array:
         pose = self._ekf.world_from_camera.copy()
         pose[:3, 3] = self._scale.to_true_m(pose[:3, 3])

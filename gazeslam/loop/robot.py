@@ -97,6 +97,7 @@ class Robot:
             self.estimator.joint_covariance,
             settings.odometry,
             settings.slam.sightings_per_frame(settings.camera),
+            getattr(self.estimator, "floor_pairs", None),
         )
 
     def decide(self, frame: Frame, estimate: Estimate) -> Command:

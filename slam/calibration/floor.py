@@ -45,7 +45,7 @@ class FloorOdometer:
         self._size = self._side * np.array([2, settings.rows])
         self._hidden: Array | None = None
         self._view: _FloorView | None = None
-        self._last_travel_m = -np.inf
+        self._last_travel_m, self.pairs_taken = -np.inf, 0
         self._depths_m: list[tuple[float, float]] = []  # of the floor by each pair alone, and its variance
         self.measured_height_m: float | None = None  # by the floor and the wheels, if it is beyond belief
 
@@ -153,6 +153,7 @@ class FloorOdometer:
             if self._history:
                 self._history.add_floor(key_frames, jacobians[agree], residuals_m[agree], noises_m2[agree])
             ekf.measure(blocks[agree], jacobians[agree], residuals_m[agree], noises_m2[agree])
+            self.pairs_taken += 1
 
     def _judge_height(self) -> None:
         depths_m, variances_m2 = np.transpose(self._depths_m[-20 * _PAIRS_TO_BE_SURE :])

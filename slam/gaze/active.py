@@ -1,122 +1,111 @@
-"""The default gaze: look where the most information is expected, less the cost of getting there."""
+"""The default gaze: look where the filter expects to be least uncertain, some way along the route."""
 
 import math
 from collections import deque
+from dataclasses import replace
 
 import numpy as np
 
 from gazeslam.slam.base.camera import HeadAngles
+from gazeslam.slam.base.estimates import LOOP_TRAVEL_M
 from gazeslam.slam.base.geometry import Array, to_body, wrap_rad
+from gazeslam.slam.gaze.information import ROUTE_STEP_M, forecast, way_ahead
 from gazeslam.slam.gaze.look_around import LookAround
-from gazeslam.slam.gaze.view import GazeView
-from gazeslam.slam.gaze.worth import OPEN_M, USUAL_RICHNESS, worth_of_pans
+from gazeslam.slam.gaze.prospects import Cell, Prospects, free_chances, in_view
+from gazeslam.slam.gaze.view import GazeView, KnownLandmarks
 
 _DIRECTIONS_RAD = np.linspace(-math.pi, math.pi, 48, endpoint=False)  # in the odometry's frame
-_REPLAN_FRAMES = 3
-_TRAIL_STEP_M = 0.25
-_RICH_POINTS, _RICHNESS_FADES_M = 7, 3.0
-_COST_PER_RAD = 1.0  # at the usual head speed
-_USUAL_SPEED_RAD_PER_S = 1.5
-_TURN_POINTS, _TURN_COST = 4, 2.0  # a turn is where odometry needs the landmarks most
-_PEEK_POINTS, _BLIND_PEEK_POINTS = 3, 6  # of the route
-_BEND_RAD, _CORNER_RAD, _CORNER_END_RAD = 0.15, 1.2, 0.4
-_FEW_MATCHES, _AMPLE_MATCHES = 2, 5  # ample: enough for some to last through a turn
-_TILT_RAD = 0.12  # the near floor leaves the view at once; lamps and the tops of far walls stay
-_END_STOP_POINTS, _END_STOP_COST_PER_RAD = 14, 1.5
-# While landmarks are being tracked the camera turns slowly enough to take new ones on before they are lost.
-_TRACKING_RAD_PER_S, _ENOUGH_TRACKED = 0.7, 3
+_TILTS_RAD, _REST_RAD = np.linspace(-0.6, 0.1, 8), -0.2
+_STRAIGHT_ON_M = np.outer(np.arange(1, 13), (ROUTE_STEP_M, 0.0))
+_REPLAN_S, _TRACKING_RAD_PER_S = 0.45, 0.6
+_AHEAD_M, _TURN_M, _LEAD_M = 1.0, 1.5, 2.25  # along the route: the forecast, the turns that count, the rest
+_LEVER_M = 8.0  # the way over which an error of heading or scale will act
+# Costs in metres driven blind, per radian but for the last. docs/gaze.md explains each.
+_SWING_M, _BARREN_M, _ASIDE_M, _STOOP_M, _CAP_M = 0.12, 0.4, 0.25, 0.3, 1.5
 
 
 class ActiveGaze:
-    """Gaze is held in the world, so that landmarks stay in view and measure the robot's own turns.
+    """Chooses pan and tilt, or the pan alone if given a tilt. Between choices, gaze is held in the world."""
 
-    Directions are kept in the odometry's frame, which does not jump when a loop closes.
-    """
-
-    def __init__(self, tilt_rad: float = _TILT_RAD) -> None:
-        self._tilt_rad = tilt_rad
-        self._richness = np.full(len(_DIRECTIONS_RAD), USUAL_RICHNESS)
-        self._trail_m: deque[Array] = deque(maxlen=round(OPEN_M / _TRAIL_STEP_M))
-        self._frames = 0
-        self._is_peeking = False
+    def __init__(self, tilt_rad: float | None = None) -> None:
+        self._tilts_rad = _TILTS_RAD if tilt_rad is None else np.array([tilt_rad])
+        self._tilt_rad = self._usual_tilt_rad = _REST_RAD if tilt_rad is None else tilt_rad
+        self._prospects = Prospects(len(_DIRECTIONS_RAD), len(self._tilts_rad))
+        self._trail_m: deque[Array] = deque(maxlen=20)
         self._look_around: LookAround | None = None
-        self._target_rad = self._last_time_s = self._last_yaw_rad = 0.0
+        self._last: tuple[float, float] | None = None
+        self._target_rad = self._planned_s = 0.0
 
     def choose(self, view: GazeView) -> HeadAngles:
-        yaw_rad = float(view.frame.odometry_pose[2])
-        if not self._frames:
-            self._target_rad, self._last_time_s, self._last_yaw_rad = yaw_rad, view.time_s, yaw_rad
-        frame_s, turn_rad = view.time_s - self._last_time_s, wrap_rad(yaw_rad - self._last_yaw_rad)
-        self._last_time_s, self._last_yaw_rad = view.time_s, yaw_rad
-        self._frames += 1
-        if view.estimate.lost:
+        yaw_rad, head = float(view.frame.odometry_pose[2]), view.head
+        if self._last is None:
+            self._last, self._target_rad, self._planned_s = (view.time_s, yaw_rad), yaw_rad, view.time_s
+        frame_s, turn_rad = view.time_s - self._last[0], wrap_rad(yaw_rad - self._last[1])
+        self._last = view.time_s, yaw_rad
+        if view.estimate.lost:  # once found, it stays on what was recognised
             self._look_around = self._look_around or LookAround()
-            self._target_rad = yaw_rad + view.head.pan_rad  # once found, stay on what was recognised
+            self._target_rad, self._tilt_rad = yaw_rad + head.pan_rad, self._usual_tilt_rad
             return HeadAngles(self._look_around.pan_rad(view), self._tilt_rad)
         self._look_around = None
-        if self._frames % _REPLAN_FRAMES == 0 and self._frames > 2 * _REPLAN_FRAMES:
-            self._target_rad = self._plan(view)
+        if view.time_s > self._planned_s + _REPLAN_S:
+            self._planned_s, (self._target_rad, self._tilt_rad) = view.time_s, self._plan(view)
 
-        held_rad = view.head.pan_rad - turn_rad  # the body will likely turn as much again
-        wanted_rad = wrap_rad(self._target_rad - yaw_rad) - turn_rad
-        if abs(wanted_rad - held_rad) > 1.5 * math.pi:  # the target has slipped behind the head's end stop
-            wanted_rad = held_rad
-        if len(view.estimate.matches) >= _ENOUGH_TRACKED:
-            reach_rad = _TRACKING_RAD_PER_S * frame_s
-            wanted_rad = min(max(wanted_rad, held_rad - reach_rad), held_rad + reach_rad)
-        return HeadAngles(wanted_rad, self._tilt_rad)
+        step_rad = np.array([wrap_rad(self._target_rad - yaw_rad), self._tilt_rad]) - head
+        step_rad[0] *= abs(step_rad[0]) < 1.5 * math.pi  # else the target has slipped behind the end stop
+        reach_rad = _TRACKING_RAD_PER_S * frame_s
+        if len(view.estimate.matches) > 1:  # slowly enough to take new landmarks on before these are lost
+            step_rad *= reach_rad / max(math.hypot(*step_rad), reach_rad, 1e-9)
+        elif abs(step_rad[0]) > 2 * reach_rad:  # a view is not judged before tracks have had time to begin
+            self._planned_s = view.time_s
+        return HeadAngles(head.pan_rad - turn_rad + step_rad[0], head.tilt_rad + step_rad[1])
 
-    def _plan(self, view: GazeView) -> float:
-        pose, limits = view.frame.odometry_pose, view.head_limits
-        pans_rad = wrap_rad(_DIRECTIONS_RAD - pose[2])
-        self._remember(view, pans_rad)
-        turns_rad = _turns_ahead_rad(view.route_ahead_body_m)
-        if self._should_peek(view, turns_rad):
-            x, y = view.route_ahead_body_m[-1]
-            return float(wrap_rad(pose[2] + turns_rad[-1] + wrap_rad(math.atan2(y, x) - turns_rad[-1]) / 2))
-
-        worth = worth_of_pans(view, pans_rad, self._richness, to_body(pose, np.array(self._trail_m)))
-        cost_per_rad = _COST_PER_RAD * _USUAL_SPEED_RAD_PER_S / limits.max_speed_rad_per_s
-        if view.estimate.matches:
-            cost_per_rad += _TURN_COST * min(np.abs(turns_rad[:_TURN_POINTS]).max(), 1.0)
-        worth -= cost_per_rad * np.abs(pans_rad - view.head.pan_rad)
-        overrun_rad = np.abs(pans_rad - turns_rad[:_END_STOP_POINTS][-1]) - limits.pan_limit_rad
-        worth -= _END_STOP_COST_PER_RAD * np.clip(overrun_rad, 0.0, 1.0)
-        worth[np.abs(pans_rad) > limits.pan_limit_rad + 0.1] = -np.inf
-        return float(_DIRECTIONS_RAD[worth.argmax()])
-
-    def _should_peek(self, view: GazeView, turns_rad: Array) -> bool:
-        """Short of landmarks at a corner, look down the next leg and keep to it: blind turns cost most."""
-        points = len(view.estimate.matches)
-        # With nothing left to lose it starts sooner, so as to see the next leg the moment that it opens.
-        reach = _BLIND_PEEK_POINTS if self._is_peeking or points < _FEW_MATCHES else _PEEK_POINTS
-        onward_rad = turns_rad * math.copysign(1, turns_rad[-1])
-        is_near = onward_rad[:reach].max() > _BEND_RAD and onward_rad.min() > -_BEND_RAD
-        if self._is_peeking:
-            self._is_peeking = is_near and onward_rad[-1] > _CORNER_END_RAD
-        else:  # on a gentle or winding way, the next leg is in sight anyhow, or behind a wall for long
-            self._is_peeking = is_near and onward_rad[-1] > _CORNER_RAD and points < _AMPLE_MATCHES
-        return self._is_peeking
-
-    def _remember(self, view: GazeView, pans_rad: Array) -> None:
-        """Keep the way just come, and which directions have lately had little to see."""
-        here_m = view.frame.odometry_pose[:2]
-        travel_m = math.dist(here_m, self._trail_m[0]) if self._trail_m else math.inf
-        if travel_m >= _TRAIL_STEP_M:
-            self._trail_m.appendleft(here_m)
-            self._richness += (USUAL_RICHNESS - self._richness) * min(travel_m / _RICHNESS_FADES_M, 1.0)
-        points = len(view.estimate.matches) + len(view.estimate.trajectory_pixels_uv) / 3
-        in_view = np.abs(wrap_rad(pans_rad - view.head.pan_rad)) < 0.8 * view.camera.half_fov_rad
-        self._richness[in_view] += 0.3 * (
-            min(points / _RICH_POINTS, 1.0) * USUAL_RICHNESS - self._richness[in_view]
-        )
+    def _plan(self, view: GazeView) -> tuple[float, float]:
+        pose, limit_rad = view.frame.odometry_pose, view.head_limits.tilt_limit_rad
+        view = view if len(view.route_ahead_body_m) else replace(view, route_ahead_body_m=_STRAIGHT_ON_M)
+        travel_m = math.dist(pose[:2], self._trail_m[-1]) if self._trail_m else ROUTE_STEP_M
+        if travel_m := travel_m * (travel_m > 0.8 * ROUTE_STEP_M):
+            self._trail_m.append(pose[:2])
+        pans_rad, tilts_rad = wrap_rad(_DIRECTIONS_RAD - pose[2]), self._tilts_rad.clip(-limit_rad, limit_rad)
+        now = np.abs(pans_rad - view.head.pan_rad).argmin(), np.abs(tilts_rad - view.head.tilt_rad).argmin()
+        path_m = np.concatenate([view.route_ahead_body_m, to_body(pose, np.array(self._trail_m))])
+        later_m = path_m - way_ahead(view.route_ahead_body_m, _AHEAD_M)[0]
+        free = (free_chances(path_m, pans_rad) + free_chances(later_m, pans_rad)) / 2
+        mended = self._prospects.mended(view, pans_rad, tilts_rad, free, now, travel_m)
+        costs_m = _uncertainty_m(view, pans_rad, tilts_rad, mended, now)
+        costs_m += _effort_m(view, pans_rad, tilts_rad, (mended[now][1] - mended[:, now[1], 1]).clip(0))
+        pan, tilt = np.unravel_index(costs_m.argmin(), costs_m.shape)
+        self._usual_tilt_rad += min(travel_m / _LEVER_M, 1) * (tilts_rad[tilt] - self._usual_tilt_rad)
+        return float(_DIRECTIONS_RAD[pan]), float(tilts_rad[tilt])
 
 
-def _turns_ahead_rad(route_m: Array) -> Array:
-    """How far the body will have turned at each point of the route."""
-    steps_m = route_m.copy()
-    steps_m[1:] -= route_m[:-1]
-    steps_m = steps_m[np.hypot(*steps_m.T) > 0.05]
-    turns_rad = np.arctan2(steps_m[:, 1], steps_m[:, 0])
-    turns_rad[1:] = wrap_rad(turns_rad[1:] - turns_rad[:-1])
-    return turns_rad.cumsum() if len(steps_m) else np.zeros(1)
+def _uncertainty_m(view: GazeView, pans_rad: Array, tilts_rad: Array, mended: Array, now: Cell) -> Array:
+    """The position's variance to come, in units of what a metre driven blind adds by its heading."""
+    odometry, calibration, route_m = view.odometry, view.estimate.calibration, view.route_ahead_body_m
+    blind_m2 = (_LEVER_M * odometry.heading_noise_rad_per_sqrt_m) ** 2 + 1e-6
+    wheels_m2 = odometry.distance_noise_m_per_sqrt_m**2
+    if view.find_covariance is None:  # without it, nobody knows what the landmarks would tell
+        view = replace(view, find_landmarks=KnownLandmarks)
+    sighted = forecast(view, pans_rad[:, None], tilts_rad, _AHEAD_M, mended).sighted
+    gains = (sighted[now] - sighted).diagonal(axis1=2, axis2=3) @ (1, 1, _LEVER_M**2) / blind_m2
+    gains = np.minimum(gains, _CAP_M * np.log1p(gains.clip(0) / _CAP_M))  # old landmarks may all be hidden
+    # In the metre beyond, those in hand will be gone, and the floor also teaches the wheels' scale.
+    scale2 = 0.0 if calibration is None else calibration.sigmas[-1] ** 2
+    distance_m2 = wheels_m2 + (_LEVER_M * scale2) ** 2 / (scale2 + wheels_m2 + 1e-12)
+    turns_m2 = (_LEVER_M * odometry.turn_noise_rad_per_sqrt_rad) ** 2 * way_ahead(route_m, _TURN_M)[1]
+    return (1 - mended) @ (distance_m2, blind_m2 + turns_m2) / blind_m2 - gains
+
+
+def _effort_m(view: GazeView, pans_rad: Array, tilts_rad: Array, barren: Array) -> Array:
+    """Of getting to each view, of looking away from the route, and of nearing the end stop."""
+    head, limits, known, route_m = view.head, view.head_limits, view.landmarks, view.route_ahead_body_m
+    slowness = max(_TRACKING_RAD_PER_S / limits.max_speed_rad_per_s, 1.0)
+    is_passed = (pans_rad - head.pan_rad) * (pans_rad - pans_rad[:, None]) <= 0
+    costs_m = slowness * (is_passed @ (_SWING_M + _BARREN_M * barren)) * math.tau / len(pans_rad)
+    mapped = in_view(view, pans_rad, known.azimuths_rad) @ (known.chances * (known.age_m > 2 * LOOP_TRAVEL_M))
+    lead_rad = np.angle(way_ahead(route_m, _LEAD_M)[0] @ (1, 1j))
+    costs_m += _ASIDE_M * np.abs(wrap_rad(pans_rad - lead_rad)) / (1 + mapped**2)
+    courses_rad = np.angle(np.diff(route_m[:14] @ (1, 1j), prepend=0))
+    costs_m += (np.abs(pans_rad[:, None] - courses_rad).max(axis=1) - limits.pan_limit_rad - 0.3).clip(0, 1)
+    costs_m[np.abs(pans_rad) > limits.pan_limit_rad + 0.07] = np.inf
+    stoops_rad = (_REST_RAD + view.camera.mount_rpy_rad[1] - tilts_rad).clip(0)
+    return costs_m[:, None] + 0.3 * _SWING_M * np.abs(tilts_rad - head.tilt_rad) + _STOOP_M * stoops_rad

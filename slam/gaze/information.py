@@ -35,11 +35,17 @@ class Forecast(NamedTuple):
         return 0.5 * np.log(np.linalg.det(self.blind) / np.linalg.det(self.sighted))
 
 
-def forecast(view: "GazeView", pans_rad: ArrayLike, tilts_rad: ArrayLike, ahead_m: float) -> Forecast:
-    """Pans are from the body's present heading: the head is taken to hold that direction in the world."""
+def forecast(
+    view: "GazeView", pans_rad: ArrayLike, tilts_rad: ArrayLike, ahead_m: float, mended: ArrayLike = 0.0
+) -> Forecast:
+    """Pans are from the body's present heading: the head is taken to hold that direction in the world.
+
+    `mended` (..., 2) is the share of the step's drift, in distance and in heading, that each view takes off
+    by other means than the known landmarks.
+    """
     pans_rad, tilts_rad = np.broadcast_arrays(np.asarray(pans_rad, float), np.asarray(tilts_rad, float))
     known, camera = view.landmarks, view.camera
-    step_m, turned_rad = _way_ahead(view.route_ahead_body_m, ahead_m)
+    step_m, turned_rad = way_ahead(view.route_ahead_body_m, ahead_m)
     offsets_m = known.offsets_m - (*step_m, 0.0)
 
     # The filter takes only so many from a frame. An old one is worth more, as it cancels more drift.
@@ -60,17 +66,19 @@ def forecast(view: "GazeView", pans_rad: ArrayLike, tilts_rad: ArrayLike, ahead_
 
     world_from_body = rotation_from_rpy(0.0, 0.0, view.estimate.pose[2])
     step_world_m = world_from_body[:2, :2] @ step_m
+    drifts = _drifts(step_world_m, turned_rad, view.odometry)
     joint = driven(view.joint_covariance(known.ids[rows]), step_world_m, turned_rad, view.odometry)
     lever_m = world_from_body @ camera.mount_xyz_m
-    spread = _with_bearings(joint, offsets_m[rows] @ world_from_body.T, lever_m)
+    spread, by_pose = _with_bearings(joint, offsets_m[rows] @ world_from_body.T, lever_m)
     for axis in (3, 4):  # the head's encoders err alike for all the landmarks of a frame
         spread[axis::2, axis::2] += view.head_limits.encoder_sigma_rad**2
     slots = (is_used.cumsum() - 1)[chosen]
-    sighted = _after_sightings(spread, slots, weights, (_MATCH_SIGMA_PX / fx) ** 2)
+    shares = np.broadcast_to(np.asarray(mended, float), (*pans_rad.shape, 2)).reshape(-1, 2).copy()
+    sighted = _after_sightings(spread, by_pose @ drifts, shares, slots, weights, (_MATCH_SIGMA_PX / fx) ** 2)
     return Forecast(spread[:3, :3].copy(), sighted.reshape(*pans_rad.shape, 3, 3))
 
 
-def _way_ahead(route_body_m: Array, ahead_m: float) -> tuple[Array, float]:
+def way_ahead(route_body_m: Array, ahead_m: float) -> tuple[Array, float]:
     """Where the body will be after this much of the route, and how much it will have turned on the way."""
     if not len(route_body_m):
         return np.array([ahead_m, 0.0]), 0.0
@@ -83,19 +91,24 @@ def _way_ahead(route_body_m: Array, ahead_m: float) -> tuple[Array, float]:
 
 def driven(joint: Array, step_m: Array, turned_rad: float, odometry: OdometryDatasheet) -> Array:
     """The joint covariance after a step in the world, by dead reckoning."""
-    joint, distance_m = joint.copy(), math.hypot(*step_m)
-    lever_m = np.array([-step_m[1], step_m[0]])
+    joint, lever_m = joint.copy(), np.array([-step_m[1], step_m[0]])
     joint[:2] += lever_m[:, None] * joint[2]
     joint[:, :2] += joint[:, 2:3] * lever_m
-    heading_rad2 = (
+    drifts = _drifts(step_m, turned_rad, odometry)
+    joint[:3, :3] += drifts @ drifts.T + _REGULAR
+    return joint
+
+
+def _drifts(step_m: Array, turned_rad: float, odometry: OdometryDatasheet) -> Array:
+    """The pose's errors (3, 2) at one sigma of the noise in distance, and of that in heading."""
+    (x_m, y_m), distance_m = step_m.tolist(), math.hypot(*step_m)
+    along = odometry.distance_noise_m_per_sqrt_m / math.sqrt(distance_m + 1e-12)
+    turn_rad = math.sqrt(
         odometry.heading_noise_rad_per_sqrt_m**2 * distance_m
         + odometry.turn_noise_rad_per_sqrt_rad**2 * turned_rad
     )
-    swing = np.append(lever_m / 2, 1.0)  # the heading errs half way, on average
-    joint[:3, :3] += heading_rad2 * np.outer(swing, swing) + _REGULAR
-    if distance_m:
-        joint[:2, :2] += odometry.distance_noise_m_per_sqrt_m**2 * np.outer(step_m, step_m) / distance_m
-    return joint
+    # The heading errs half way, on average.
+    return np.array([[x_m, -y_m / 2], [y_m, x_m / 2], [0, 1]]) * (along, turn_rad)
 
 
 @compiled
@@ -120,8 +133,8 @@ def _choose_in_view(
     return chosen, weights
 
 
-def _with_bearings(joint: Array, offsets_m: Array, lever_m: Array) -> Array:
-    """The covariance of the pose, and of each landmark's azimuth and elevation, free of sensor noise."""
+def _with_bearings(joint: Array, offsets_m: Array, lever_m: Array) -> tuple[Array, Array]:
+    """The covariance of the pose and of the landmarks' noiseless angles, and their slopes by the pose."""
     count, (x, y, z) = len(offsets_m), offsets_m.T
     level_m2 = np.maximum(x * x + y * y, 1e-6)
     rise = 1 / (np.sqrt(level_m2) * (level_m2 + z * z))
@@ -136,11 +149,13 @@ def _with_bearings(joint: Array, offsets_m: Array, lever_m: Array) -> Array:
         of_points = (by_point @ matrix[3:].reshape(count, 3, width)).reshape(-1, width)
         return np.concatenate([matrix[:3], by_pose.reshape(-1, 3) @ matrix[:3] + of_points])
 
-    return np.ascontiguousarray(project(project(joint).T))
+    return np.ascontiguousarray(project(project(joint).T)), np.vstack([np.eye(3), by_pose.reshape(-1, 3)])
 
 
 @compiled
-def _after_sightings(spread: Array, slots: Array, weights: Array, noise_rad2: float) -> Array:
+def _after_sightings(
+    spread: Array, drifts: Array, mended: Array, slots: Array, weights: Array, noise_rad2: float
+) -> Array:
     """The pose's expected covariance for each row of landmarks, by scalar updates of a lower triangle."""
     out = np.empty((len(slots), 3, 3))
     states = np.empty(3 + 2 * slots.shape[1], np.int64)
@@ -155,6 +170,8 @@ def _after_sightings(spread: Array, slots: Array, weights: Array, noise_rad2: fl
         for i in range(size):
             for j in range(i + 1):
                 work[i, j] = spread[states[i], states[j]]
+                for k in range(2):
+                    work[i, j] -= mended[look, k] * drifts[states[i], k] * drifts[states[j], k]
         for last in range(size - 1, 3, -2):
             # A landmark's two angles arrive together or not at all, so they are whitened first.
             first, chance = last - 1, weights[look, (last - 3) // 2]

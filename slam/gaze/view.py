@@ -58,6 +58,7 @@ class GazeView:
     find_covariance: Callable[[Array], Array] | None = None
     odometry: OdometryDatasheet = field(default_factory=OdometryDatasheet)
     sightings_per_frame: int = 10
+    floor_pairs: int | None = None  # of views that have measured distance so far; None if none ever will
 
     @property
     def time_s(self) -> float:

@@ -5,10 +5,11 @@ import pytest
 
 from gazeslam.base.errors import GazeslamError
 from gazeslam.slam.base.camera import Camera
-from gazeslam.slam.base.datasheets import HeadDatasheet
+from gazeslam.slam.base.datasheets import HeadDatasheet, OdometryDatasheet
 from gazeslam.slam.base.estimates import Estimate
 from gazeslam.slam.base.geometry import lift, wrap_rad
 from gazeslam.slam.base.sensors import Frame
+from gazeslam.slam.gaze.information import forecast
 from gazeslam.slam.gaze.view import GazeView, KnownLandmarks
 
 CAMERA, POSE = Camera(mount_xyz_m=(0.2, 0.1, 0.9)), np.array([1.0, -2.0, 2.5])
@@ -64,6 +65,12 @@ def test_the_forecast_is_the_kalman_update_by_the_landmarks_in_view(joint):
 def test_a_landmark_counts_by_the_chance_of_finding_it(joint):
     found = view_of(joint, is_tracked=False).forecast(1.5, 0, ahead_m=0).sighted
     np.testing.assert_allclose(found, 0.8 * kalman_update(joint, [3]) + 0.2 * joint[:3, :3], rtol=1e-4)
+
+
+def test_mended_drift_is_as_if_the_odometry_had_less_noise(joint):
+    better = OdometryDatasheet(distance_noise_m_per_sqrt_m=0.005, heading_noise_rad_per_sqrt_m=0.001)
+    expected = view_of(joint, odometry=better).forecast([0, -1.5], 0, ahead_m=1).sighted
+    np.testing.assert_allclose(forecast(view_of(joint), [0, -1.5], 0, 1, (0.75, 0.96)).sighted, expected)
 
 
 def test_a_grid_gives_what_each_direction_gives_alone_and_an_empty_view_nothing(joint):

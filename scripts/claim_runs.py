@@ -1,0 +1,65 @@
+"""The runs behind claims.py. Tables share the runs that they both need, and fixed cameras their images."""
+
+import sys
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import numpy as np
+
+from gazeslam.experiments.comparison import compare_seeds
+from gazeslam.experiments.execution import job
+from gazeslam.experiments.execution.dispatch import perform_runs
+from gazeslam.experiments.plan import plan_variants
+from gazeslam.experiments.result import Group, SweptRun
+
+# The fixed camera's best tilt by field of view, from the `tilts` table on seeds 0-19.
+BEST_TILTS_RAD = {40: -0.2, 70: -0.25}
+
+
+@dataclass
+class Case:
+    scenario: str
+    settings: dict = field(default_factory=dict)
+    group: Group | None = None  # once it has been run
+
+    def __or__(self, settings):
+        return Case(self.scenario, self.settings | settings)
+
+    def fixed(self):
+        """The same with a fixed camera at its best tilt."""
+        fov_deg = self.settings.get("camera.horizontal_fov_deg", 70)
+        tilt_rad = np.interp(fov_deg, list(BEST_TILTS_RAD), list(BEST_TILTS_RAD.values()))
+        return self | {"gaze.policy": "fixed", "gaze.tilt_rad": round(float(tilt_rad), 3)}
+
+    def figures(self, metric):
+        """NaN where a run has none."""
+        by_seed = self.group.values(metric)
+        return np.array([by_seed.get(run.seed, np.nan) for run in self.group.runs], float)
+
+    @property
+    def failed(self):
+        return sum(bool(run.failure) for run in self.group.runs)
+
+    def over(self, other, metric="ate_rmse_m"):
+        return compare_seeds(("", metric, "", ""), self.group.values(metric), other.group.values(metric))
+
+
+def run_all(cases, seeds, folder, frames, jobs):
+    """Gives each case its group. Runs that the folder holds, from the same code, are not repeated."""
+    variants = [
+        plan_variants([case.scenario], {}, case.settings | {"budget": {}}, frames, len(seeds))[0]
+        for case in cases
+    ]
+    planned = {variant.run_name(seed): (variant, seed) for variant in variants for seed in seeds}
+    kept = {name: job.recall(folder / "runs" / name) for name in planned}
+    done = {name: SweptRun(*planned[name], *run) for name, run in kept.items() if run}
+    for run in perform_runs(
+        [planned[name] for name in planned if name not in done], Path(folder), jobs, None
+    ):
+        done[run.variant.run_name(run.seed)] = run
+        print(f"\r{len(done)} of {len(planned)} runs", end="", file=sys.stderr)
+        if run.failure:
+            print(f"\nfailed: {run.failure}\n    {run.command}", file=sys.stderr)
+    print(file=sys.stderr)
+    for case, variant in zip(cases, variants, strict=True):
+        case.group = Group(variant, [done[variant.run_name(seed)] for seed in seeds])
