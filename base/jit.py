@@ -1,86 +1,108 @@
 """Compilation of inner loops."""
 
+import gc
 import logging
-import zlib
 from collections.abc import Callable
-from itertools import starmap
-from numbers import Number
-from pathlib import Path
-from types import ModuleType
+from contextlib import suppress
+from functools import cache, cached_property
+from pkgutil import resolve_name
 from typing import Any, TypeVar, cast
 
-import numba
-import numpy as np
-from numba.core import event
-from numba.extending import is_jitted
+from numba.core import config, event, registry, types
+
+from gazeslam.base.compilation import ahead
+from gazeslam.base.compilation.cache import SharedCache, stamp_of_imports
+from gazeslam.base.compilation.pipelines import OPTIONS, EntryPipeline, InlinedFunction
+from gazeslam.base.compilation.signatures import describe_call, expected_calls
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-# Everything that lets loops vectorise, but NaN and infinity keep their meaning.
-_FAST_MATH = {"reassoc", "contract", "arcp", "nsz", "afn"}
+_PATIENCE_S = 60.0  # with another process that is compiling the same function, and may have been suspended
 
 
 def compiled(function: Function) -> Function:
-    """Compile on first use, serially, and keep the result on disk where a folder is writable."""
-    return _compile(function, {})
-
-
-def compiled_helper(function: Function) -> Function:
-    """For a function that only compiled code calls. Without an entry from Python it compiles sooner."""
-    return _compile(function, {"no_cpython_wrapper": True})
-
-
-def _compile(function: Function, options: dict[str, Any]) -> Function:
-    options |= {"fastmath": _FAST_MATH, "error_model": "numpy", "nogil": True, "no_cfunc_wrapper": True}
-    # A shared copy of a helper rounds differently when it comes from the cache, so each caller gets its own.
-    options["forceinline"] = True
+    """Compile on first use, and keep the result on disk where a folder is writable."""
+    if config.DISABLE_JIT:
+        return function
     # The cache watches the function's own file alone, so a change of what it imports must change the name.
-    function.__qualname__ += _stamp_of_imports(function)
-    try:
-        return cast(Function, numba.njit(cache=True, **options)(function))
-    except RuntimeError:  # numba found no folder for its cache
-        return cast(Function, numba.njit(**options)(function))
+    function.__qualname__ += stamp_of_imports(function)
+    return cast(Function, CompiledFunction(function))
 
 
-def _stamp_of_imports(function: Callable[..., Any]) -> str:
-    """A checksum of what numba bakes in from other files: compiled helpers, theirs, and constants."""
-    checksum = 0
-    for name, value in function.__globals__.items():
-        if is_jitted(value) and value.__module__ != function.__module__:
-            source = Path(value.py_func.__code__.co_filename).read_bytes()
-            checksum = zlib.crc32(source + value.py_func.__qualname__.encode(), checksum)
-        elif isinstance(value, ModuleType):
-            if value.__name__.partition(".")[0] == function.__module__.partition(".")[0]:
-                checksum = zlib.crc32(b"".join(starmap(_constant_bytes, vars(value).items())), checksum)
-        else:  # a constant does not tell where it was defined, so all count
-            checksum = zlib.crc32(_constant_bytes(name, value), checksum)
-    return f"_{checksum:08x}" if checksum else ""
+class CompiledFunction(registry.CPUDispatcher):
+    """A function as Python sees it. Of several processes that need it, one compiles it."""
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        super().__init__(function, targetoptions=dict(OPTIONS), pipeline_class=EntryPipeline)
+        self._cache: Any
+        with suppress(RuntimeError):  # no folder for the cache
+            self._cache = SharedCache(function)
+
+    def __reduce__(self) -> Any:
+        """By name, as a plain function travels to a worker."""
+        return resolve_name, (f"{self.py_func.__module__}:{self.py_func.__name__}",)
+
+    @cached_property
+    def _inlined(self) -> InlinedFunction:
+        return InlinedFunction(self.py_func)
+
+    @property
+    def _numba_type_(self) -> Any:
+        """What compiled callers get."""
+        return types.Dispatcher(self._inlined)
+
+    def compile(self, signature: Any) -> Any:
+        if not isinstance(self._cache, SharedCache):
+            return super().compile(signature)
+        # While another process compiles this function, there are others to do.
+        other_work = ahead.compile_expected()
+        with event.install_listener("numba:compile", _Sharing()):
+            while not self.compile_unless_claimed(signature):
+                if not next(other_work, None):
+                    break
+        with self._cache.claimed(_PATIENCE_S):
+            return super().compile(signature)
+
+    def compile_unless_claimed(self, signature: Any) -> bool:
+        with self._cache.claimed(0) as is_ours:
+            if is_ours:
+                super().compile(signature)
+        return is_ours
 
 
-def _constant_bytes(name: str, value: object) -> bytes:
-    if name.startswith("__"):
-        return b""
-    if isinstance(value, np.ndarray):
-        return (
-            b"" if value.dtype.hasobject else f"{name}{value.dtype}{value.shape}".encode() + value.tobytes()
-        )
-    if isinstance(value, tuple):
-        return b"".join(_constant_bytes(name, item) for item in value)
-    return f"{name}={value!r}".encode() if isinstance(value, Number | str | slice) else b""
+class _Sharing(event.Listener):
+    """When a run's function is not in the cache, the others will be missing too."""
 
-
-class _CompileNotice(event.Listener):
-    """Says once why nothing seems to happen. Loading from the cache does not set it off."""
-
-    said = False
-
-    def on_start(self, _: event.Event) -> None:
-        if not self.said:
-            self.said = True
-            logging.getLogger(__name__).warning("Compiling inner loops; this takes some seconds, once.")
+    def on_start(self, start: event.Event) -> None:
+        function = start.data["dispatcher"]
+        if isinstance(function, CompiledFunction) and (
+            describe_call(function.py_func, start.data["args"]) in expected_calls()
+        ):
+            ahead.start_processes()
 
     def on_end(self, _: event.Event) -> None:
         pass
 
 
-event.register("numba:compile", _CompileNotice())
+class _Compiling(event.Listener):
+    """Says why nothing seems to happen, and holds off the garbage collector, which would add a tenth."""
+
+    _was_collecting = False
+
+    def on_start(self, start: event.Event) -> None:
+        if isinstance(start.data["dispatcher"], CompiledFunction):
+            _say_once()
+            self._was_collecting = gc.isenabled()
+            gc.disable()
+
+    def on_end(self, end: event.Event) -> None:
+        if isinstance(end.data["dispatcher"], CompiledFunction) and self._was_collecting:
+            gc.enable()
+
+
+@cache
+def _say_once() -> None:
+    logging.getLogger(__name__).warning("Compiling inner loops; this takes some seconds, once.")
+
+
+event.register("numba:compile", _Compiling())

@@ -7,7 +7,7 @@ import math
 
 import numpy as np
 
-from gazeslam.base.jit import compiled, compiled_helper
+from gazeslam.base.jit import compiled
 from gazeslam.sim.scene.scene import Scene
 from gazeslam.slam.base.geometry import Array
 
@@ -54,7 +54,7 @@ def _trace_horizon(walls: Array, eye: Array, compass: Array, horizon: Array) -> 
                     horizon[bearing, 0], horizon[bearing, 1], horizon[bearing, 2] = nearness, a, b
 
 
-@compiled_helper
+@compiled
 def _is_hidden(west: float, east: float, south: float, north: float, horizon: Array) -> bool:
     """Whether a box, given relative to the eye, lies behind the first wall on every bearing it spans."""
     x, y, half_x, half_y = (west + east) / 2, (south + north) / 2, (east - west) / 2, (north - south) / 2
@@ -69,7 +69,7 @@ def _is_hidden(west: float, east: float, south: float, north: float, horizon: Ar
     return True
 
 
-@compiled_helper
+@compiled
 def _is_in_view(low: Array, high: Array, clip: Array, eye: Array, horizon: Array) -> bool:
     """Whether a box reaches into the view, and is not hidden."""
     for plane in range(4):

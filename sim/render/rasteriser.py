@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gazeslam.base.jit import compiled, compiled_helper
+from gazeslam.base.jit import compiled
 from gazeslam.sim.render.view import NEAR_M, Lens
 from gazeslam.sim.scene.scene import Scene
 from gazeslam.slam.base.geometry import Array, invert
@@ -41,7 +41,7 @@ def rasterise(scene: Scene, lens: Lens, world_from_camera: Array) -> Raster:
     return Raster(_keep_shown(triangles[:count], numbers.ravel()), numbers, nearness)
 
 
-@compiled_helper
+@compiled
 def _project(matrix: Array, x: float, y: float, z: float) -> tuple[float, float, float]:
     return (
         matrix[0, 0] * x + matrix[0, 1] * y + matrix[0, 2] * z + matrix[0, 3],
@@ -50,7 +50,7 @@ def _project(matrix: Array, x: float, y: float, z: float) -> tuple[float, float,
     )
 
 
-@compiled_helper
+@compiled
 def _sides_beyond(u: float, v: float, w: float, width: int, height: int) -> int:
     return (u < -w) + 2 * (u > width * w) + 4 * (v < -w) + 8 * (v > height * w) + 16 * (w < 0)
 
@@ -84,7 +84,7 @@ def _project_clusters(
     return clusters[:count], boxes[:count]
 
 
-@compiled_helper
+@compiled
 def _is_hidden(left: float, right: float, top: float, bottom: float, nearest: float, nearness: Array) -> bool:
     """Whether every pixel of a box shows something nearer already."""
     for y in range(np.uint32(top), np.uint32(max(bottom + 1, 0))):
@@ -96,7 +96,7 @@ def _is_hidden(left: float, right: float, top: float, bottom: float, nearest: fl
     return True
 
 
-@compiled_helper
+@compiled
 def _narrow(first: float, last: float, slope: float, offset: float) -> tuple[float, float]:
     """The part of a row where slope x + offset is not negative."""
     if slope > 0:
@@ -106,7 +106,7 @@ def _narrow(first: float, last: float, slope: float, offset: float) -> tuple[flo
     return first, last if offset >= -1e-9 else -1.0
 
 
-@compiled_helper
+@compiled
 def _draw_triangle(
     corners: Array,
     quad: int,

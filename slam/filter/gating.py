@@ -23,7 +23,7 @@ def find_consensus(residuals: Array, covariance: Array, gate_chi2: float = GATE_
 
     That is far sharper than gating each alone, because the others take away the pose error that they share.
     """
-    return Consensus(*_leave_one_out(residuals, covariance, gate_chi2))
+    return Consensus(*_leave_one_out(residuals, np.ascontiguousarray(covariance), gate_chi2))
 
 
 @compiled

@@ -159,7 +159,7 @@ class StepTest:
             offset + self._applied,
             covariance,
             least,
-            max(trust, 0.0),
+            max(float(trust), 0.0),
         )
 
     def _second_moments(self) -> Array:
@@ -205,7 +205,8 @@ def _reweigh(
     least: Array,
     trust: float,
 ) -> None:
-    log_likelihoods, system = np.empty(len(weights)), np.zeros((4, 4))
+    log_likelihoods, system = np.zeros(len(weights)), np.zeros((4, 4))
+    best, total = -math.inf, 1e-300
     for kind in range(len(weights)):
         system[3, 3] = 0.0
         for i in range(3):
@@ -215,7 +216,7 @@ def _reweigh(
             system[i, 3] = system[3, i] = offset[i] - means[kind, i]
         log_determinant = sweep(system, 0) + sweep(system, 1) + sweep(system, 2)
         log_likelihoods[kind] = trust * (system[3, 3] - log_determinant) / 2
-    best, total = log_likelihoods.max(), 1e-300
+        best = max(log_likelihoods[kind], best)
     for kind in range(len(weights)):
         weights[kind] *= math.exp(max(log_likelihoods[kind] - best, -50.0))
         total += weights[kind]

@@ -6,6 +6,5 @@ import numpy as np
 
 f32: Any = np.float32
 i32: Any = np.int32
-i64: Any = np.int64  # numba compiles a helper anew for each of Python's own constants that it is given
 u32: Any = np.uint32
 u64: Any = np.uint64

@@ -1,7 +1,7 @@
 """Smooth outlines. Neighbours that show different quads are mixed by where the edge passes between them."""
 
-from gazeslam.base.jit import compiled, compiled_helper
-from gazeslam.sim.render.shading.casts import f32, i64, u32
+from gazeslam.base.jit import compiled
+from gazeslam.sim.render.shading.casts import f32, u32
 from gazeslam.sim.render.shading.runs import Changes, find_changes
 from gazeslam.sim.render.shading.surfaces import mix_two
 from gazeslam.sim.render.shading.triangles import ACROSS, IS_OUTLINED, NEARNESS, QUAD, UP, table_row
@@ -20,7 +20,7 @@ def smooth_edges(
     height, width = numbers.shape
     for down in range(2):
         for row in range(height - down):
-            for i in range(find_changes(numbers, row, i64(0), down, width - 1 + down, changes)):
+            for i in range(find_changes(numbers, row, 0, down, width - 1 + down, changes)):
                 column = changes[2][i]
                 a, b = numbers[u32(row), column], numbers[u32(row + down), u32(column + 1 - down)]
                 if labels[a, QUAD] == labels[b, QUAD] or not labels[a, IS_OUTLINED] | labels[b, IS_OUTLINED]:
@@ -42,7 +42,7 @@ def smooth_edges(
                     pixels[other if reach >= 0.5 else own] = mix_two(first, second, share) | green << 8
 
 
-@compiled_helper
+@compiled
 def _reach(
     planes: Array, labels: Array, number: int, x: float, y: float, dx: float, dy: float, down: int
 ) -> tuple[float, float]:

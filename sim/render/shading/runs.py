@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from gazeslam.base.jit import compiled_helper
+from gazeslam.base.jit import compiled
 from gazeslam.slam.base.geometry import Array
 
 _BLOCK = 8
@@ -15,7 +15,7 @@ def scratch_for_changes(width: int) -> Changes:
     return words.view(np.uint8), words, np.empty(width + _BLOCK, np.uint32)
 
 
-@compiled_helper
+@compiled
 def find_changes(numbers: Array, y: int, left: int, down: int, length: int, changes: Changes) -> int:
     """Lists which of `length` pixels differ from the next one to the right, or below. Returns their count."""
     differs, words, columns = changes

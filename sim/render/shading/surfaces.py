@@ -6,8 +6,8 @@ instructions. Only the reading of texels cannot. The casts keep a vector's lanes
 
 import numpy as np
 
-from gazeslam.base.jit import compiled, compiled_helper
-from gazeslam.sim.render.shading.casts import f32, i32, i64, u32, u64
+from gazeslam.base.jit import compiled
+from gazeslam.sim.render.shading.casts import f32, i32, u32, u64
 from gazeslam.sim.render.shading.runs import Changes, find_changes
 from gazeslam.sim.render.shading.triangles import (
     BLUE,
@@ -66,7 +66,7 @@ def shade(
             else:
                 for i in range(count):
                     work[_X + i], work[_Y + i] = i32(left + i), y
-            ends, first = find_changes(numbers, y, left, i64(0), count - 1, changes), i64(0)
+            ends, first = find_changes(numbers, y, left, 0, count - 1, changes), 0
             for run in range(ends + 1):
                 end = changes[2][run] + 1 if run < ends else count
                 _interpolate(planes, labels, numbers[y, left + first], first, end, work)
@@ -81,7 +81,7 @@ def shade(
                 pixels[here + u64(i)] = _filter(fetched, reads, work, i)
 
 
-@compiled_helper
+@compiled
 def _interpolate(planes: Array, labels: Array, number: int, first: int, end: int, work: Array) -> None:
     """One triangle's run of pixels, in whole vectors. The next run overwrites what is too much."""
     nx, ny, n0 = table_row(planes, number, NEARNESS)
@@ -110,7 +110,7 @@ def _interpolate(planes: Array, labels: Array, number: int, first: int, end: int
             work[_BLUE + i] = min(max((blue[0] * x + blue[1] * y + blue[2]) * depth, least[2]), most[2])
 
 
-@compiled_helper
+@compiled
 def _address(work: Array, count: int, coarser: int, reads: Array) -> None:
     """For the finer level or the coarser: where two pairs of texels lie, and the shares across and down."""
     coarser &= 1  # an index that is known not to be negative needs no check
@@ -127,7 +127,7 @@ def _address(work: Array, count: int, coarser: int, reads: Array) -> None:
         reads[(4 + 2 * coarser) * _PITCH + i], reads[(5 + 2 * coarser) * _PITCH + i] = x & 255, y & 255
 
 
-@compiled_helper
+@compiled
 def _filter(fetched: Array, reads: Array, work: Array, i: int) -> int:
     red_blue = green = u32(0)
     finer = u32(i32((work[_LEVEL + i] - np.floor(work[_LEVEL + i])) * f32(256)))
@@ -147,7 +147,7 @@ def _filter(fetched: Array, reads: Array, work: Array, i: int) -> int:
     return u32(lit_red | lit_green << 8 | lit_blue << 16)
 
 
-@compiled_helper
+@compiled
 def mix_two(first: int, second: int, share: int) -> int:
     """Mixes the first and the third bytes of two packed colours at once. `share` is the second's, of 256."""
     start, end = first & _TWO_BYTES, second & _TWO_BYTES

@@ -5,13 +5,12 @@ A value divided by depth is a x + b y + c at pixel (x, y), and so is one over th
 
 import numpy as np
 
-from gazeslam.base.jit import compiled, compiled_helper
-from gazeslam.sim.render.shading.casts import i64
+from gazeslam.base.jit import compiled
 from gazeslam.sim.render.view import BACKGROUND, FAR_M
 from gazeslam.slam.base.geometry import Array
 
 # The rows of a triangle's table. Each holds a plane (a, b, c), or the three colours.
-NEARNESS, TEXTURE_U, TEXTURE_V, RED, GREEN, BLUE, ACROSS, UP, LEAST_LIGHT, MOST_LIGHT = map(i64, range(10))
+NEARNESS, TEXTURE_U, TEXTURE_V, RED, GREEN, BLUE, ACROSS, UP, LEAST_LIGHT, MOST_LIGHT = range(10)
 # The columns of its labels.
 QUAD, TEXTURE_START, TOP_LEVEL, IS_OUTLINED = range(4)
 
@@ -24,7 +23,7 @@ def empty_tables(count: int) -> tuple[Array, Array]:
     return planes, labels
 
 
-@compiled_helper
+@compiled
 def table_row(planes: Array, number: int, row: int) -> tuple[float, float, float]:
     return planes[number, row, 0], planes[number, row, 1], planes[number, row, 2]
 
@@ -75,7 +74,7 @@ def set_up(
         labels[number, TOP_LEVEL] = texture_places[quad, 1]
 
 
-@compiled_helper
+@compiled
 def _make_planes(vertices: Array, row: int, width: int, height: int, planes: Array) -> None:
     """By the inverse of the matrix of the corners' homogeneous coordinates, which needs no clipping."""
     ax, ay, aw = (

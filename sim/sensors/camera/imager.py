@@ -5,7 +5,7 @@ import math
 import cv2
 import numpy as np
 
-from gazeslam.base.jit import compiled, compiled_helper
+from gazeslam.base.jit import compiled
 from gazeslam.sim.sensors.settings import SimulatedCamera
 from gazeslam.slam.base.geometry import Array
 
@@ -127,7 +127,7 @@ def _expose(
                 out[i] = min(max(value, np.int32(0)), np.int32(255))
 
 
-@compiled_helper
+@compiled
 def _share_out(blur_px: Array, span: int, shares: Array) -> None:
     """Spreads half of each tile's streak over the pixels that it passes, numbered from its middle."""
     for tap in range(len(shares)):

@@ -81,8 +81,7 @@ def _find_all(
         step_u, half_u, blur_u, first_blur_u = _sampling(zoom_u, blur_px2[0], first_blurs_px2[m, 0])
         step_v, half_v, blur_v, first_blur_v = _sampling(zoom_v, blur_px2[1], first_blurs_px2[m, 1])
         step, side = (step_u, step_v), patches.shape[1]
-        zero, one = 0 * side, side // side  # not literals, for which numba would compile `cut_window` anew
-        patch = cut_window(patches[m], (zero, zero), (side, side), (one, one), (first_blur_u, first_blur_v))
+        patch = cut_window(patches[m], (0, 0), (side, side), (1, 1), (first_blur_u, first_blur_v))
 
         uu = (_SEARCH_SIGMAS**2 * covariances_px2[m, 0, 0] + _SEARCH_SLACK_PX**2) / step_u**2 + 1
         vv = (_SEARCH_SIGMAS**2 * covariances_px2[m, 1, 1] + _SEARCH_SLACK_PX**2) / step_v**2 + 1

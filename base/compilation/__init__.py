@@ -1,0 +1,1 @@
+"""How `gazeslam.base.jit` makes numba compile less, in parallel, and once for all environments."""
