@@ -48,6 +48,6 @@ class GazeSettings(Settings):
     policy: Literal["active", "behaviours", "fixed", "sweep"] = "active"
     """`active` looks where the pose will be least uncertain; `behaviours` is redetect, explore, track."""
     tilt_rad: float | None = Field(None, ge=-1.4, le=1.4)
-    """The head's resting tilt, positive upward. By default `active` chooses its own, and the others are level."""
+    """The head's resting tilt, positive upward. By default `active` chooses, and others are level."""
     options: Options = Field(default_factory=dict)
     """Arguments for the policy, by name, such as {pan_rad = 0.5} for `fixed`."""

@@ -1,6 +1,6 @@
 """The moments at which the robot may have been moved without its wheels' knowledge.
 
-Each keeps its log-odds until landmarks from before it decide: those found speak against it, the missing for it.
+Each keeps its log-odds until landmarks from before it decide: found ones against it, missing ones for it.
 The filter itself stays with the wheels, so a false alarm costs nothing.
 """
 
