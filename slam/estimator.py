@@ -165,7 +165,9 @@ class Estimator:
 
     def smoothed(self) -> Smoothed | None:
         history = self._mapper.history
-        return history and smooth(history, self._database, self._scale, self._smoothing, self.landmarks())
+        if history is None:
+            return None
+        return smooth(history, self._database, self._scale, self._smoothing, self.landmarks())
 
     def export_map(self) -> SavedMap:
         rows = self._landmark_rows()

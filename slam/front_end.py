@@ -162,7 +162,7 @@ class CameraFrontEnd:
         due = is_allowed & ~tracked & database.alive[looks.rows] & (database.resting_frames[looks.rows] <= 0)
         if not due.any():
             return looks.take(tracked)
-        has_room = np.count_nonzero(database.is_landmark[looks.rows[tracked]]) < mapper.budget
+        has_room = int(database.is_landmark[looks.rows[tracked]].sum()) < mapper.budget
         again = self.matcher.choose(looks, due, has_room, hypotheses.is_anchored)
         return looks.take(np.concatenate([tracked.nonzero()[0], again]))
 
@@ -240,8 +240,8 @@ class CameraFrontEnd:
         agree, chi2, _, whitened = steps.check(seen.sightings.take(tracked), belief.noise_factors(rows))
         self.observer.follow_noise(chi2)
         belief.weigh(rows, whitened, agree)
-        self.tally.searched += np.count_nonzero(is_due & (database.misses[seen.rows] == 0))
-        self.tally.kept += np.count_nonzero(agree)
+        self.tally.searched += int(np.count_nonzero(is_due & (database.misses[seen.rows] == 0)))
+        self.tally.kept += int(np.count_nonzero(agree))
         if steps.is_slipping or steps.was_nudged:
             self.hypotheses.doubt_correction(self._journal.time_s, steps.correction, rows[agree])
         again = (seen.found & ~is_tracked).nonzero()[0]

@@ -101,7 +101,7 @@ def _cut(
                 near[m, j * NEAR_CELLS + i] = level
                 total, squares = total + level, squares + level * level
         mean = total / NEAR_CELLS**2
-        gain = 1 / np.sqrt(max(squares / NEAR_CELLS**2 - mean * mean, 1.0))
+        gain = 1 / np.sqrt(max(float(squares / NEAR_CELLS**2 - mean * mean), 1.0))
         for k in range(NEAR_CELLS**2):
             near[m, k] = (near[m, k] - mean) * gain
         own, energy, around = strength[y, x], xx[y, x] + yy[y, x], np.float32(0)

@@ -58,7 +58,7 @@ class BearingFrontEnd:
             True,
         )
         matches, is_in_doubt = self._update(*known)
-        if self.hindsight.wants_node(frame.time_s, ids, is_in_doubt or is_new.any()):
+        if self.hindsight.wants_node(frame.time_s, ids, is_in_doubt or bool(is_new.any())):
             history.add_sightings(known[0], ids[is_known], *known[1:])
         if is_new.any():
             mapper.begin(ids[is_new], bearings_rad[is_new], noises_rad2[is_new], frame.time_s)

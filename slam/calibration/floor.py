@@ -61,7 +61,7 @@ class FloorOdometer:
         )
         if self._view and baseline > 1 / 3:  # a shorter pair is better than one whose views have turned apart
             cosine = ekf.poses.world_from_frame[self._view.key_frame, :3, 2] @ ekf.world_from_camera[:3, 2]
-            baseline += np.sqrt(2 - 2 * min(cosine, 1)) / ekf.lens.pinhole.half_fov_rad
+            baseline += np.sqrt(2 - 2 * min(float(cosine), 1.0)) / ekf.lens.pinhole.half_fov_rad
         if baseline >= 1:
             view = _FloorView(self._ekf.add_key_frame(), grey, self._ekf.camera_rate)
             self._hidden = hidden
@@ -183,7 +183,7 @@ class FloorOdometer:
         edges_m = start_m + self._height_m * np.arange(0, farthest, 0.05)[:, None] * along
         sides_m = (edges_m[:, None] + self._side * self._cell_m * np.outer((-1, 1), axes[0])).reshape(-1, 3)
         is_shown = self._is_shown(cameras[0], sides_m) & self._is_shown(cameras[1], sides_m)
-        is_shown = is_shown.reshape(-1, 2).all(axis=1)
+        is_shown = is_shown[::2] & is_shown[1::2]
         return (
             (edges_m[is_shown.argmax()] + (self._size[1] / 2 + 2) * self._cell_m * along, axes)
             if is_shown.any()

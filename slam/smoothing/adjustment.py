@@ -76,7 +76,7 @@ class Adjustment:
         kept_nodes = np.unique(np.append(self._anchors[kept], len(nodes) - 1)) if len(kept) else kept
         wanted = (self._node_columns[kept_nodes, _POSE], self._point_columns[kept], self._constant_columns)
         self._kept_columns = np.setdiff1d(np.concatenate(wanted, axis=None), [FIXED])
-        span = _UNKNOWNS_PER_STRETCH // max(np.count_nonzero(self._node_columns[-1] != FIXED), 3)
+        span = _UNKNOWNS_PER_STRETCH // max(int((self._node_columns[-1] != FIXED).sum()), 3)
         parts = [self._now.sightings, *self._now.others]
         self._elimination = Elimination(parts, self._size, span, self._kept_columns)
         self.iterations = 0

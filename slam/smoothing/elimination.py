@@ -70,7 +70,8 @@ class Elimination:
 
     def solve(self, parts: Sequence[Equations]) -> Array:
         """The best change of each unknown, and a last zero for those that are `FIXED`."""
-        places, passed, gains = np.zeros(self._size, np.int64), {}, []
+        places, gains = np.zeros(self._size, np.int64), []
+        passed: dict[int, Array] = {}
         for index, (children, eliminated, remaining) in enumerate(self._fronts):
             own, width = len(eliminated), len(eliminated) + len(remaining)
             places[eliminated], places[remaining] = np.arange(own), np.arange(own, width)

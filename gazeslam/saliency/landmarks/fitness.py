@@ -22,7 +22,8 @@ class WorthExample(NamedTuple):
 def corners_in(picture: LabelledPicture, boxes: np.ndarray) -> np.ndarray:
     """For each box, the index of the corner that the seeder would take: the strongest in it, or -1."""
     peaks_uv = picture.peaks_uv
-    is_inside = ((boxes[:, None, :2] <= peaks_uv) & (peaks_uv < boxes[:, None, 2:])).all(axis=2)
+    is_within = (boxes[:, None, :2] <= peaks_uv) & (peaks_uv < boxes[:, None, 2:])
+    is_inside = is_within[..., 0] & is_within[..., 1]
     return np.where(is_inside.any(axis=1), (is_inside * picture.strengths).argmax(axis=1), -1)
 
 

@@ -80,7 +80,8 @@ class _Drive:
     def __init__(self, simulator: "Simulator", command: Command, loops: LoopSettings) -> None:
         self._simulator, self._loops = simulator, loops
         self.images: list[Array] = []
-        cameras, frame = [], simulator.first_frame()
+        cameras: list[Array] = []
+        frame = simulator.first_frame()
         self._hidden = frame.hidden
         while len(cameras) < MOST_FRAMES and frame.image is not None:
             self.images.append(frame.image)
