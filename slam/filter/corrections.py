@@ -60,7 +60,10 @@ def reset_pose(ekf: Ekf, key_frame: int, pose: Array, rise_m: float, covariance:
     transform(blocks[common], sources, np.hstack([np.eye(6), -adjoint]), effects @ local @ effects.T)
     for row in moved:
         transform(
-            blocks[row], blocks[np.array([common, row])].ravel(), np.hstack([np.eye(6), adjoint]), np.zeros((6, 6))
+            blocks[row],
+            blocks[np.array([common, row])].ravel(),
+            np.hstack([np.eye(6), adjoint]),
+            np.zeros((6, 6)),
         )
     ekf.release(common)
     ekf.camera_rate = adjoint @ ekf.camera_rate
