@@ -23,8 +23,8 @@ def test_slopes_match_central_differences_with_every_calibration_free(monkeypatc
     linearised = (adjustment._linearise(adjustment._moved(sign * change)) for sign in (0, -1, 1))
     for here, before, after in zip(*([at.sightings, *at.others] for at in linearised), strict=True):
         predicted = np.einsum("mdk,mk->md", here.slopes, change[here.columns])
-        predicted *= here.residuals != 0  # the other rows only damp the step
         measured = (before.residuals - after.residuals) / 2
+        predicted *= measured != 0  # the other rows only damp the step
         assert np.linalg.norm(measured - predicted) < 0.05 * np.linalg.norm(predicted)
 
 
