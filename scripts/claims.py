@@ -1,6 +1,6 @@
 """Runs the experiments of docs/results.md, prints their tables and draws the map of the gains.
 
-python scripts/claims.py [TABLE ...] [--seeds 60-79] [--out sweeps/claims]
+python scripts/claims.py [TABLE ...] [--seeds 100-109] [--out sweeps/claims]
 """
 
 import argparse
@@ -90,6 +90,20 @@ def ablation(label, case, whole):
     return [*accuracy(label, case)[:2], ratio(case, whole), *(accuracy(label, case)[i] for i in (3, 5, 7, 9))]
 
 
+def hindsight(label, case):
+    running_m, smoothed_m = case.figures("ate_rmse_m"), case.figures("smoothed_ate_rmse_m")
+    added = case.figures("smoothing_ms") / case.figures("loop_ms")
+    figures = [cell(np.median, each, 3) for each in (running_m, smoothed_m)]
+    return [label, *figures, f"{np.median(smoothed_m) / np.median(running_m):.2f}", f"{np.median(added):.0%}"]
+
+
+def hindsight(label, case):
+    running_m, smoothed_m = case.figures("ate_rmse_m"), case.figures("smoothed_ate_rmse_m")
+    added = case.figures("smoothing_ms") / case.figures("loop_ms")
+    figures = [cell(np.median, each, 3) for each in (running_m, smoothed_m)]
+    return [label, *figures, f"{np.median(smoothed_m) / np.median(running_m):.2f}", f"{np.median(added):.0%}"]
+
+
 def medians(label, *cases):
     return [label, *(cell(np.median, case.figures("ate_rmse_m"), 3) for case in cases)]
 
@@ -159,6 +173,22 @@ def tables(data):
             ablation,
             [(label, slip | change, slip) for label, change in ({"Whole": {}} | ABLATIONS).items()],
         ),
+        "smoothing": (
+            ["", "Running", "Smoothed", "Ratio", "Time added"],
+            hindsight,
+            [
+                (label, case | {"slam.smooth": True})
+                for label, case in (("`office`", OFFICE), ("`office`, `realistic`", OFFICE | REALISTIC))
+            ],
+        ),
+        "smoothing": (
+            ["", "Running", "Smoothed", "Ratio", "Time added"],
+            hindsight,
+            [
+                (label, case | {"slam.smooth": True})
+                for label, case in (("`office`", OFFICE), ("`office`, `realistic`", OFFICE | REALISTIC))
+            ],
+        ),
         "tilts": (
             ["Median ATE at a tilt (rad) of", *map(str, TILTS_RAD)],
             medians,
@@ -175,7 +205,7 @@ def main():
     known = list(tables(Path()))
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("tables", nargs="*", metavar="TABLE", help=f"by default all of: {', '.join(known)}")
-    parser.add_argument("--seeds", default="60-79", help="0-19 were used for tuning")
+    parser.add_argument("--seeds", default="100-109", help="seeds under 100 were used for tuning")
     parser.add_argument(
         "--out", type=Path, default=Path("sweeps/claims"), help="keeps the runs, tables and map"
     )
