@@ -1,6 +1,6 @@
 """Runs the experiments of docs/results.md, prints their tables and draws the map of the gains.
 
-python scripts/claims.py [TABLE ...] [--seeds 100-109] [--out sweeps/claims]
+python scripts/claims.py [TABLE ...] [--seeds 200-209] [--out sweeps/claims]
 """
 
 import argparse
@@ -97,13 +97,6 @@ def hindsight(label, case):
     return [label, *figures, f"{np.median(smoothed_m) / np.median(running_m):.2f}", f"{np.median(added):.0%}"]
 
 
-def hindsight(label, case):
-    running_m, smoothed_m = case.figures("ate_rmse_m"), case.figures("smoothed_ate_rmse_m")
-    added = case.figures("smoothing_ms") / case.figures("loop_ms")
-    figures = [cell(np.median, each, 3) for each in (running_m, smoothed_m)]
-    return [label, *figures, f"{np.median(smoothed_m) / np.median(running_m):.2f}", f"{np.median(added):.0%}"]
-
-
 def medians(label, *cases):
     return [label, *(cell(np.median, case.figures("ate_rmse_m"), 3) for case in cases)]
 
@@ -181,14 +174,6 @@ def tables(data):
                 for label, case in (("`office`", OFFICE), ("`office`, `realistic`", OFFICE | REALISTIC))
             ],
         ),
-        "smoothing": (
-            ["", "Running", "Smoothed", "Ratio", "Time added"],
-            hindsight,
-            [
-                (label, case | {"slam.smooth": True})
-                for label, case in (("`office`", OFFICE), ("`office`, `realistic`", OFFICE | REALISTIC))
-            ],
-        ),
         "tilts": (
             ["Median ATE at a tilt (rad) of", *map(str, TILTS_RAD)],
             medians,
@@ -205,7 +190,7 @@ def main():
     known = list(tables(Path()))
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("tables", nargs="*", metavar="TABLE", help=f"by default all of: {', '.join(known)}")
-    parser.add_argument("--seeds", default="100-109", help="seeds under 100 were used for tuning")
+    parser.add_argument("--seeds", default="200-209", help="seeds under 100 were used for tuning")
     parser.add_argument(
         "--out", type=Path, default=Path("sweeps/claims"), help="keeps the runs, tables and map"
     )
