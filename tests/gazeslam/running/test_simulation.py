@@ -12,7 +12,15 @@ from gazeslam.results.folder import read_metrics, read_paths
 TIMINGS = ("loop_ms", "estimator_ms", "slowest_estimator_ms", "stage_ms")
 FILES = {
     *("scenario.toml", "groundtruth.tum", "odometry.tum", "estimate.tum", "covariance.csv", "metrics.json"),
-    *("map.npz", "trajectory.png", "loops.csv", "report.html", "calibrated.toml", "calibration.png"),
+    *(
+        "map.npz",
+        "map.ply",
+        "trajectory.png",
+        "loops.csv",
+        "report.html",
+        "calibrated.toml",
+        "calibration.png",
+    ),
     *("timeline.csv", "candidates.csv"),
 }
 
