@@ -59,7 +59,7 @@ def batches(pending: list[tuple[Variant, int]], workers: int) -> list[Batch]:
     keys = {fingerprint: _footage_key(setup) for fingerprint, setup in setups.items()}
     alike: dict[tuple[str, int], list[Variant]] = {}
     for variant, seed in pending:
-        alike.setdefault((keys[variant.fingerprint] or variant.title, seed), []).append(variant)
+        alike.setdefault((keys[variant.fingerprint] or variant.fingerprint, seed), []).append(variant)
     return [
         (variants[start : start + most], seed)
         for (_, seed), variants in alike.items()
