@@ -47,7 +47,7 @@ def draw_map(rows, path):
                 xticks=range(len(points)), xticklabels=points, xlabel=axis, xlim=(-0.5, len(points) - 0.5)
             )
         gains, failures = panels[:, 0]
-        gains.set(yscale="log", ylabel="gain: the control's median ATE over ours")
+        gains.set(yscale="log", ylabel="gain: control's ATE / ours")
         low, high = gains.get_ylim()
         ticks = [
             tick for tick in (0.1, 0.2, 0.3, 0.5, 0.7, 1, 1.5, 2, 3, 5, 10, 20, 50) if low <= tick <= high
@@ -57,7 +57,7 @@ def draw_map(rows, path):
         failures.set(ylabel="failed (%)", ylim=(0, max(failures.get_ylim()[1], 20)))
         seeds = len(rows[0][3].group.runs)
         figure.suptitle(
-            f"A lap of office, {seeds} seeds, 95% intervals. Failures: ours filled, the control's open.",
+            f"A lap of office, medians of {seeds} seeds, 95% intervals. Open bars: the control's failures.",
             fontsize="medium",
         )
         add_legend(figure, panels[0])

@@ -12,8 +12,9 @@ from gazeslam.experiments.execution.dispatch import perform_runs
 from gazeslam.experiments.plan import plan_variants
 from gazeslam.experiments.result import Group, SweptRun
 
-# The fixed camera's best tilt by field of view, from the `tilts` table on seeds 0-19.
-BEST_TILTS_RAD = {40: -0.2, 70: -0.25}
+# The fixed camera's best tilt on the tuning seeds, by field of view. The `tilts` table checks them.
+BEST_TILTS_RAD = {40: -0.35, 70: -0.25}
+OWN_TILTS_RAD = {"bare-corridor": -0.1}  # its floor has no landmarks
 
 
 @dataclass
@@ -29,6 +30,7 @@ class Case:
         """The same with a fixed camera at its best tilt."""
         fov_deg = self.settings.get("camera.horizontal_fov_deg", 70)
         tilt_rad = np.interp(fov_deg, list(BEST_TILTS_RAD), list(BEST_TILTS_RAD.values()))
+        tilt_rad = OWN_TILTS_RAD.get(self.scenario, tilt_rad)
         return self | {"gaze.policy": "fixed", "gaze.tilt_rad": round(float(tilt_rad), 3)}
 
     def figures(self, metric):

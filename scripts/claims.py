@@ -32,7 +32,7 @@ GAZE_CASES = {
     **{f"`{name}`, narrow": Case(name, NARROW) for name in ("office", "return-trip")},
     **{f"`{name}`": Case(name) for name in ("bare-corridor", "return-trip", "office")},
 }
-TILTS_RAD = (0.0, -0.1, -0.2, -0.3, -0.4)
+TILTS_RAD = (0.0, -0.1, -0.25, -0.35, -0.45)
 ABLATIONS = {
     "No self-calibration": {"slam.calibrate": False},
     "No floor": {"slam.floor.enabled": False},

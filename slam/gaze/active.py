@@ -21,7 +21,7 @@ _REPLAN_S, _TRACKING_RAD_PER_S = 0.45, 0.6
 _AHEAD_M, _TURN_M, _LEAD_M = 1.0, 1.5, 2.25  # along the route: the forecast, the turns that count, the rest
 _LEVER_M = 8.0  # the way over which an error of heading or scale will act
 # Costs in metres driven blind, per radian but for the last. docs/gaze.md explains each.
-_SWING_M, _BARREN_M, _ASIDE_M, _STOOP_M, _CAP_M = 0.12, 0.4, 0.25, 0.3, 1.5
+_SWING_M, _BARREN_M, _ASIDE_M, _STOOP_M, _CAP_M = 0.12, 0.4, 0.25, 0.45, 1.5
 
 
 class ActiveGaze:
@@ -47,7 +47,9 @@ class ActiveGaze:
             self._target_rad, self._tilt_rad = yaw_rad + head.pan_rad, self._usual_tilt_rad
             return HeadAngles(self._look_around.pan_rad(view), self._tilt_rad)
         self._look_around = None
-        if view.time_s > self._planned_s + _REPLAN_S:
+        is_rich = len(view.estimate.matches) >= 0.8 * view.sightings_per_frame
+        is_calm = is_rich and np.abs(view.route_ahead_body_m[:10, 1]).max(initial=0) < 0.3  # and straight
+        if view.time_s > self._planned_s + _REPLAN_S * (1 + 2 * is_calm):
             self._planned_s, (self._target_rad, self._tilt_rad) = view.time_s, self._plan(view)
 
         step_rad = np.array([wrap_rad(self._target_rad - yaw_rad), self._tilt_rad]) - head
@@ -102,10 +104,10 @@ def _effort_m(view: GazeView, pans_rad: Array, tilts_rad: Array, barren: Array) 
     is_passed = (pans_rad - head.pan_rad) * (pans_rad - pans_rad[:, None]) <= 0
     costs_m = slowness * (is_passed @ (_SWING_M + _BARREN_M * barren)) * math.tau / len(pans_rad)
     mapped = in_view(view, pans_rad, known.azimuths_rad) @ (known.chances * (known.age_m > 2 * LOOP_TRAVEL_M))
-    lead_rad = np.angle(way_ahead(route_m, _LEAD_M)[0] @ (1, 1j))
-    costs_m += _ASIDE_M * np.abs(wrap_rad(pans_rad - lead_rad)) / (1 + mapped**2)
+    lead_m, turns_rad = way_ahead(route_m, _LEAD_M)[0], way_ahead(route_m, _TURN_M)[1]
+    costs_m += _ASIDE_M * np.abs(wrap_rad(pans_rad - np.angle(lead_m @ (1, 1j)))) / (1 + mapped**2)
     courses_rad = np.angle(np.diff(route_m[:14] @ (1, 1j), prepend=0))
     costs_m += (np.abs(pans_rad[:, None] - courses_rad).max(axis=1) - limits.pan_limit_rad - 0.3).clip(0, 1)
     costs_m[np.abs(pans_rad) > limits.pan_limit_rad + 0.07] = np.inf
-    stoops_rad = (_REST_RAD + view.camera.mount_rpy_rad[1] - tilts_rad).clip(0)
+    stoops_rad = (_REST_RAD + view.camera.mount_rpy_rad[1] - tilts_rad).clip(0) * max(1 - turns_rad, 0)
     return costs_m[:, None] + 0.3 * _SWING_M * np.abs(tilts_rad - head.tilt_rad) + _STOOP_M * stoops_rad

@@ -5,6 +5,7 @@ sighted one by one, and each takes off the covariance its Kalman update times th
 expected covariance of a filter whose measurements may fail to arrive.
 """
 
+import cmath
 import math
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -13,7 +14,7 @@ from numpy.typing import ArrayLike
 
 from gazeslam.base.jit import compiled
 from gazeslam.slam.base.datasheets import OdometryDatasheet
-from gazeslam.slam.base.geometry import Array, rotation_from_rpy, wrap_rad
+from gazeslam.slam.base.geometry import Array, rotation_from_rpy
 
 if TYPE_CHECKING:
     from gazeslam.slam.gaze.view import GazeView
@@ -82,11 +83,13 @@ def way_ahead(route_body_m: Array, ahead_m: float) -> tuple[Array, float]:
     """Where the body will be after this much of the route, and how much it will have turned on the way."""
     if not len(route_body_m):
         return np.array([ahead_m, 0.0]), 0.0
-    points_m = np.append(0, route_body_m @ (1, 1j))
-    place_m = np.interp(ahead_m / ROUTE_STEP_M, np.arange(len(points_m)), points_m)
-    legs_m = np.diff(points_m[: math.ceil(ahead_m / ROUTE_STEP_M) + 1])
-    headings_rad = np.append(0, np.angle(legs_m[np.abs(legs_m) > 0.5 * ROUTE_STEP_M]))
-    return np.array([place_m.real, place_m.imag]), float(np.abs(wrap_rad(np.diff(headings_rad))).sum())
+    place_m, course_m, turned_rad, steps = 0j, 1 + 0j, 0.0, ahead_m / ROUTE_STEP_M
+    for index, (x_m, y_m) in enumerate(route_body_m[: math.ceil(steps)].tolist()):
+        leg_m = complex(x_m, y_m) - place_m
+        place_m += min(steps - index, 1) * leg_m
+        if abs(leg_m) > 0.5 * ROUTE_STEP_M:
+            turned_rad, course_m = turned_rad + abs(cmath.phase(leg_m / course_m)), leg_m
+    return np.array([place_m.real, place_m.imag]), turned_rad
 
 
 def driven(joint: Array, step_m: Array, turned_rad: float, odometry: OdometryDatasheet) -> Array:

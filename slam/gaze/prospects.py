@@ -52,7 +52,7 @@ class Prospects:
         offered = walls_m2 * self._walls_per_m2[:, None] + _MARKS * floors_sr * np.divide(*self._marks)
         chances = in_view(view, pans_rad, known.azimuths_rad) * known.chances
         offered += 0.5 * (chances @ ~known.is_tracked)[:, None] / view.sightings_per_frame
-        known_m = chances @ np.hypot(*known.offsets_m.T[:2]).clip(0, 6) / (chances.sum(axis=1) + 2)
+        known_m = chances @ (np.hypot(*known.offsets_m.T[:2]) - 1).clip(0, 5) / (chances.sum(axis=1) + 2)
         depths_m = np.maximum(depths_m, known_m[:, None])
         counts = 1e-6 - view.sightings_per_frame * np.expm1(-offered)
         # Near landmarks and those to the side soon pass, and confuse a turn with a step.

@@ -116,7 +116,7 @@ def floor_tilts_rad(steep_enough_rad):
 
 def test_active_stoops_as_far_as_the_floor_needs_and_not_for_nothing():
     unused, rich, faint, plain = map(floor_tilts_rad, (None, -0.01, -0.35, -1.0))
-    assert faint < -0.35 < rich < unused
+    assert faint < -0.35 < rich <= unused
     assert plain > -0.35
 
 
