@@ -100,13 +100,15 @@ def build_robot(
 
 def add_gaze(robot: Robot, plugins: Mapping[str, Plugin]) -> None:
     settings, plugin = robot.settings, gaze_plugin(robot.settings, plugins)
-    tilt = {}
-    if settings.gaze.tilt_rad is not None:
+    tilt, tilt_rad = {}, settings.gaze.tilt_rad
+    if tilt_rad is None and settings.slam.detect_movers and settings.gaze.policy == "active":
+        tilt_rad = 0.0  # a camera that stoops to the floor sees only people's legs
+    if tilt_rad is not None:
         factory = plugin.factory()
         if factory and "tilt_rad" in named_parameters(factory):
-            tilt["tilt_rad"] = settings.gaze.tilt_rad
+            tilt["tilt_rad"] = tilt_rad
         else:
-            robot.added_tilt_rad = settings.gaze.tilt_rad
+            robot.added_tilt_rad = tilt_rad
     robot.gaze = build_plugin({plugin.key: plugin}, plugin.key, settings, **tilt)
 
 

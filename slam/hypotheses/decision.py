@@ -173,7 +173,7 @@ class PoseHypotheses:
             _SLIGHT_LOG_ODDS + _PICTURE_LOG_ODDS[picture.kind] + min(missing, 4) * settings.miss_log_odds
         )
         knock = Move(self._ekf.poses.made, 0.0, pose[:2], log_odds, sigmas)
-        return self._is_convincing(best, least) and self._believe(view, best, [knock])
+        return self._is_convincing(best, least) and self._believe(view, [best], [knock])
 
     def recognise(self, view: View, pan_rad: float, is_dazzled: bool) -> bool:
         """Look for a known place by appearance alone; the more in doubt, the more often. True if moved."""
@@ -190,11 +190,12 @@ class PoseHypotheses:
         if len(rows) < 3:
             return False
         least = self._settings.least_inliers - bool(self.unnoticed.likely)
-        places = [self._test.verify(view, rows, self._ekf.pose, wide=2.0)] if doubt > -2.5 else []
-        places += self._test.propose(view, rows)
+        places = self._test.propose(view, rows)
+        if places or doubt > -2.5:  # a tiled floor fits many poses, so the present one must compete
+            places.insert(0, self._test.verify(view, rows, self._ekf.pose, wide=2.0))
         places = [place for place in places if self._is_convincing(place, least)]
         places.sort(key=lambda place: -len(place.inliers))
-        if any(self._believe(view, place, moves) for place in places):
+        if self._believe(view, places, moves):
             return True
         if carry is None:
             return False
@@ -216,10 +217,24 @@ class PoseHypotheses:
         return rows[is_old & (distances_m < LOOP_TRAVEL_M + 0.01 * self._mapper.travel_m)]
 
     def _is_convincing(self, place: Place, least: int) -> bool:
-        settings, inliers = self._settings, len(place.inliers)
-        return inliers >= least and inliers * settings.inlier_log_odds > place.misses * settings.miss_log_odds
+        return len(place.inliers) >= least and self._evidence(place) > 0
 
-    def _believe(self, view: View, place: Place, moves: list[Move]) -> bool:
+    def _evidence(self, place: Place) -> float:
+        settings = self._settings
+        return len(place.inliers) * settings.inlier_log_odds - place.misses * settings.miss_log_odds
+
+    def _believe(self, view: View, places: list[Place], moves: list[Move]) -> bool:
+        """Move to the most probable of the places, unless the filter is there already."""
+        least = math.log(self._settings.look_alike_per_m2_rad)
+        explained = [(place, *self._explain(place, moves)) for place in places]
+        explained = [each for each in explained if each[1] >= least]
+        if not explained:
+            return False
+        place, _, move, is_news = max(explained, key=lambda each: each[1] + self._evidence(each[0]))
+        return is_news and self._move_to(view, place, move.serial if move else None)
+
+    def _explain(self, place: Place, moves: list[Move]) -> tuple[float, Move | None, bool]:
+        """The log prior density of a place, the move that best explains it, and if it tells anything new."""
         ekf, key_frame = self._ekf, self._key_frame(place)
         offset, drift = discrepancy(ekf, key_frame, place.pose)
         spread = drift + _fix(place)
@@ -233,11 +248,8 @@ class PoseHypotheses:
             )
             if log_density > best_log_density:
                 best, best_log_density = move, log_density
-        if not_carried + best_log_density < math.log(self._settings.look_alike_per_m2_rad):
-            return False
-        if best is None and not self.unnoticed.likely and (drift.diagonal() < _fix(place).diagonal()).all():
-            return False  # the filter knows better
-        return self._move_to(view, place, best.serial if best else None)
+        is_known = (drift.diagonal() < _fix(place).diagonal()).all()
+        return not_carried + best_log_density, best, bool(best or self.unnoticed.likely or not is_known)
 
     def _move_to(self, view: View, place: Place, since: int | None) -> bool:
         """By bending the path, or by taking along what was mapped `since` a move."""

@@ -33,7 +33,11 @@ def test_the_example_loop_closer_closes_fewer_loops(room_run, example):
     result = gazeslam.run(
         "room", 1, frames=frames, settings={"slam.loop_closer": example("my_loop_closer.py:Cautious")}
     )
-    assert 0 < result.metrics["loop_closures"] < 25
+    assert (
+        0
+        < result.metrics["loop_closures"]
+        < room_run.sightings.closes_loop[room_run.sightings.frames < frames].sum()
+    )
 
 
 def test_the_example_back_end_finds_the_landmarks(room_run, example, monkeypatch):

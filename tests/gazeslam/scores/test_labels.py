@@ -81,11 +81,11 @@ def closures_at(frames):
     return LabelledSightings.unlabelled(np.array(frames, int), rows)
 
 
-def test_a_match_after_ten_metres_unseen_is_a_closure_even_if_unannounced():
+def test_a_match_after_five_metres_unseen_is_a_closure_even_if_unannounced():
     rows = np.zeros((5, 5))
     rows[:, 0] = 1, 2, 1, 2, 1
     marked = mark_closures(
-        LabelledSightings.unlabelled(np.array([0, 0, 60, 70, 120]), rows), circuit(1).odometry
+        LabelledSightings.unlabelled(np.array([0, 0, 30, 35, 60]), rows), circuit(1).odometry
     )
     assert marked.closes_loop.tolist() == [False, False, False, True, False]
 
