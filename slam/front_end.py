@@ -243,7 +243,9 @@ class CameraFrontEnd:
         self.tally.searched += int(np.count_nonzero(is_due & (database.misses[seen.rows] == 0)))
         self.tally.kept += int(np.count_nonzero(agree))
         if steps.is_slipping or steps.was_nudged:
-            self.hypotheses.doubt_correction(self._journal.time_s, steps.correction, rows[agree])
+            self.hypotheses.doubt_correction(
+                self._journal.time_s, steps.correction, steps.take_unheeded(), rows[agree]
+            )
         again = (seen.found & ~is_tracked).nonzero()[0]
         if len(again):
             again = self.matcher.verify(view, seen, tracked[agree], again)

@@ -5,6 +5,7 @@ drift, or one of the unnoticed moves, makes its offset more probable than a look
 """
 
 import math
+from collections import deque
 
 import numpy as np
 
@@ -16,6 +17,7 @@ from gazeslam.slam.filter.models.motion import Ride
 from gazeslam.slam.hypotheses.lost import Relocaliser
 from gazeslam.slam.hypotheses.pictures import Continuity
 from gazeslam.slam.hypotheses.places import Place, PlaceTest
+from gazeslam.slam.hypotheses.steps import ONSET_FRAMES
 from gazeslam.slam.hypotheses.unnoticed import MOST_LOG_ODDS, Move, UnnoticedMoves
 from gazeslam.slam.loops.guided_matching import ask
 from gazeslam.slam.loops.verification import LoopCloser, Proposals
@@ -25,6 +27,7 @@ from gazeslam.slam.settings import SlamSettings
 from gazeslam.slam.tracking.protocol import View
 
 _PICTURE_LOG_ODDS = {"unknown": 0.0, "same": -2.0, "cut": 4.5, "shifted": 5.0}
+_LATE_SHARE = 2.0  # what landmarks show of an unheeded slip is less than they have absorbed
 _PERIOD_FRAMES, _ANCHORED_FOR_M = 30, 1.5
 # A recognised place gives a loose fix, so that the landmarks' own sightings are not counted twice.
 _FIX_FLOOR = np.diag([0.03, 0.03, 0.01]) ** 2
@@ -51,6 +54,7 @@ class PoseHypotheses:
         self._settings, self._close_loops = settings.hypotheses, settings.loop_closure
         self._relocaliser: Relocaliser | None = None
         self.unnoticed = UnnoticedMoves()
+        self._recent_serials: deque[int] = deque(maxlen=ONSET_FRAMES)
         self.last_offset = np.zeros(3)  # by which the pose was last reset, in the body's frame
         self._anchored_at_m, self._idle_frames = -math.inf, 0
         self._unseen = np.zeros(3)  # odometry since the last frame that found landmarks
@@ -73,7 +77,8 @@ class PoseHypotheses:
         return Hints(mapped_pan_rad, self._relocaliser.telling_pan_rad if self._relocaliser else None)
 
     def advance(self, step_m: float) -> None:
-        """On rough ground the filter's linear models fall short, and its heading drifts unseen."""
+        self._recent_serials.append(self._ekf.poses.made)
+        # On rough ground the filter's linear models fall short, and its heading drifts unseen.
         rocking_rad = self._ekf.ride.tilt_rad_per_sqrt_m - 2 * Ride().tilt_rad_per_sqrt_m
         if rocking_rad > 0:
             self.unnoticed.drift(self._ekf.pose, (self._settings.drift_per_tilt * rocking_rad) ** 2 * step_m)
@@ -116,17 +121,15 @@ class PoseHypotheses:
         if picture.kind == "cut":
             self.suspect_carry(time_s, log_odds + settings.carry_log_odds)
 
-    def doubt_correction(self, time_s: float, correction: Array, inliers: Array) -> None:
-        """A step was put right by this much. With few well-placed landmarks, much of that may be wrong."""
+    def doubt_correction(self, time_s: float, correction: Array, unheeded: Array, inliers: Array) -> None:
+        """A step was put right. Much of that may be wrong if few landmarks are well placed, or if it is late."""
         settings, ekf = self._settings, self._ekf
-        lacking = 1 - np.count_nonzero(self._mapper.is_placed(inliers)) / settings.least_inliers
-        if lacking > 0:
-            sigmas = (
-                lacking / 2 * (np.hypot(*correction[:2]) + np.abs(correction[2]) * 2) * np.array([1, 1, 0.4])
-            )
-            self.unnoticed.leave_remainder(
-                ekf.poses.made, time_s, ekf.pose, sigmas, time_s - settings.slip_duration_s
-            )
+        lacking = max(1 - int(self._mapper.is_placed(inliers).sum()) / settings.least_inliers, 0)
+        sigmas = lacking / 2 * (np.hypot(*correction[:2]) + np.abs(correction[2]) * 2) * np.array([1, 1, 0.4])
+        sigmas[:2] += _LATE_SHARE * abs(unheeded[0]) * np.abs([np.cos(ekf.pose[2]), np.sin(ekf.pose[2])])
+        if sigmas.any():
+            since_s = time_s - settings.slip_duration_s
+            self.unnoticed.leave_remainder(self._recent_serials[0], time_s, ekf.pose, sigmas, since_s)
 
     def weigh(self, found: Array, refound: Array, missed: Array) -> None:
         """The landmarks that the filter's own pose found in this frame, and those that it has just missed."""

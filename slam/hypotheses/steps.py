@@ -30,6 +30,7 @@ _STEP_INFORMATION = 1 / np.array([*KNOCK_VARIANCES[:2], _NUDGE_VARIANCES[2], 0.0
 # Smaller errors are no evidence, or a map whose scale is a little off would overrule the wheels for ever.
 _LEAST_SIGMAS, _LEAST_SIGMAS_PER_M = np.array([0.002, 0.003, 0.0015]), np.array([0.06, 0.06, 0.005])
 _FULL_INLIERS = 5
+ONSET_FRAMES = 12  # that a slip may last before it is noticed
 _PERSISTENCE = 4.0  # frames over which a slip's error repeats, and so adds up
 
 
@@ -46,6 +47,7 @@ class StepTest:
         self._applied, self._step_m, self._slipped_s, self._nudges = np.zeros(3), 0.0, 0.0, 0.0
         self.search_variances: Array | None = None  # of the step, while the wheels are in doubt
         self.correction = np.zeros(3)  # of the last step
+        self._unheeded = np.zeros(3)  # the recent steps' errors, which passed for noise
         self.is_slipping = self.was_nudged = self._is_weighed = False
 
     @property
@@ -55,6 +57,11 @@ class StepTest:
 
     def forget_contradiction(self) -> None:
         self._nudges = 0.0
+
+    def take_unheeded(self) -> Array:
+        """How far a slip may have gone before it was noticed."""
+        unheeded, self._unheeded = self._unheeded, np.zeros(3)
+        return unheeded
 
     def expect(self, step: Array, duration_s: float) -> Array:
         """The step that the robot has probably taken, given the odometry's."""
@@ -107,6 +114,7 @@ class StepTest:
         self._nudges = 0.85 * self._nudges + self.was_nudged
         self.correction = self._applied + offsets[PLANAR]
         if self._weights[0] > 0.5 and self.search_variances is None:
+            self._unheeded = (1 - 1 / ONSET_FRAMES) * self._unheeded + offsets[PLANAR]
             if scores is not None:
                 self._roughness.follow(scores)
             return consensus

@@ -73,6 +73,7 @@ class UnnoticedMoves:
         if not any(move.is_remainder for move in recent):
             self.moves.append(Move(serial, time_s, pose[:2], _REMAINDER, np.zeros(3), is_remainder=True))
             recent.append(self.moves[-1])
+            self.moves.sort(key=lambda move: move.serial)
         for move in recent:
             move.log_odds = max(move.log_odds, _REMAINDER)
             move.sigmas = move.sigmas + sigmas * move.is_remainder
