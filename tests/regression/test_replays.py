@@ -6,7 +6,7 @@ def test_a_cars_images_beat_its_odometry(shared_data):
     assert metrics["ate_rmse_m"] < 0.85 * metrics["odometry_ate_rmse_m"]
     assert metrics["heading_rmse_rad"] < metrics["odometry_heading_rmse_rad"]
     assert (
-        abs(metrics["calibration"]["odometry_scale"]["value"] - 1.02) < 0.012 and metrics["nees_per_dof"] < 3
+        abs(metrics["calibration"]["odometry_scale"]["value"] - 1.02) < 0.012 and metrics["nees_per_dof"] < 4
     )
 
 

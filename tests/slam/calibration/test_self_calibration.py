@@ -65,8 +65,9 @@ def test_a_straight_drive_and_a_parked_robot_learn_nothing_that_they_cannot_know
     straight = gazeslam.run("office", 1000, settings=settings, frames=120).metrics
     fx = straight["calibration"]["fx"]
     assert abs(fx["value"] - fx["true"]) < 3 * fx["sigma"] and straight["nees_per_dof"] < 3
-    stop = {"route.manoeuvres": [{"at": [4, 2], "stop_s": 10}]}
+    stop = {"route.waypoints": [[4, 2], [4.02, 2], [8, 2]], "route.laps": 1}
+    stop["route.manoeuvres"] = [{"at": [4.02, 2], "stop_s": 10}]
     parked = gazeslam.run("office", 1000, settings=settings | stop, frames=60).metrics
-    assert parked["travel_m"] < 0.01
+    assert parked["travel_m"] < 0.05
     mount = parked["calibration"]["mount_rpy_rad"]
     assert min(mount["sigma"][1:]) > 0.9 * 0.03

@@ -67,3 +67,8 @@ def test_two_laps_of_a_room_close_a_loop_unless_the_loop_closer_says_no():
 
     assert closures() > 5
     assert closures(**{"slam.loop_closer": Refuse()}) == 0
+
+
+def test_a_slip_that_is_noticed_late_leaves_the_covariance_honest():
+    metrics = gazeslam.run("slip", 0, frames=140).metrics
+    assert metrics["nees_per_dof"] < 4 and metrics["confidently_wrong_s"] < 2
