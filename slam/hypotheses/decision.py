@@ -233,7 +233,11 @@ class PoseHypotheses:
         explained = [each for each in explained if each[1] >= least]
         if not explained:
             return False
-        place, _, move, is_news = max(explained, key=lambda each: each[1] + self._evidence(each[0]))
+        # A look-alike, such as the next tile of a floor, can fit any number of landmarks.
+        enough = self._settings.inliers_when_lost * self._settings.inlier_log_odds
+        place, _, move, is_news = max(
+            explained, key=lambda each: each[1] + min(self._evidence(each[0]), enough)
+        )
         return is_news and self._move_to(view, place, move.serial if move else None)
 
     def _explain(self, place: Place, moves: list[Move]) -> tuple[float, Move | None, bool]:

@@ -72,3 +72,7 @@ def test_two_laps_of_a_room_close_a_loop_unless_the_loop_closer_says_no():
 def test_a_slip_that_is_noticed_late_leaves_the_covariance_honest():
     metrics = gazeslam.run("slip", 0, frames=140).metrics
     assert metrics["nees_per_dof"] < 4 and metrics["confidently_wrong_s"] < 2
+
+
+def test_the_next_tile_of_a_floor_is_not_taken_for_the_place():
+    assert gazeslam.run("clutter", 206, frames=700).metrics["ate_max_m"] < 0.1
