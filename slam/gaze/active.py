@@ -44,7 +44,7 @@ class ActiveGaze:
         self._last = view.time_s, yaw_rad
         if view.estimate.lost:  # once found, it stays on what was recognised
             self._look_around = self._look_around or LookAround()
-            self._target_rad, self._tilt_rad = yaw_rad + head.pan_rad, self._usual_tilt_rad
+            self._target_rad, self._tilt_rad = yaw_rad + head.pan_rad, self._lost_tilt_rad
             return HeadAngles(self._look_around.pan_rad(view), self._tilt_rad)
         self._look_around = None
         is_rich = len(view.estimate.matches) >= 0.8 * view.sightings_per_frame
@@ -60,6 +60,11 @@ class ActiveGaze:
         elif abs(step_rad[0]) > 2 * reach_rad:  # a view is not judged before tracks have had time to begin
             self._planned_s = view.time_s
         return HeadAngles(head.pan_rad - turn_rad + step_rad[0], head.tilt_rad + step_rad[1])
+
+    @property
+    def _lost_tilt_rad(self) -> float:
+        """As the map was seen, but with walls in view, since the floor alone proves no place."""
+        return max(self._usual_tilt_rad, min(_REST_RAD, float(self._tilts_rad[-1])))
 
     def _plan(self, view: GazeView) -> tuple[float, float]:
         pose, limit_rad = view.frame.odometry_pose, view.head_limits.tilt_limit_rad

@@ -28,6 +28,7 @@ from gazeslam.slam.tracking.protocol import View
 
 _PICTURE_LOG_ODDS = {"unknown": 0.0, "same": -2.0, "cut": 4.5, "shifted": 5.0}
 _LATE_SHARE = 2.0  # what landmarks show of an unheeded slip is less than they have absorbed
+_HALF_A_TILE_M, _ABOVE_FLOOR_M = 0.15, 0.1
 _PERIOD_FRAMES, _ANCHORED_FOR_M = 30, 1.5
 # A recognised place gives a loose fix, so that the landmarks' own sightings are not counted twice.
 _FIX_FLOOR = np.diag([0.03, 0.03, 0.01]) ** 2
@@ -261,6 +262,10 @@ class PoseHypotheses:
     def _move_to(self, view: View, place: Place, since: int | None) -> bool:
         """By bending the path, or by taking along what was mapped `since` a move."""
         ekf, key_frame, rows = self._ekf, self._key_frame(place), place.inliers
+        heights_m = ekf.positions_world_m(rows)[:, 2] - ekf.world_from_body[2, 3] - place.rise_m
+        is_far = np.hypot(*(place.pose - ekf.pose)[:2]) > _HALF_A_TILE_M
+        if is_far and np.count_nonzero(heights_m > _ABOVE_FLOOR_M) < self._settings.inliers_off_floor:
+            return False
         if self._closer and 2 * ask(self._closer, self._proposals(view, place)).sum() <= len(rows):
             return False
         self.last_offset = between(ekf.pose, place.pose)

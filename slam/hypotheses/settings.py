@@ -24,6 +24,8 @@ class HypothesisSettings(Settings):
     """To move the pose. After a knock one fewer will do."""
     inliers_when_lost: int = Field(12, ge=4)
     """To prove a place with no help from the odometry; fewer in a small map."""
+    inliers_off_floor: int = Field(2, ge=0)
+    """To move the pose far. A floor's pattern repeats all over a building."""
     roughness_rate: float = Field(0.05, ge=0, le=1)
     """How fast the ride's noise follows the residuals. Zero keeps that of a smooth floor."""
     drift_per_tilt: float = Field(0.35, ge=0)

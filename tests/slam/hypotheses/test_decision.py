@@ -76,3 +76,7 @@ def test_a_slip_that_is_noticed_late_leaves_the_covariance_honest():
 
 def test_the_next_tile_of_a_floor_is_not_taken_for_the_place():
     assert gazeslam.run("clutter", 206, frames=700).metrics["ate_max_m"] < 0.1
+
+
+def test_a_place_that_only_the_floor_vouches_for_is_refused():
+    assert gazeslam.run("gauntlet", 215, frames=350).metrics["confidently_wrong_s"] == 0
