@@ -7,6 +7,7 @@ from matplotlib.ticker import NullLocator
 import gazeslam
 from gazeslam.drawing.colours import SERIES, TRUTH
 from gazeslam.drawing.style import add_legend, new_figure, save_figure
+from gazeslam.experiments.comparison import MIN_SEEDS
 
 BASE = Case("office", {"route.laps": 1})
 GAINS = ["active gaze over the best fixed camera", "attention over corners", "attention over random regions"]
@@ -56,8 +57,9 @@ def draw_map(rows, path):
         gains.yaxis.set_minor_locator(NullLocator())
         failures.set(ylabel="failed (%)", ylim=(0, max(failures.get_ylim()[1], 20)))
         seeds = len(rows[0][3].group.runs)
+        intervals = ", 95% intervals" if seeds >= MIN_SEEDS else ""
         figure.suptitle(
-            f"A lap of office, medians of {seeds} seeds, 95% intervals. Open bars: the control's failures.",
+            f"A lap of office, medians of {seeds} seeds{intervals}. Open bars: the control's failures.",
             fontsize="medium",
         )
         add_legend(figure, panels[0])

@@ -123,7 +123,7 @@ class PoseHypotheses:
             self.suspect_carry(time_s, log_odds + settings.carry_log_odds)
 
     def doubt_correction(self, time_s: float, correction: Array, unheeded: Array, inliers: Array) -> None:
-        """A step was put right. Much of that may be wrong if few landmarks are well placed, or if it is late."""
+        """A step was put right. Much of that may be wrong if it is late, or rests on few good landmarks."""
         settings, ekf = self._settings, self._ekf
         lacking = max(1 - int(self._mapper.is_placed(inliers).sum()) / settings.least_inliers, 0)
         sigmas = lacking / 2 * (np.hypot(*correction[:2]) + np.abs(correction[2]) * 2) * np.array([1, 1, 0.4])
