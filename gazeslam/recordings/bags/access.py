@@ -22,6 +22,9 @@ Message = Any  # rosbags makes its message classes at run time
 
 # The joints of a simulated head. tf carries the same angles, but not to the last digit.
 HEAD_JOINTS = ["gazeslam_head_pan", "gazeslam_head_tilt"]
+# tf2 takes a stamp of zero to mean "the latest", so a written bag has this stamp for time zero. Shifting
+# every stamp instead would put another system's poses on a different clock from the run's truth.
+FIRST_STAMP_NS = 1
 _TF_KINDS = ("tf2_msgs/msg/TFMessage", "tf/msg/tfMessage")
 _STANDARD_PACKAGES = ("sensor_msgs", "nav_msgs", "geometry_msgs")
 _PART_PAUSE_NS = 5 * 10**9
@@ -34,7 +37,8 @@ def need_rosbags() -> None:
 
 def stamp_s(message: Message) -> float:
     """When the sensor took the reading, which is not when the bag received it."""
-    return (message.header.stamp.sec * 10**9 + message.header.stamp.nanosec) / 10**9
+    stamp_ns = message.header.stamp.sec * 10**9 + message.header.stamp.nanosec
+    return 0.0 if stamp_ns == FIRST_STAMP_NS else stamp_ns / 10**9
 
 
 def pose_row(message: Message) -> list[float]:

@@ -10,7 +10,7 @@ from gazeslam.base.errors import GazeslamError, InputError
 from gazeslam.base.files import write_text, writing
 from gazeslam.base.settings import Settings
 from gazeslam.formats.trajectory import Trajectory
-from gazeslam.recordings.bags.access import HEAD_JOINTS, Message, need_rosbags
+from gazeslam.recordings.bags.access import FIRST_STAMP_NS, HEAD_JOINTS, Message, need_rosbags
 from gazeslam.recordings.settings import SETTINGS_FILE, settings_to_record
 from gazeslam.scenarios.loader import dump_toml
 from gazeslam.sim.sensors.extras import NO_EXTRAS, Extras, Scan
@@ -49,6 +49,7 @@ class BagWriter:
             raise InputError(
                 f"the frame at {frame.time_s} s is outside ROS's clock, which runs from 0 to 2^31 s"
             )
+        time_ns = max(time_ns, FIRST_STAMP_NS)
         stamp = self._make("builtin_interfaces/Time", *divmod(time_ns, 10**9))
         world, body, camera = (
             self._make("std_msgs/Header", stamp, name) for name in (_WORLD, _BODY, _CAMERA)
@@ -68,6 +69,8 @@ class BagWriter:
         if true_pose is not None:
             messages["/ground_truth"] = self._make("geometry_msgs/PoseStamped", world, self._pose(true_pose))
         if extras.depth_m is not None:
+            # REP 118 asks for a calibration beside a depth image. This one has the colour image's pixels.
+            messages["/camera/depth/camera_info"] = messages["/camera/camera_info"]
             messages["/camera/depth/image_raw"] = self._image(extras.depth_m.astype("<f4"), camera)
         if extras.scan:
             messages["/scan"] = self._scan(extras.scan, frame, self._make("std_msgs/Header", stamp, _LASER))

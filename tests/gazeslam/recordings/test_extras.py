@@ -30,18 +30,24 @@ def test_depth_and_scans_are_recorded_and_change_nothing_that_the_robot_does(tmp
     assert depth[36, 48] / 5000 == pytest.approx(4.94, abs=0.002) and scans.shape == (5, 361)
     np.testing.assert_allclose(scans[0, 1::90], [4.94, 2.94, 0.94, 1.94], atol=0.04)
     with highlevel.AnyReader([tmp_path / "a/bag"]) as bag:
-        first = {
-            c.topic: bag.deserialize(data, c.msgtype) for c, time_ns, data in bag.messages() if not time_ns
-        }
+        first = {c.topic: bag.deserialize(data, c.msgtype) for c, _, data in bag.messages(stop=10**6)}
+        assert bag.start_time == 1
+    headers = [
+        part.header for message in first.values() for part in getattr(message, "transforms", [message])
+    ]
+    assert {(header.stamp.sec, header.stamp.nanosec) for header in headers} == {(0, 1)}
+    depth_info = first["/camera/depth/camera_info"]
+    assert depth_info.header == first["/camera/depth/image_raw"].header
+    np.testing.assert_array_equal(depth_info.k, result.settings.camera.matrix.ravel())
     np.testing.assert_allclose(
         first["/camera/depth/image_raw"].data.view("<f4"), depth.ravel() / 5000, atol=2e-4
     )
     np.testing.assert_allclose(first["/scan"].ranges, scans[0, 1:], atol=1e-4)
     assert first["/scan"].header.frame_id in {link.child_frame_id for link in first["/tf"].transforms}
-    assert [gazeslam.replay(tmp_path / "a" / kind).metrics["frames"] for kind in ("recording", "bag")] == [
-        5,
-        5,
-    ]
+    for kind in ("recording", "bag"):
+        replayed = gazeslam.replay(tmp_path / "a" / kind).paths
+        np.testing.assert_array_equal(replayed.times_s, result.paths.times_s)
+        np.testing.assert_array_equal(replayed.estimate, result.paths.estimate)
     assert {"recording/scan.csv", "recording/depth/000004.png"} <= written_files(tmp_path / "a").keys()
     with pytest.raises(InputError, match="give --record or --bag"):
         gazeslam.run("room", **options, depth=True)
