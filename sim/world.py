@@ -38,9 +38,7 @@ class World:
         self._world_from_obstacles[:, 2, 3] = _OUT_OF_SIGHT_M
         parts = [Part(0, obstacle_mesh(obstacle, palette, seed)) for obstacle in self._obstacles]
         parts += self.crowd.parts if self.crowd else []
-        self.scene = Scene(
-            shell_mesh(plan, palette, seed), furniture_mesh(plan, palette, seed), parts, _occluders(plan)
-        )
+        self.scene = Scene(shell_mesh(plan, palette, seed), furniture_mesh(plan, palette, seed), parts, None)
         self._pose_parts()
         self._lamps_xy_m = _lamps_xy_m(plan)
         self._shade = shade_evenly if settings.world.scene else shade_corners
@@ -100,14 +98,6 @@ class World:
         if self.crowd_is_due_s:
             movers[0][:, 2, 3] = _OUT_OF_SIGHT_M
         self.scene.pose_parts(np.concatenate([self._world_from_obstacles, *movers]))
-
-
-def _occluders(plan: FloorPlan) -> Array | None:
-    if plan.layout.world.scene:
-        return None
-    if plan.layout.world.map:
-        return np.array([(face.start, face.end) for face in plan.rooms.faces])
-    return np.concatenate([plan.walls, plan.walls[:, ::-1]])
 
 
 def _lamps_xy_m(plan: FloorPlan) -> Array:

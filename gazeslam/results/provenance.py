@@ -10,7 +10,7 @@ from pathlib import Path
 import gazeslam
 
 _PACKAGES = ("gazeslam", *(f"gazeslam.{name}" for name in ("base", "attention", "slam", "sim", "scenarios")))
-_LIBRARIES = ("numpy", "scipy", "numba", "opencv-python-headless", "pybullet", "moderngl")
+_LIBRARIES = ("numpy", "scipy", "numba", "opencv-python-headless", "pybullet")
 
 
 @cache

@@ -95,10 +95,7 @@ def _timed(*command: object) -> tuple[float, str]:
 
 
 def _cold_run_ms(scratch: str, options: list[object]) -> float:
-    """With empty caches for numba, Mesa's shaders and Matplotlib's fonts."""
-    caches = {
-        name: str(Path(scratch, name))
-        for name in ("NUMBA_CACHE_DIR", "MESA_SHADER_CACHE_DIR", "MPLCONFIGDIR")
-    }
+    """With empty caches for numba and Matplotlib's fonts."""
+    caches = {name: str(Path(scratch, name)) for name in ("NUMBA_CACHE_DIR", "MPLCONFIGDIR")}
     with mock.patch.dict(os.environ, caches):
         return _timed(sys.executable, "-m", "gazeslam", "run", "office", *options)[0]

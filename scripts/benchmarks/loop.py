@@ -3,6 +3,7 @@
 The stacks only render, detect and filter. Our time also includes physics, matching and gaze.
 """
 
+import ctypes.util
 import importlib.util
 import itertools
 import json
@@ -54,7 +55,8 @@ def _measure(width: int, height: int, cores: int) -> dict[str, float]:
     """Mean ms per frame of our whole run, and of each stock part at its best number of threads."""
     if hasattr(os, "sched_setaffinity"):
         os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[:cores])
-    os.environ.update(OPENBLAS_NUM_THREADS=str(cores), LP_NUM_THREADS=str(cores if cores > 1 else 0))
+    os.environ["OPENBLAS_NUM_THREADS"] = str(cores)
+    os.environ["LP_NUM_THREADS"] = str(cores if cores > 1 else 0)  # Mesa's, for the peer's EGL plugin
     import cv2
     from threadpoolctl import threadpool_limits
 
@@ -85,7 +87,7 @@ def _measure(width: int, height: int, cores: int) -> dict[str, float]:
         for _ in range(ROUNDS)
     ]
     ms = {name: statistics.median(each[name] for each in rounds) for name in rounds[0]}
-    if plugin := importlib.util.find_spec("eglRenderer"):
+    if ctypes.util.find_library("EGL") and (plugin := importlib.util.find_spec("eglRenderer")):
         ms["egl"] = _camera_image_ms(simulator, poses, plugin.origin)
     return ms
 

@@ -24,7 +24,7 @@ def rows() -> Iterable[Row]:
         case = f"{name}, {width}x{height}"
         with Simulator(scenario) as simulator, closing(open_renderer("pybullet", simulator.scene)) as tiny:
             ours, peer = median_ms(_tour(simulator, simulator.renderer), _tour(simulator, tiny), seconds=3)
-            yield Row("Render a frame", case, ours, "PyBullet TinyRenderer", peer, simulator.renderer_driver)
+            yield Row("Render a frame", case, ours, "PyBullet TinyRenderer", peer)
             yield Row(
                 "Simulate a frame", case, _step_ms(simulator), note="physics, rendering, blur and noise"
             )

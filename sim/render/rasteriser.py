@@ -1,7 +1,7 @@
 """The triangle at each pixel, in a scene of any shape.
 
-In a dense scene most triangles are hidden or fall between pixel centres, and OpenGL would pay for them all.
-Here clusters are drawn from near to far, and a hidden one is passed over whole.
+In a dense scene most triangles are hidden or fall between pixel centres.
+So clusters are drawn from near to far, and a hidden one is passed over whole.
 """
 
 import math

@@ -1,4 +1,4 @@
-"""PyBullet's own renderer. It needs no system library, but is slow, unfiltered and lit more simply."""
+"""PyBullet's own renderer. It is slow, unfiltered and lit more simply."""
 
 import math
 import tempfile

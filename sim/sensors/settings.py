@@ -11,8 +11,8 @@ from gazeslam.slam.base.lens import LensCamera
 class SimulatedCamera(LensCamera):
     """The camera as the robot believes it to be, and the ways in which the simulated one falls short."""
 
-    renderer: Literal["auto", "gl", "pybullet"] = "auto"
-    """auto takes OpenGL where there is one, else PyBullet's own, which is much slower."""
+    renderer: Literal["fast", "pybullet"] = "fast"
+    """pybullet is PyBullet's own, which is much slower and plainer."""
     rate_hz: float = Field(10.0, ge=1, le=120)
     noise_sigma_grey: float = Field(2.0, ge=0, le=50)
     """In each colour channel, of 255."""
@@ -56,6 +56,12 @@ class SimulatedCamera(LensCamera):
         if "time_offset_sigma_s" not in self.model_fields_set:
             values.pop("time_offset_sigma_s", None)
         return values
+
+    @field_validator("renderer", mode="before")
+    @classmethod
+    def _migrate_renderer(cls, name: object) -> object:
+        """Up to release 0.3.0, both of these names chose the fast renderer."""
+        return "fast" if name in ("auto", "gl") else name
 
     @field_validator("distortion")
     @classmethod

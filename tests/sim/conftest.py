@@ -28,18 +28,6 @@ def simulate(small_room):
         )
 
 
-@pytest.fixture(scope="session")
-def needs_gl():
-    from gazeslam.sim.render.opengl import open_gl
-
-    try:
-        open_gl().close()
-    except Exception as error:
-        pytest.skip(f"OpenGL 3.3 is missing: {error}")
-
-
-@pytest.fixture(params=["gl", "pybullet"])
+@pytest.fixture(params=["fast", "pybullet"])
 def renderer_name(request):
-    if request.param == "gl":
-        request.getfixturevalue("needs_gl")
     return request.param

@@ -73,7 +73,7 @@ def test_a_listed_knock_ends_at_the_wall(simulate):
     assert simulator.truth.pose[:2] == pytest.approx((1.5, 0.26), abs=0.012)
 
 
-def test_people_come_in_unseen_and_are_then_met(simulate, needs_gl):
+def test_people_come_in_unseen_and_are_then_met(simulate):
     simulator, seen_s = simulate(LOOP | {"mishaps": {"count": 1, "kinds": ["people"]}}), []
     while len(seen_s) < 3 and (frame := simulator.step(Command())):
         seen_s += [frame.time_s] * bool(simulator.mover_ids().any())

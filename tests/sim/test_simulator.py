@@ -184,7 +184,7 @@ import logging, sys
 logging.disable()
 from gazeslam.scenarios.loader import load_scenario
 scenario = load_scenario("apartment")
-assert not {"pybullet", "moderngl", "numba", "cv2"} & set(sys.modules)
+assert not {"pybullet", "numba", "cv2"} & set(sys.modules)
 from gazeslam.sim.simulator import Simulator
 Simulator(scenario, images=False).close()
 """

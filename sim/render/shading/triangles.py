@@ -39,19 +39,19 @@ def set_up(
     clip_from_world: Array,
     width: int,
     height: int,
-    vertices: Array,
     planes: Array,
     labels: Array,
 ) -> None:
-    """Fills `vertices` with clip coordinates for OpenGL, and the tables."""
+    """Fills the tables `planes` and `labels`, with a row for each of `triangles`."""
     m = clip_from_world
+    vertices = np.empty((3, 4), np.float32)  # one triangle's corners, in clip coordinates
     for row in range(len(triangles)):
         quad, half, number = triangles[row] >> 1, triangles[row] & 1, row + 1
         for k in range(3):
             corner = k + half * (k > 0)
             x, y, z = corners_m[quad, corner, 0], corners_m[quad, corner, 1], corners_m[quad, corner, 2]
             for axis in range(4):
-                vertices[row, k, axis] = m[axis, 0] * x + m[axis, 1] * y + m[axis, 2] * z + m[axis, 3]
+                vertices[k, axis] = m[axis, 0] * x + m[axis, 1] * y + m[axis, 2] * z + m[axis, 3]
             # Until they become planes, the rows hold the values at the three corners.
             planes[number, NEARNESS, k] = 1
             for i in range(2):
@@ -65,7 +65,7 @@ def set_up(
                 min(min(a, b), c),
                 max(max(a, b), c),
             )
-        _make_planes(vertices, row, width, height, planes)
+        _make_planes(vertices, number, width, height, planes)
         labels[number, QUAD], labels[number, IS_OUTLINED] = (
             quad,
             outline[quad, 0, 0] != 0.5 or outline[quad, 2, 0] != 0.5,
@@ -75,27 +75,19 @@ def set_up(
 
 
 @compiled
-def _make_planes(vertices: Array, row: int, width: int, height: int, planes: Array) -> None:
+def _make_planes(vertices: Array, number: int, width: int, height: int, planes: Array) -> None:
     """By the inverse of the matrix of the corners' homogeneous coordinates, which needs no clipping."""
-    ax, ay, aw = (
-        np.float64(vertices[row, 0, 0]),
-        np.float64(vertices[row, 0, 1]),
-        np.float64(vertices[row, 0, 3]),
-    )
-    bx, by, bw = (
-        np.float64(vertices[row, 1, 0]),
-        np.float64(vertices[row, 1, 1]),
-        np.float64(vertices[row, 1, 3]),
-    )
-    cx, cy, cw = vertices[row, 2, 0], vertices[row, 2, 1], vertices[row, 2, 3]
+    ax, ay, aw = np.float64(vertices[0, 0]), np.float64(vertices[0, 1]), np.float64(vertices[0, 3])
+    bx, by, bw = np.float64(vertices[1, 0]), np.float64(vertices[1, 1]), np.float64(vertices[1, 3])
+    cx, cy, cw = vertices[2, 0], vertices[2, 1], vertices[2, 3]
     x0, y0, k0 = by * cw - bw * cy, bw * cx - bx * cw, bx * cy - by * cx
     x1, y1, k1 = cy * aw - cw * ay, cw * ax - cx * aw, cx * ay - cy * ax
     x2, y2, k2 = ay * bw - aw * by, aw * bx - ax * bw, ax * by - ay * bx
     volume = ax * x0 + ay * y0 + aw * k0
     scale = volume / (volume * volume + 1e-26)
     for i in range(LEAST_LIGHT):
-        a, b, c = table_row(planes, row + 1, i)
+        a, b, c = table_row(planes, number, i)
         per_x, per_y = (a * x0 + b * x1 + c * x2) * scale, (a * y0 + b * y1 + c * y2) * scale
         middle = (a * k0 + b * k1 + c * k2) * scale
-        planes[row + 1, i, 0], planes[row + 1, i, 1] = 2 * per_x / width, 2 * per_y / height
-        planes[row + 1, i, 2] = middle - per_x * (1 - 1 / width) - per_y * (1 - 1 / height)
+        planes[number, i, 0], planes[number, i, 1] = 2 * per_x / width, 2 * per_y / height
+        planes[number, i, 2] = middle - per_x * (1 - 1 / width) - per_y * (1 - 1 / height)

@@ -27,7 +27,7 @@ def test_counting(boxes, mover, due_found_false):
     assert (counts["due"], counts["found"], counts["false"]) == due_found_false
 
 
-@pytest.mark.parametrize("renderer", ["auto", "pybullet"])
+@pytest.mark.parametrize("renderer", ["fast", "pybullet"])
 def test_a_person_on_the_edge_of_the_image_is_half_visible(renderer):
     settings = {"movers.people": 0, "camera.renderer": renderer, "world.furnishing": 0, "camera.height": 320}
     with Simulator(load_scenario("follow", settings)) as simulator:

@@ -136,6 +136,6 @@ def test_scoring_and_replay_need_no_simulator(tmp_path):
     code = (
         f"import sys, gazeslam; gazeslam.score({str(path)!r}, {str(path)!r});"
         "assert not {'scipy', 'numba', 'cv2', 'evo'} & set(sys.modules);"
-        "gazeslam.replay; assert not {'pybullet', 'moderngl'} & set(sys.modules)"
+        "gazeslam.replay; assert 'pybullet' not in sys.modules"
     )
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0

@@ -1,12 +1,12 @@
-import logging
+import re
+import subprocess
+import sys
 from contextlib import closing
 
 import numpy as np
 import pytest
 
-from gazeslam.base.errors import GazeslamError
 from gazeslam.sim.render import choice
-from gazeslam.sim.render.culling import Culler
 from gazeslam.sim.render.rasteriser import rasterise
 from gazeslam.sim.render.view import Lens
 from gazeslam.sim.scene.mesh import Material, Mesh, MeshBuilder
@@ -27,7 +27,7 @@ def open_on_black_wall(name, panels):
     wall.panel((-0.01, 0, 0), 40, 40, BLACK)
     for panel in panels:
         contents.panel(*panel)
-    scene = Scene(wall.finish(), contents.finish(), [], np.zeros((0, 2, 2)))
+    scene = Scene(wall.finish(), contents.finish(), [], None)
     renderer = choice.open_renderer(name, scene)
     renderer.relight(
         np.array([m.tint for m in scene.materials], np.float32)[scene.material_ids, None].repeat(4, 1)
@@ -67,45 +67,14 @@ def test_red_spots_in_a_texture_appear_at_their_predicted_pixels(renderer_name, 
         np.testing.assert_allclose(centroid(frame, predicted), predicted, atol=0.06)
 
 
-@pytest.mark.usefixtures("needs_gl")
-def test_gl_places_the_edges_of_shapes_to_a_fraction_of_a_pixel():
+def test_the_fast_renderer_places_the_edges_of_shapes_to_a_fraction_of_a_pixel():
     centre = (0, 0.2, 1.0)
-    with open_on_black_wall("gl", [(centre, 0.2, 0.2, Material())]) as renderer:
+    with open_on_black_wall("fast", [(centre, 0.2, 0.2, Material())]) as renderer:
         for y_m in np.linspace(0, 0.02, 9):  # one pixel
             predicted = pixel_of(centre, view(y_m))
             np.testing.assert_allclose(
                 centroid(renderer.render(LENS, view(y_m)), predicted), predicted, atol=0.05
             )
-
-
-@pytest.mark.usefixtures("needs_gl")
-def test_culling_by_walls_removes_work_but_nothing_that_can_be_seen(simulate):
-    simulator = simulate(
-        {
-            "world.walls": [[[0, 0], [16, 0], [16, 5], [0, 5], [0, 0]], [[6, 0], [6, 5]]],
-            "world.doorways": [[6, 2]],
-        }
-    )
-    scene, renderer, lens = simulator.scene, simulator.renderer, simulator.lens
-    renderer._culler = Culler(scene)  # as on a GPU
-    random, walls, counts = np.random.default_rng(0), scene.occluders, np.zeros(2)
-    for x_m, y_m, yaw_rad, tilt_rad in random.uniform((1, 1, -1, -0.6), (5.5, 4, 1, 0.6), (20, 4)):
-        camera = lift(np.array([x_m, y_m, yaw_rad])) @ CAMERA.body_from_camera(HeadAngles(0, tilt_rad))
-        images, clip_from_world = [], lens.clip_from_camera() @ invert(camera)
-        for index, scene.occluders in enumerate((walls, walls[:0])):
-            images.append(renderer.render(lens, camera))
-            counts[index] += len(renderer._culler.visible_triangles(clip_from_world, camera[:3, 3].copy()))
-        np.testing.assert_array_equal(*images)
-    assert counts[0] < 0.8 * counts[1]
-
-
-@pytest.mark.usefixtures("needs_gl")
-def test_opengl_and_the_compiled_rasteriser_give_the_same_picture(simulate):
-    simulator, images = simulate({"movers.people": 2}), []
-    for culler in (None, Culler(simulator.scene)):
-        simulator.renderer._culler = culler
-        images.append(simulator.renderer.render(simulator.lens, simulator.truth.world_from_camera))
-    assert images[0].std() > 20 and (abs(images[0] - images[1].astype(int)) > 3).mean() < 0.005
 
 
 def test_two_live_worlds_of_different_sizes_do_not_disturb_each_other(simulate, renderer_name):
@@ -122,10 +91,9 @@ def test_two_live_worlds_of_different_sizes_do_not_disturb_each_other(simulate, 
     np.testing.assert_array_equal(second.step(Command()).image, alone[1][1])
 
 
-@pytest.mark.usefixtures("needs_gl")
 def test_both_renderers_show_the_same_scene(simulate):
-    fast, slow = (simulate({"camera.renderer": name}) for name in ("gl", "pybullet"))
-    assert (fast.renderer_name, slow.renderer_name) == ("gl", "pybullet")
+    fast, slow = (simulate({"camera.renderer": name}) for name in ("fast", "pybullet"))
+    assert (fast.renderer_name, slow.renderer_name) == ("fast", "pybullet")
     assert fast.renderer_driver != slow.renderer_driver
     assert np.corrcoef(fast.first_frame().image.ravel(), slow.first_frame().image.ravel())[0, 1] > 0.85
 
@@ -142,17 +110,23 @@ def test_the_mover_mask_agrees_with_rays(simulate, renderer_name):
     assert np.count_nonzero(mask != simulator.mover_ids()) > 50
 
 
-def test_without_gl_auto_falls_back_and_says_once_what_to_install(simulate, monkeypatch, caplog):
-    def fail():
-        raise Exception("eglInitialize failed (0x3001)")
+@pytest.mark.parametrize("older_name", ["auto", "gl"])
+def test_the_older_names_of_the_fast_renderer_are_read_as_its_name(small_room, older_name):
+    assert small_room({"camera.renderer": older_name}).camera == small_room().camera
+    assert small_room().camera.renderer == "fast"
 
-    monkeypatch.setattr("gazeslam.sim.render.opengl.open_gl", fail)
-    choice._warn_once.cache_clear()
-    with caplog.at_level(logging.WARNING):
-        assert [simulate({"world.furnishing": 0}).renderer_name for _ in range(2)] == ["pybullet"] * 2
-    assert caplog.text.count("libegl1") == 1
-    with pytest.raises(GazeslamError, match="libegl1"):
-        simulate({"camera.renderer": "gl"})
+
+@pytest.mark.skipif(sys.platform != "linux", reason="reads the libraries' names as Linux gives them")
+def test_a_run_loads_no_graphics_library():
+    code = """
+import gazeslam, psutil
+for name in ("fast", "pybullet"):
+    gazeslam.run("room", frames=2, settings={"camera.renderer": name, "world.furnishing": 0})
+print(*(region.path for region in psutil.Process().memory_maps()), sep="\\n")
+"""
+    loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout
+    assert "pybullet" in loaded
+    assert not re.findall(r"lib(?:E?GL|OpenGL|OSMesa|glapi|gallium).*|.*_dri\.so", loaded)
 
 
 def soup(count, material, random):
@@ -174,7 +148,7 @@ def test_coloured_triangles_are_drawn_from_both_sides_where_rays_meet_them(rende
     met = (quads >= 0) & (depths_m > 0.1)
     expected, drawn = scene.colours[quads[met], 0], image[met]
     cosines = (expected * drawn).sum(1) / np.linalg.norm(expected, axis=1) / np.linalg.norm(drawn, axis=1)
-    assert met.mean() > 0.5 and (cosines > 0.998).mean() > (0.998 if renderer_name == "gl" else 0.95)
+    assert met.mean() > 0.5 and (cosines > 0.998).mean() > (0.998 if renderer_name == "fast" else 0.95)
 
 
 def test_only_triangles_that_win_a_pixel_are_shaded():

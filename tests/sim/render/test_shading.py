@@ -11,15 +11,13 @@ from gazeslam.sim.scene.scene import Scene
 from gazeslam.slam.base.camera import Camera, HeadAngles
 from gazeslam.slam.base.geometry import lift
 
-pytestmark = pytest.mark.usefixtures("needs_gl")
-
 
 def photograph_wall(material, lens, light=1.0):
     """A wall 4 m wide, seen squarely from 1 m."""
     wall = MeshBuilder()
     wall.panel((0, 0, 0.9), 4, 4, material)
-    scene = Scene(wall.finish(), MeshBuilder().finish(), [], np.zeros((0, 2, 2)))
-    with closing(open_renderer("gl", scene)) as renderer:
+    scene = Scene(wall.finish(), MeshBuilder().finish(), [], None)
+    with closing(open_renderer("fast", scene)) as renderer:
         renderer.relight(np.full((1, 4, 3), light, np.float32))
         return renderer.render(lens, lift(np.array([1, 0, np.pi])) @ Camera().body_from_camera(HeadAngles()))
 

@@ -62,7 +62,7 @@ def test_the_truth_knows_what_each_pixel_showed_under_every_flaw(simulate, rende
 @pytest.mark.parametrize(
     "rates", [((0, 0, 0), (3, 0, 0)), ((0, 0, 0), (0, 0, 6)), ((0.3, -1, 2), (-2, 0, 1))]
 )
-def test_blur_and_rolling_shutter_are_those_of_many_instants_averaged(simulate, needs_gl, rates):
+def test_blur_and_rolling_shutter_are_those_of_many_instants_averaged(simulate, rates):
     simulator, (turn, travel) = simulate(), np.array(rates, float)
     camera = SimulatedCamera(
         width=160,

@@ -1,7 +1,6 @@
-"""The fast renderer. It finds the triangle at each pixel, and compiled loops then shade each pixel once.
+"""The fast renderer. Compiled loops find the triangle at each pixel, and then shade each pixel once.
 
-A CPU's OpenGL reads textures several times more slowly than those loops do. They can also shade any
-place within a pixel, so a distorted picture is drawn directly rather than resampled.
+They can shade any place within a pixel, so a distorted picture is drawn directly rather than resampled.
 """
 
 from collections.abc import Callable
@@ -10,8 +9,6 @@ import cv2
 import numpy as np
 
 from gazeslam.base.jit import compiled
-from gazeslam.sim.render.culling import Culler
-from gazeslam.sim.render.opengl import HelpedGl, OwnGl
 from gazeslam.sim.render.rasteriser import rasterise
 from gazeslam.sim.render.shading.edges import smooth_edges
 from gazeslam.sim.render.shading.runs import scratch_for_changes
@@ -22,18 +19,17 @@ from gazeslam.sim.render.view import Lens
 from gazeslam.sim.scene.scene import Scene
 from gazeslam.slam.base.geometry import Array, invert
 
-_CPU_DRIVERS = ("llvmpipe", "softpipe")
 _PIXEL_CENTRES = np.zeros((2, 0), np.float32)  # as `shade` takes them
 
 
-class GlRenderer:
-    name = "gl"
+class FastRenderer:
+    """Draws filtered textures, smooth edges and baked light on the CPU, with no graphics library."""
 
-    def __init__(self, scene: Scene, gl: OwnGl | HelpedGl) -> None:
-        self._scene, self._gl, self.driver = scene, gl, gl.driver
-        # Without a GPU, or without walls to cull by, our own rasteriser takes a third of OpenGL's time.
-        is_emulated = any(name in self.driver for name in _CPU_DRIVERS)
-        self._culler = None if is_emulated or scene.occluders is None else Culler(scene)
+    name = "fast"
+    driver = "Numba"
+
+    def __init__(self, scene: Scene) -> None:
+        self._scene = scene
         mipmaps = Mipmaps(scene.materials)
         self._texels, self._texture_places = mipmaps.texels, mipmaps.places[scene.material_ids]
         self._light = np.zeros_like(scene.corners_m)
@@ -58,25 +54,18 @@ class GlRenderer:
         return np.append(np.uint8(0), movers).take(numbers)
 
     def close(self) -> None:
-        self._gl.close()
+        """It holds nothing but memory."""
 
     def _rasterise(self, lens: Lens, world_from_camera: Array) -> Array:
         """The number of the triangle at each pixel, in the tables that this fills. 0 is the background."""
         scene, size = self._scene, (lens.width, lens.height)
         clip_from_world = lens.clip_from_camera() @ invert(world_from_camera)
-        if self._culler:
-            triangles, numbers = (
-                self._culler.visible_triangles(clip_from_world, world_from_camera[:3, 3].copy()),
-                None,
-            )
-        else:
-            triangles, numbers, _ = rasterise(scene, lens, world_from_camera)
+        triangles, numbers, _ = rasterise(scene, lens, world_from_camera)
         if len(triangles) >= len(self._planes):
             self._planes, self._labels = empty_tables(2 * len(triangles))
-        vertices = np.empty((len(triangles), 3, 4), np.float32)
         surfaces = (scene.corners_m, scene.uv, self._light, scene.outline, self._texture_places)
-        set_up(triangles, *surfaces, clip_from_world, *size, vertices, self._planes, self._labels)
-        return self._gl.numbers(vertices, size) if numbers is None else numbers
+        set_up(triangles, *surfaces, clip_from_world, *size, self._planes, self._labels)
+        return numbers
 
     def _shade(self, numbers: Array, places: Array) -> Array:
         packed, changes = np.empty(numbers.size, np.uint32), scratch_for_changes(numbers.shape[1])
