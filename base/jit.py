@@ -2,18 +2,21 @@
 
 import gc
 import logging
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from functools import cache, cached_property
 from pkgutil import resolve_name
 from typing import Any, TypeVar, cast
 
-from numba.core import config, event, registry, types
+from numba import config, types
+from numba.core import event, registry
 
 from gazeslam.base.compilation import ahead
-from gazeslam.base.compilation.cache import SharedCache, stamp_of_imports
+from gazeslam.base.compilation.cache import SharedCache
+from gazeslam.base.compilation.interrupts import interrupts_deferred, unwrapped
 from gazeslam.base.compilation.pipelines import OPTIONS, EntryPipeline, InlinedFunction
 from gazeslam.base.compilation.signatures import describe_call, expected_calls
+from gazeslam.base.compilation.stamps import stamp_of_imports
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -21,7 +24,10 @@ _PATIENCE_S = 60.0  # with another process that is compiling the same function, 
 
 
 def compiled(function: Function) -> Function:
-    """Compile on first use, and keep the result on disk where a folder is writable."""
+    """Compile on first use, and keep the result on disk where a folder is writable.
+
+    The function must not return a named tuple to Python: numba crashes if Ctrl-C comes before it makes one.
+    """
     if config.DISABLE_JIT:
         return function
     # The cache watches the function's own file alone, so a change of what it imports must change the name.
@@ -33,10 +39,17 @@ class CompiledFunction(registry.CPUDispatcher):
     """A function as Python sees it. Of several processes that need it, one compiles it."""
 
     def __init__(self, function: Callable[..., Any]) -> None:
-        super().__init__(function, targetoptions=dict(OPTIONS), pipeline_class=EntryPipeline)
+        with interrupts_deferred():  # the first one starts LLVM
+            super().__init__(function, targetoptions=dict(OPTIONS), pipeline_class=EntryPipeline)
         self._cache: Any
-        with suppress(RuntimeError):  # no folder for the cache
+        with suppress(OSError):  # one that is typed at a prompt has no source file, and is not kept
             self._cache = SharedCache(function)
+
+    def __call__(self, *arguments: Any, **keywords: Any) -> Any:
+        try:
+            return super().__call__(*arguments, **keywords)
+        except SystemError as error:
+            raise unwrapped(error) from None
 
     def __reduce__(self) -> Any:
         """By name, as a plain function travels to a worker."""
@@ -52,8 +65,9 @@ class CompiledFunction(registry.CPUDispatcher):
         return types.Dispatcher(self._inlined)
 
     def compile(self, signature: Any) -> Any:
-        if not isinstance(self._cache, SharedCache):
-            return super().compile(signature)
+        """Numba calls this for each new set of argument types."""
+        if not (isinstance(self._cache, SharedCache) and self._cache.cache_path):
+            return self._compile_or_load(signature)
         # While another process compiles this function, there are others to do.
         other_work = ahead.compile_expected()
         with event.install_listener("numba:compile", _Sharing()):
@@ -61,13 +75,31 @@ class CompiledFunction(registry.CPUDispatcher):
                 if not next(other_work, None):
                     break
         with self._cache.claimed(_PATIENCE_S):
-            return super().compile(signature)
+            return self._compile_or_load(signature)
 
     def compile_unless_claimed(self, signature: Any) -> bool:
+        """False, at once, if another process is compiling it."""
         with self._cache.claimed(0) as is_ours:
             if is_ours:
-                super().compile(signature)
+                self._compile_or_load(signature)
         return is_ours
+
+    def _compile_or_load(self, signature: Any) -> Any:
+        with interrupts_deferred(), _garbage_collected_after():
+            return super().compile(signature)
+
+
+@contextmanager
+def _garbage_collected_after() -> Iterator[None]:
+    """Collections during compilation would add a tenth to its time."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.collect(0)  # now, since the finalisers of LLVM's objects would swallow a later Ctrl-C
+            gc.enable()
 
 
 class _Sharing(event.Listener):
@@ -84,20 +116,15 @@ class _Sharing(event.Listener):
         pass
 
 
-class _Compiling(event.Listener):
-    """Says why nothing seems to happen, and holds off the garbage collector, which would add a tenth."""
-
-    _was_collecting = False
+class _Announcing(event.Listener):
+    """Says why nothing seems to happen."""
 
     def on_start(self, start: event.Event) -> None:
         if isinstance(start.data["dispatcher"], CompiledFunction):
             _say_once()
-            self._was_collecting = gc.isenabled()
-            gc.disable()
 
-    def on_end(self, end: event.Event) -> None:
-        if isinstance(end.data["dispatcher"], CompiledFunction) and self._was_collecting:
-            gc.enable()
+    def on_end(self, _: event.Event) -> None:
+        pass
 
 
 @cache
@@ -105,4 +132,4 @@ def _say_once() -> None:
     logging.getLogger(__name__).warning("Compiling inner loops; this takes some seconds, once.")
 
 
-event.register("numba:compile", _Compiling())
+event.register("numba:compile", _Announcing())

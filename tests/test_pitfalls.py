@@ -58,7 +58,7 @@ def test_code_compiles_where_no_cache_can_be_written_and_says_so(tmp_path):
     places = dict.fromkeys(("HOME", "XDG_CACHE_HOME", "NUMBA_CACHE_DIR", "LOCALAPPDATA"), str(blocker))
     done = python(tmp_path / "kernel.py", **places)
     assert done.stdout == "42\n" and "Compiling" in done.stderr
-    assert not list(tmp_path.rglob("*.nbi"))
+    assert not list(tmp_path.rglob("*.nbc"))
 
 
 def test_turning_on_the_spot_gives_no_point_a_depth_and_loses_nothing(westward):

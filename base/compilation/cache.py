@@ -1,89 +1,124 @@
-"""Compiled code on disk, found by the content of its source, so that a user's environments share it."""
+"""Compiled code on disk, found by the content of its source, so that a user's environments share it.
+
+Numba's own cache trusts its files, and LLVM aborts on damaged code. Here each file begins with a digest.
+"""
 
 import hashlib
-import zlib
+import logging
+import shutil
+import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
-from functools import cache
-from itertools import starmap
-from numbers import Number
+from functools import cache, cached_property
 from pathlib import Path
-from types import ModuleType
 from typing import Any
 
-import llvmlite
 import locket
-import numba
-import numpy as np
-from numba.core import caching, config
-from numba.extending import is_jitted
+from numba import config
+from numba.core import caching, compiler, serialize
 from numba.misc.appdirs import user_cache_dir
 
+from gazeslam.base.compilation.signatures import describe_call
+from gazeslam.base.compilation.stamps import stamp_of_source
 
-@cache
-def _compiler_stamp() -> bytes:
-    pipelines = Path(__file__).with_name("pipelines.py").read_bytes()
-    settings = numba.__version__, llvmlite.__version__, np.__version__, config.OPT, config.BOUNDSCHECK
-    return hashlib.sha256(pipelines + repr(settings).encode()).digest()
+_DIGEST_BYTES = hashlib.sha256().digest_size
 
 
-class _ByContent(caching.UserWideCacheLocator):
-    def __init__(self, function: Callable[..., Any], file: str) -> None:
-        super().__init__(function, file)
-        content = _compiler_stamp() + function.__module__.encode() + Path(file).read_bytes()
-        self._stamp = hashlib.sha256(content).hexdigest()[:16]
+class SharedCache(caching.NullCache):
+    """One function's compiled code, in a file for each set of argument types and each kind of CPU.
 
-    def get_cache_path(self) -> str:
-        return str(Path(config.CACHE_DIR or user_cache_dir("gazeslam", False), "compiled", self._stamp))
+    Whatever cannot be loaded or saved is only compiled again.
+    """
 
-    def get_source_stamp(self) -> str:
-        return self._stamp
+    def __init__(self, function: Callable[..., Any]) -> None:
+        """Raises `OSError` for a function that has no source file."""
+        self._function = function
+        self._stem = f"{function.__name__}-{stamp_of_source(function)}"
+        self._folders = (
+            Path(config.CACHE_DIR or user_cache_dir("gazeslam", False), "compiled"),
+            Path(function.__code__.co_filename).with_name("__pycache__"),
+        )
 
+    @cached_property
+    def cache_path(self) -> Path | None:
+        """The first of its folders that can be written, if any can."""
+        for folder in self._folders:
+            with suppress(OSError):
+                folder.mkdir(parents=True, exist_ok=True)
+                tempfile.TemporaryFile(dir=folder).close()
+                return folder
+        return None
 
-class _Files(caching.CompileResultCacheImpl):
-    _locator_classes = (_ByContent, caching.InTreeCacheLocator)  # type: ignore[assignment]
+    def load_overload(self, argument_types: Any, target_context: Any) -> Any:
+        """The compiled function, or None if no folder has a sound copy."""
+        target_context.refresh()
+        name = self._file_name(argument_types, target_context)
+        for folder in self._folders:
+            with suppress(Exception):  # besides `OSError`, a sound file may name a class that has moved
+                stored = (folder / name).read_bytes()
+                digest = stored[:_DIGEST_BYTES]
+                code = stored[_DIGEST_BYTES:]
+                if digest == _digest(name, code):
+                    return compiler.CompileResult._rebuild(target_context, *serialize.loads(code))
+        return None
 
-
-class SharedCache(caching.FunctionCache):
-    """One function's compiled code. Raises `RuntimeError` where no folder can be written."""
-
-    _impl_class = _Files
+    def save_overload(self, argument_types: Any, result: Any) -> None:
+        """The write need not be atomic, since a file that is cut short fails its digest."""
+        # Such code holds addresses or values of this process, which the file's name does not cover.
+        if result.library.has_dynamic_globals or self._function.__closure__:
+            return
+        name = self._file_name(argument_types, result.target_context)
+        code = serialize.dumps(result._reduce())
+        folder = self.cache_path or self._folders[0]
+        try:
+            _remove(folder / name)
+            (folder / name).write_bytes(_digest(name, code) + code)
+        except OSError as error:
+            _warn_once(folder, error.strerror)
 
     @contextmanager
     def claimed(self, patience_s: float) -> Iterator[bool]:
         """Keeps other processes from compiling the function meanwhile. False if one of them is at it."""
-        path, is_ours = Path(self.cache_path, f"{self._impl.filename_base}.lock"), True
+        is_ours = True
         with ExitStack() as stack:
             with suppress(OSError):  # some clusters' file systems have no locks
                 try:
-                    stack.enter_context(locket.lock_file(path, timeout=patience_s))
+                    if self.cache_path:
+                        path = self.cache_path / f"{self._stem}.lock"
+                        stack.enter_context(locket.lock_file(path, timeout=patience_s))
                 except locket.LockError:
                     is_ours = False
             yield is_ours
 
-
-def stamp_of_imports(function: Callable[..., Any]) -> str:
-    """A checksum of what numba bakes in from other files: compiled helpers, theirs, and constants."""
-    checksum = 0
-    for name, value in function.__globals__.items():
-        if is_jitted(value) and value.__module__ != function.__module__:
-            source = Path(value.py_func.__code__.co_filename).read_bytes()
-            checksum = zlib.crc32(source + value.py_func.__qualname__.encode(), checksum)
-        elif isinstance(value, ModuleType):
-            if value.__name__.partition(".")[0] == function.__module__.partition(".")[0]:
-                checksum = zlib.crc32(b"".join(starmap(_constant_bytes, vars(value).items())), checksum)
-        else:  # a constant does not tell where it was defined, so all count
-            checksum = zlib.crc32(_constant_bytes(name, value), checksum)
-    return f"_{checksum:08x}" if checksum else ""
-
-
-def _constant_bytes(name: str, value: object) -> bytes:
-    if name.startswith("__"):
-        return b""
-    if isinstance(value, np.ndarray):
-        return (
-            b"" if value.dtype.hasobject else f"{name}{value.dtype}{value.shape}".encode() + value.tobytes()
+    def _file_name(self, argument_types: Any, target_context: Any) -> str:
+        function = self._function
+        key = (
+            function.__qualname__,
+            function.__code__.co_firstlineno,
+            describe_call(function, argument_types),
+            target_context.codegen().magic_tuple(),
         )
-    if isinstance(value, tuple):
-        return b"".join(_constant_bytes(name, item) for item in value)
-    return f"{name}={value!r}".encode() if isinstance(value, Number | str | slice) else b""
+        return f"{self._stem}-{hashlib.sha256(repr(key).encode()).hexdigest()[:16]}.nbc"
+
+
+def _digest(file_name: str, code: bytes) -> bytes:
+    """The name counts too, so that one function's code is never taken for another's."""
+    return hashlib.sha256(file_name.encode() + code).digest()
+
+
+def _remove(path: Path) -> None:
+    """Whatever has taken a file's place, or a file that cannot be written over."""
+    if path.is_dir() and not path.is_symlink():
+        shutil.rmtree(path)
+    else:
+        path.unlink(missing_ok=True)
+
+
+@cache
+def _warn_once(folder: Path, cause: str) -> None:
+    logging.getLogger(__name__).warning(
+        "%s: cannot keep the compiled code (%s), so the next run compiles it again."
+        " Set NUMBA_CACHE_DIR to a folder that can be written.",
+        folder,
+        cause,
+    )

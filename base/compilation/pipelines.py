@@ -1,4 +1,7 @@
-"""Numba's compiler, less the work whose product is never run."""
+"""Numba's compiler, less the work whose product is never run.
+
+No public interface reaches these steps, which is why pyproject.toml bounds numba's version.
+"""
 
 import dis
 from typing import Any
@@ -18,6 +21,8 @@ OPTIONS = {
 
 
 class _EntryLibrary(codegen.JITCodeLibrary):
+    """The code of a function that Python calls, with that of its helpers."""
+
     has_loop = False
 
     def add_ir_module(self, module: Any) -> None:
@@ -41,6 +46,8 @@ class _EntryLibrary(codegen.JITCodeLibrary):
 
 
 class _OwnFunctions:
+    """Stands in for an LLVM module, with only the functions that are worth optimising one by one."""
+
     def __init__(self, module: Any) -> None:
         self.functions = [
             function
@@ -73,6 +80,8 @@ class EntryPipeline(compiler.Compiler):
 
 
 class _InlinedPipeline(EntryPipeline):
+    """For a call from compiled code."""
+
     library_class = _InlinedLibrary
 
     def define_pipelines(self) -> Any:

@@ -9,7 +9,7 @@ from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any
 
-from numba.core import types
+from numba import types
 
 PATH = Path(__file__).with_suffix(".jsonl")
 

@@ -8,44 +8,12 @@ import threading
 import numpy as np
 import pytest
 from numba import typeof
-from numba.core import config
 
 from gazeslam.base.compilation import ahead, signatures
 from gazeslam.slam.base.camera import HeadAngles
 
 HEADER = "import numpy\nfrom gazeslam.base.jit import compiled\n"
-KERNELS = f"""{HEADER}
-@compiled
-def pick(values, k):
-    return values[k]
-@compiled
-def ends(values):
-    return pick(values, 0) + pick(values, 2)
-@compiled
-def double(x):
-    return 2 * x
-"""
-
-
-@pytest.fixture(autouse=True)
-def empty_cache(tmp_path, monkeypatch):
-    monkeypatch.setattr(config, "CACHE_DIR", str(tmp_path / "cache"))
-    monkeypatch.setenv("NUMBA_CACHE_DIR", config.CACHE_DIR)
-
-
-@pytest.fixture
-def install(tmp_path, monkeypatch):
-    """Imports the kernels afresh, from a folder of the given name."""
-
-    def load(name):
-        (folder := tmp_path / name).mkdir()
-        (folder / "kernels.py").write_text(KERNELS)
-        monkeypatch.syspath_prepend(folder)
-        sys.modules.pop("kernels", None)
-        return importlib.import_module("kernels")
-
-    yield load
-    del sys.modules["kernels"]
+pytestmark = pytest.mark.usefixtures("cache_folder")
 
 
 @pytest.mark.parametrize(
@@ -75,6 +43,22 @@ def test_a_cached_function_follows_a_change_in_another_file(
         assert found == (2 * factor, is_cached)
 
 
+def test_a_cached_function_follows_the_order_of_a_named_tuples_fields(tmp_path, monkeypatch):
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.setattr(sys, "dont_write_bytecode", True)
+    (tmp_path / "reader.py").write_text(
+        f"{HEADER}from pairs import Pair\n@compiled\ndef left(pair):\n    return pair.left\n"
+    )
+    for fields in ("left right", "right left"):
+        (tmp_path / "pairs.py").write_text(
+            f"import collections\nPair = collections.namedtuple('Pair', {fields!r})"
+        )
+        reader = importlib.import_module("reader")
+        found = reader.left(reader.Pair(left=1, right=2))
+        del sys.modules["reader"], sys.modules["pairs"]
+        assert found == 1
+
+
 def test_another_installation_of_the_same_source_compiles_nothing(install, tmp_path):
     assert install("first").ends(np.arange(1.0, 4.0)) == 4
     shutil.rmtree(tmp_path / "first")
@@ -83,14 +67,14 @@ def test_another_installation_of_the_same_source_compiles_nothing(install, tmp_p
 
 
 def test_a_helper_compiles_once_for_all_constants_and_python_can_still_call_it(install):
-    kernels = install("only")
+    kernels = install()
     assert kernels.ends(np.arange(1.0, 4.0)) == 4 and len(kernels.pick._inlined.signatures) == 1
     assert kernels.pick(np.arange(1.0, 4.0), 1) == 2
     assert pickle.loads(pickle.dumps(kernels.pick)) is kernels.pick
 
 
 def test_a_process_that_waits_for_a_function_compiles_another_meanwhile(install, monkeypatch):
-    kernels = install("only")
+    kernels = install()
     calls = [
         {"function": "kernels:gone", "types": []},
         {"function": "kernels:ends", "types": ["float64"]},  # which does not compile
