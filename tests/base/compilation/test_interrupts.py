@@ -9,6 +9,14 @@ import pytest
 from numba.core import event
 
 
+@pytest.fixture(autouse=True)
+def ctrl_c_is_heeded():
+    """A shell starts a background job with it ignored."""
+    inherited = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, inherited)
+
+
 @contextmanager
 def ctrl_c_on_entering(function_name):
     def watch(frame, kind, _):
@@ -62,12 +70,9 @@ def test_ctrl_c_waits_for_one_pass_of_the_compiler_and_not_for_the_whole_functio
 def test_a_programs_own_handler_runs_once_and_need_not_stop_the_compiler(install):
     double = install().double
     received = []
-    usual = signal.signal(signal.SIGINT, lambda number, _: received.append(number))
-    try:
-        with ctrl_c_on_entering("run_pass"):
-            assert double(21) == 42
-    finally:
-        signal.signal(signal.SIGINT, usual)
+    signal.signal(signal.SIGINT, lambda number, _: received.append(number))
+    with ctrl_c_on_entering("run_pass"):
+        assert double(21) == 42
     assert received == [signal.SIGINT]
 
 
