@@ -27,7 +27,9 @@ def open_map(path: Path) -> Site:
     free, occupied, cell_m, origin, files = read_occupancy(path)
     left, bottom, width, height = cv2.boundingRect(free.view(np.uint8))
     if not width:
-        raise InputError(f"{path}: no cell of it is free; check its negate and free_thresh")
+        raise InputError(
+            f"{path}: no cell of it is free; check its negate and free_thresh, and that its floor is opaque"
+        )
     low_m = cell_m * np.array([left, bottom])
     corner_m = to_world(origin, low_m[None])[0]
     check_extent(path, corner_m, corner_m + cell_m * np.array([width, height]), "Is its resolution right?")

@@ -1,10 +1,9 @@
-"""A ROS map, read by the rules of map_server."""
+"""A ROS map, read by the rules of Nav2's map_server as of ROS 2 Jazzy."""
 
 import logging
 from pathlib import Path
 from typing import Annotated, Literal, NamedTuple
 
-import cv2
 import numpy as np
 import yaml
 from PIL import Image
@@ -17,6 +16,7 @@ from gazeslam.slam.base.geometry import Array
 
 MAX_MAP_CELLS = 64_000_000
 _MAX_YAML_BYTES = 100_000
+_HALF_PERCENT = 0.005
 _SAVED_UNKNOWN = 205  # the grey that every map saver gives an unknown cell
 
 
@@ -31,6 +31,8 @@ class Occupancy(NamedTuple):
 
 
 class _MapFile(BaseModel):
+    """The keys of a map's YAML file."""
+
     model_config = ConfigDict(allow_inf_nan=False, coerce_numbers_to_str=True, str_strip_whitespace=True)
 
     image: str = Field(min_length=1)
@@ -43,29 +45,38 @@ class _MapFile(BaseModel):
 
 
 def read_occupancy(path: Path) -> Occupancy:
+    """`path` is the YAML file."""
     stated = _read_yaml(path)
     assets = Assets(path)  # a saver may have written the path that the image had on the robot
     picture = assets.find(stated.image, path) or assets.find(Path(stated.image.replace("\\", "/")).name, path)
     if picture is None or not picture.is_file():
         raise InputError(f"{path}: cannot find its image {stated.image}")
-    shades, alpha = _read_image(picture)
+    shades, is_opaque = _read_image(picture)
+    free, occupied = _classify(shades, is_opaque, stated)
     is_grey = shades == _SAVED_UNKNOWN
-    if stated.mode == "raw":
-        known, occupancy = shades <= 100, shades / np.float32(100)
-    else:
-        known = alpha == 255 if alpha is not None and stated.mode == "scale" else np.ones_like(is_grey)
-        if alpha is not None and stated.mode == "trinary":
-            shades = 0.75 * shades + 0.25 * alpha
-        occupancy = (shades if stated.negate else 255 - shades) / np.float32(255)
-    free, occupied = known & (occupancy < stated.free_thresh), known & (occupancy > stated.occupied_thresh)
-    # ROS 2's saver writes a threshold by which its own unknown cells would be free floor.
-    if (free & is_grey).any() and (free & ~is_grey).any() and stated.mode != "raw":
+    # Older savers of ROS 2 write a threshold by which their own unknown cells would be free floor.
+    if (free & is_grey).any() and (free & ~is_grey).any():
         message = "%s: by its free_thresh, grey %d would be free; it is taken as unknown, as the saver meant"
         logging.getLogger(__name__).warning(message, path.name, _SAVED_UNKNOWN)
         free &= ~is_grey
-    return Occupancy(
-        (free & ~occupied)[::-1], occupied[::-1], stated.resolution, np.array(stated.origin), [path, picture]
-    )
+    return Occupancy(free[::-1], occupied[::-1], stated.resolution, np.array(stated.origin), [path, picture])
+
+
+def _classify(shades: Array, is_opaque: Array, stated: _MapFile) -> tuple[Array, Array]:
+    """The free cells and the occupied ones. Single precision decides a tie as it does in map_server."""
+    if stated.mode == "raw":
+        is_known = shades <= 100
+        occupancy = shades / np.float32(100)
+    else:
+        is_known = is_opaque
+        brightness = shades / np.float32(255)
+        occupancy = brightness if stated.negate else 1 - brightness
+    slack = 0.0
+    if stated.mode == "scale":  # what lies between the thresholds is rounded to a percent, maybe to 0 or 100
+        slack = _HALF_PERCENT * max(stated.occupied_thresh - stated.free_thresh, 0)
+    free = is_known & (occupancy <= stated.free_thresh + slack)
+    occupied = is_known & ~free & (occupancy >= stated.occupied_thresh - slack)
+    return free, occupied
 
 
 def _read_yaml(path: Path) -> _MapFile:
@@ -90,19 +101,21 @@ def _read_yaml(path: Path) -> _MapFile:
         raise InputError(f"{path}: not a ROS map: {first['loc'][0]}: {first['msg'].lower()}") from None
 
 
-def _read_image(path: Path) -> tuple[Array, Array | None]:
-    """The mean of its colours from 0 to 255, and its alpha if it has one."""
+def _read_image(path: Path) -> tuple[Array, Array]:
+    """Its luma from 0 to 255, and where it is wholly opaque."""
     try:
         with Image.open(path) as image:
             if image.width * image.height > MAX_MAP_CELLS:
                 raise Image.DecompressionBombError
-            if image.mode.startswith("I"):
-                return np.rint(np.asarray(image) / np.float32(257)), None
-            if image.mode == "L":
-                return np.asarray(image), None
-            pixels, has_alpha = np.asarray(image.convert("RGBA")), image.has_transparency_data
+            if image.mode == "F" or image.mode.startswith("I"):  # Pillow would clip these, not scale them
+                values = np.asarray(image)
+                shades = np.rint(255 * values) if image.mode == "F" else values // 257
+                return shades.clip(0, 255).astype(np.uint8), values != image.info.get("transparency", -1)
+            if not image.has_transparency_data:
+                return np.asarray(image.convert("L")), np.ones(image.size[::-1], bool)
+            coloured = image.convert("RGBA")
+            return np.asarray(coloured.convert("L")), np.asarray(coloured.getchannel("A")) == 255
     except Image.DecompressionBombError:
         raise InputError(f"{path}: a map may have at most {MAX_MAP_CELLS:,} cells") from None
     except (OSError, ValueError) as error:
         raise InputError(f"{path}: not a readable image: {error}") from None
-    return cv2.transform(pixels, np.array([[1, 1, 1, 0]]) / 3), pixels[..., 3] if has_alpha else None
