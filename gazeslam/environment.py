@@ -133,7 +133,8 @@ class GazeEnv(gymnasium.Env[Observation, Array]):
         assert self._policy is not None
         pan_rad, tilt_rad = as_head_angles(self._policy.choose(self.view))
         tilt_rad += self._policy_tilt_rad - self._session.loop.robot.added_tilt_rad
-        return np.clip((pan_rad, tilt_rad) / np.maximum(self._limits_rad, 1e-9), -1, 1)
+        shares = (pan_rad, tilt_rad) / np.maximum(self._limits_rad, 1e-9)
+        return np.clip(shares, -1, 1).astype(np.float32)
 
     def render(self) -> Any:
         return self._dashboard.draw(self.view.frame, self.view.estimate) if self.render_mode else None

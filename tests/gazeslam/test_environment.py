@@ -85,3 +85,13 @@ def test_the_learning_example_plays_an_episode(example):
     rewards, errors_m = learning["play"](vector, np.array([0, 0, 0.2, 0.1, 0.1, 0]), [0])
     vector.close()
     assert rewards[0] > 0 and errors_m[0] < 0.05
+
+
+def test_observations_and_a_policys_actions_lie_in_their_spaces():
+    with gazeslam.GazeEnv("room", {"world.furnishing": 0.2, "camera.distortion": [-0.1, 0, 0, 0]}) as env:
+        observation = env.reset(seed=0)[0]
+        for _ in range(5):
+            action = env.policy_action()
+            assert observation in env.observation_space
+            assert action in env.action_space
+            observation = env.step(action)[0]
