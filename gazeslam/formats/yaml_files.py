@@ -1,4 +1,4 @@
-"""YAML as plain text, lists and tables. Tags, such as OpenCV's and Python's, are ignored and run nothing."""
+"""YAML as plain text, lists and tables. Tags, such as Python's, are ignored and run nothing."""
 
 import re
 from pathlib import Path
@@ -18,10 +18,18 @@ _MOST_ITEMS = 64
 
 def read_yaml(path: Path) -> Any:
     """The first document that is not empty."""
+    return parse_yaml(read_pasted_text(path), path)
+
+
+def read_pasted_text(path: Path) -> str:
+    """A small file's text, without what copying from a page adds: code fences, no-break spaces and tabs."""
     if path.is_file() and path.stat().st_size > MAX_YAML_BYTES:
-        raise InputError(f"{path}: a YAML file may have at most {MAX_YAML_BYTES:,} bytes")
-    # None of these is valid YAML: OpenCV's directive, a code fence, a tab in an indent, a no-break space.
-    text = re.sub(r"(?m)^(%YAML|```).*", "", read_text(path)).replace("\xa0", " ").expandtabs(8)
+        raise InputError(f"{path}: a file of this kind may have at most {MAX_YAML_BYTES:,} bytes")
+    return re.sub(r"(?m)^```.*", "", read_text(path)).replace("\xa0", " ").expandtabs(8)
+
+
+def parse_yaml(text: str, path: Path) -> Any:
+    """The first document that is not empty. `path` names the text in an error."""
     try:
         return next(filter(None, yaml.load_all(text, yaml.BaseLoader)), None)
     except yaml.MarkedYAMLError as error:

@@ -26,7 +26,7 @@ class RecordedCamera(LensCamera):
     time_offset_s: float = 0.0
     """Added to the camera's times to put them on the odometry's clock."""
     calibration: UserPath | None = None
-    """A ROS, Kalibr or OpenCV YAML file, or KITTI's calib.txt. It gives the keys that are not stated."""
+    """A file by ROS, Kalibr, OpenCV or the like. It gives the keys that are not stated."""
     calibration_name: str | None = None
     """Which camera of that file, as in cam1, where it has several."""
     rectified: bool | None = None
@@ -143,6 +143,11 @@ class StatedSettings:
     @property
     def has_focal_length(self) -> bool:
         return any(self.get("camera", key) is not None for key in ("fx", "horizontal_fov_deg"))
+
+    @property
+    def file_has_focal_length(self) -> bool:
+        """Whether the file states it, whatever `--set` does."""
+        return StatedSettings(self.file, {}).has_focal_length
 
     @property
     def has_mount(self) -> bool:

@@ -104,7 +104,7 @@ class _BagReader:
         elif not ("camera_info" in topics or stated.has_focal_length or self._given.camera.calibration):
             lacks.append(
                 "no calibration for its images (sensor_msgs/CameraInfo; or set camera.calibration to a "
-                "YAML file, or camera.fx, fy, cx and cy)"
+                "file, or camera.fx, fy, cx, cy and distortion)"
             )
         if not ("odometry" in topics or has_tf or self._given.files.odometry):
             lacks.append(_NO_ODOMETRY)

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -11,14 +12,19 @@ from gazeslam.recordings.account import Account
 from gazeslam.recordings.settings import StatedSettings
 from gazeslam.slam.base.geometry import Array, rigid
 
-_MODELS = {
-    **dict.fromkeys(
-        ("", "none", "plumbbob", "rationalpolynomial", "radtan", "radialtangential", "brownconrady"),
-        "radial-tangential",
-    ),
-    **dict.fromkeys(("equidistant", "equi", "fisheye", "kannalabrandt", "kannalabrandt8"), "fisheye"),
+RADIAL = "radial-tangential"
+FISHEYE = "fisheye"
+# By their folded names.
+MODELS = {
+    **dict.fromkeys(("plumbbob", "rationalpolynomial", "radtan", "radialtangential", "brownconrady"), RADIAL),
+    **dict.fromkeys(("pinholeradtan", "pinholefull", "opencv", "fullopencv"), RADIAL),
+    **dict.fromkeys(("equidistant", "equi", "fisheye", "kannalabrandt", "kannalabrandt8"), FISHEYE),
+    **dict.fromkeys(("pinholeequi", "kannalabrandt4", "kb4", "opencvfisheye"), FISHEYE),
 }
-_COUNTS = {"radial-tangential": (4, 5, 8, 12, 14), "fisheye": (4,)}
+CALIBRATE_AGAIN = "calibrate the camera again as a pinhole (plumb_bob, radtan) or a fisheye (equidistant)"
+COUNTS = {RADIAL: (4, 5, 8, 12, 14), FISHEYE: (4,)}
+# Other models that are a plain pinhole when all their coefficients are zero.
+_PINHOLE_IF_ZERO = re.compile("brown|plumb|radial|radtan|rational|pinhole$|^fov$|^unknown$")
 _RECTIFIED_WORD = re.compile(r"(?<![a-z])(rect(ify|ified)?|undist(ort(ed)?)?)(?![a-z])")
 _OFF_CENTRE = 0.09  # of a side; no real lens is mounted this badly
 
@@ -33,6 +39,8 @@ class LensCalibration:
     projection: Array = field(default_factory=lambda: np.zeros((3, 4)))  # P, of the rectified images
     rectification: Array = field(default_factory=lambda: np.eye(3))  # R, from raw to rectified axes
     is_cropped: bool = False
+    distortion_fault: str = ""  # why `distortion` may not be all of it; an error where it is needed
+    found_at: Path | None = None  # of a file that no setting names
 
     @classmethod
     def from_intrinsics(
@@ -60,6 +68,11 @@ class LensCalibration:
         return rigid(rotation, self.baseline_m)
 
 
+def folded(name: str) -> str:
+    """In lower case, with nothing between its words, which is how keys and models are compared."""
+    return re.sub(r"[\W_]", "", name.lower())
+
+
 def is_rectified(name: str, stated: StatedSettings) -> bool:
     """`name` is that of the images' topic."""
     if stated.alone.camera.rectified is not None:
@@ -79,22 +92,23 @@ def lens_keys(
     given = {key for key in ("fx", "cx", "cy", "width", "horizontal_fov_deg") if stated.has("camera", key)}
     if calibration and calibration.is_known:
         keys |= _intrinsics(calibration, size, rectified, stated)
-        if not rectified:
-            keys |= _distortion(calibration, stated)
         if "horizontal_fov_deg" in given and "fx" not in given:
             keys |= {"fx": None, "fy": None}
         account.understood["calibration"] = calibration.place + ", for rectified images" * rectified
     elif not stated.has_focal_length:
         raise InputError(
             f"{calibration.place}: the camera is not calibrated (K and P are zero); set camera.calibration, "
-            "or camera.fx, fy, cx and cy"
+            "or camera.fx, fy, cx, cy and distortion"
             if calibration
-            else f"{stated.file}: the focal length is missing; give camera.fx, camera.horizontal_fov_deg "
-            "or a YAML file as camera.calibration"
+            else f"{stated.file}: the focal length is missing; name a file as camera.calibration, or give "
+            "camera.fx or camera.horizontal_fov_deg, with the lens's camera.distortion"
         )
+    if calibration and not rectified and (calibration.is_known or any(calibration.distortion)):
+        keys |= _distortion(calibration, stated)
     if not (calibration and calibration.is_cropped):
         is_sized = "width" in given or bool(calibration and calibration.size == size and "cx" not in given)
-        _check_centre(stated.over({"camera": keys}).camera.intrinsics[2:], size, is_sized, stated, account)
+        centre_px = stated.over({"camera": keys}).camera.intrinsics[2:]
+        _check_centre(centre_px, size, is_sized, calibration, stated, account)
     return keys
 
 
@@ -108,7 +122,7 @@ def _intrinsics(
             "{}: the calibration is for {}x{} images, but they are {}x{}; ".format(
                 calibration.place, *calibration.size or (), *size
             )
-            + "set camera.fx, fy, cx and cy for their size"
+            + f"set camera.fx, fy, cx and cy for their size{_keep_distortion(calibration)}"
         )
     choices = [calibration.matrix, calibration.projection][:: -1 if rectified else 1]
     matrix = next(matrix for matrix in choices if matrix[0, 0] > 0)
@@ -117,33 +131,41 @@ def _intrinsics(
 
 def _distortion(calibration: LensCalibration, stated: StatedSettings) -> dict[str, Any]:
     place, name, coefficients = calibration.place, calibration.model, calibration.distortion
-    model = None if name is None else _MODELS.get(re.sub(r"[\W_]", "", name.lower()))
+    model = None if name is None else {"": RADIAL, "none": RADIAL, **MODELS}.get(folded(name))
     if stated.has("camera", "distortion_model"):
         model = stated.alone.camera.distortion_model
     if stated.has("camera", "distortion"):
         return {"distortion_model": model} if model and stated.alone.camera.distortion else {}
-    if model is None and not any(coefficients):
+    if calibration.distortion_fault:
+        raise InputError(f"{place}: {calibration.distortion_fault}")
+    if model is None and not any(coefficients) and (name is None or _PINHOLE_IF_ZERO.search(folded(name))):
         return {}
     if model is None:
         raise InputError(
             f"{place}: four coefficients may be a fisheye's or not; set camera.distortion_model to "
             "fisheye or radial-tangential"
             if name is None
-            else f"{place}: the distortion model is {name!r}, not plumb_bob, rational_polynomial, radtan or "
-            "equidistant; calibrate again, or set camera.distortion and camera.distortion_model"
+            else f"{place}: distortion_model is {name!r}, which is not supported; {CALIBRATE_AGAIN}"
         )
     needed = len(np.trim_zeros(coefficients, "b"))
-    counts = [count for count in _COUNTS[model] if count >= needed]
+    counts = [count for count in COUNTS[model] if count >= needed]
     if not counts:
-        raise InputError(f"{place}: a {model} lens cannot have {needed} coefficients; set camera.distortion")
+        raise InputError(f"{place}: a {model} lens cannot have {needed} coefficients; {CALIBRATE_AGAIN}")
     count = len(coefficients) if len(coefficients) in (0, *counts) else counts[0]
     return {"distortion": (*coefficients, *[0.0] * count)[:count], "distortion_model": model}
+
+
+def _keep_distortion(calibration: LensCalibration | None) -> str:
+    """More advice, since a focal length in recording.toml ends the search for a calibration file."""
+    path = calibration and calibration.found_at
+    return f", with camera.calibration={path} for the distortion" if path else ""
 
 
 def _check_centre(
     centre_px: tuple[float, ...],
     size: tuple[int, int],
     is_sized: bool,
+    calibration: LensCalibration | None,
     stated: StatedSettings,
     account: Account,
 ) -> None:
@@ -156,8 +178,8 @@ def _check_centre(
     ) + "as if the camera was calibrated at another size, near {:.0f}x{:.0f}".format(*ratios * size)
     if is_scaled and not is_sized:
         raise InputError(
-            f"{stated.file}: {text}. Scale camera.fx, fy, cx and cy; or, if the images are cropped, "
-            "state camera.width and height"
+            f"{stated.file}: {text}. Scale camera.fx, fy, cx and cy{_keep_distortion(calibration)}; "
+            "or, if the images are cropped, state camera.width and height"
         )
     if is_scaled or (is_off.any() and not is_sized):
         account.note(f"T{text[1:]}.", "doubtful")

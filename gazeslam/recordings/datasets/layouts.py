@@ -8,9 +8,10 @@ import numpy as np
 from gazeslam.attention.images import list_images
 from gazeslam.base.errors import InputError
 from gazeslam.base.files import read_text
+from gazeslam.formats.opencv_files import read_document
 from gazeslam.formats.tables import TIME, read_table
 from gazeslam.formats.trajectory import Trajectory
-from gazeslam.formats.yaml_files import read_numbers, read_yaml
+from gazeslam.formats.yaml_files import read_numbers
 from gazeslam.recordings.cameras.calibration import LensCalibration
 from gazeslam.recordings.cameras.files import read_calibration
 from gazeslam.recordings.folders.layout import find_file, need_file
@@ -65,7 +66,7 @@ def _openloris(path: Path) -> PictureSet | None:
 def _openloris_mount(path: Path, frame: str) -> Array:
     links = []
     try:
-        for entry in read_yaml(path)["trans_matrix"]:
+        for entry in read_document(path)["trans_matrix"]:
             pose = _rigid_pose(f"{path}: the matrix of {entry['child_frame']}", entry["matrix"])
             poses = Trajectory.from_matrices(np.zeros(1), pose[None])
             links.append(Link(entry["parent_frame"], entry["child_frame"], poses))
@@ -139,7 +140,7 @@ def _euroc(path: Path) -> PictureSet | None:
         return None
     rig, sensor = camera.resolve().parent, find_file(camera, "sensor.yaml")
     lens = read_calibration(sensor) if sensor else None
-    entries = read_yaml(sensor) if sensor else {}
+    entries = read_document(sensor) if sensor else {}
     rig_from_camera = _rigid_pose(f"{sensor}: T_BS", entries["T_BS"]) if "T_BS" in entries else None
     # The published rig's frame is its IMU's, with x up. One with z up and a height is a ground robot's own.
     is_body = (

@@ -8,10 +8,9 @@ from gazeslam.base.errors import InputError
 from gazeslam.formats.series import Series
 from gazeslam.formats.trajectory import Trajectory
 from gazeslam.formats.trajectory_files import read_trajectory
-from gazeslam.formats.yaml_files import read_yaml
 from gazeslam.recordings.account import Account
-from gazeslam.recordings.cameras.calibration import LensCalibration, is_rectified, lens_keys
-from gazeslam.recordings.cameras.files import cameras_in, read_calibration, stated_calibration
+from gazeslam.recordings.cameras.calibration import is_rectified, lens_keys
+from gazeslam.recordings.cameras.files import calibration_in, stated_calibration
 from gazeslam.recordings.cameras.mount import ABOVE_BASE_LINK, camera_poses, describe_camera, fit_mount
 from gazeslam.recordings.folders.bearings import (
     WHEELED_ROBOT,
@@ -68,7 +67,8 @@ def open_pictures(pictures: PictureSet, stated: StatedSettings) -> Recording:
     place = images.place if isinstance(images, ImageList) else images
     account.understood["images"] = f"{place}, read as {pictures.layout}"
     odometry_file = _odometry_file(pictures.folders, stated.alone)
-    lens = stated_calibration(stated, place.as_posix()) or pictures.lens or _calibration_in(folder, stated)
+    lens = stated_calibration(stated, place.as_posix()) or pictures.lens
+    lens = lens or calibration_in(folder, stated, account)
     keys = lens_keys(lens, image_size(images), is_rectified("", stated), stated, account)
     if pictures.body_from_camera is not None:
         keys |= fit_mount(pictures.body_from_camera[None], stated, account).keys
@@ -98,17 +98,6 @@ def _odometry_file(folders: tuple[Path, ...], settings: RecordingSettings) -> Pa
             f"{folders[0]}: there is no odometry.tum or odometry.csv; add one, or name it with files.odometry"
         )
     return path
-
-
-def _calibration_in(folder: Path, stated: StatedSettings) -> LensCalibration | None:
-    """The folder's one calibration file, where nothing else gives the focal length."""
-    files = [] if stated.has_focal_length else sorted(folder.iterdir())
-    files = [path for path in files if path.suffix.lower() in (".yaml", ".yml") and path.name[0] != "."]
-    found = [path for path in files if cameras_in(read_yaml(path))]
-    if len(found) > 1:
-        choices = "".join(f"\n  --set camera.calibration={path}" for path in found)
-        raise InputError(f"{folder}: several files could be the calibration; choose one:{choices}")
-    return read_calibration(found[0], stated.alone.camera.calibration_name) if found else None
 
 
 def _read_truth(

@@ -1,8 +1,7 @@
-"""Data sets and calibration files, laid out as they are published."""
+"""Data sets, laid out as they are published."""
 
 import shutil
 
-import cv2
 import numpy as np
 import pytest
 from scipy.spatial.transform import Rotation
@@ -17,7 +16,6 @@ BODIES = np.array([lift(pose) for pose in POSES])
 MOUNT = rigid(rotation_from_rpy(0, 0.2, 0) @ HEAD_FROM_OPTICAL, (0.2, -0.05, 0.9))
 STATED_MOUNT = {"camera.mount_xyz_m": [0.2, -0.05, 0.9], "camera.mount_rpy_rad": [0, 0.2, 0]}
 INTRINSICS = (100, 101, 79, 61)
-K = [100, 0, 79, 0, 101, 61, 0, 0, 1]
 
 
 def pictures(folder, size=(120, 160), header="", line="{time} {folder}/{name}\n"):
@@ -154,78 +152,6 @@ def folder(tmp_path):
     (tmp_path / "rgb.txt").write_text(pictures(tmp_path / "rgb"))
     np.savetxt(tmp_path / "odometry.tum", tum_rows(BODIES))
     return tmp_path
-
-
-def kalibr(name="cam0", camera="pinhole", model="radtan"):
-    return (
-        f"{name}:\n  camera_model: {camera}\n  distortion_coeffs: [-0.1, 0.02, 1e-05, 0.]\n"
-        f"  distortion_model: {model}\n"
-        f"  intrinsics:\n  - 100\n  - 101\n  - 79\n  - 61\n"
-        f"  resolution: [160, 120]\n  rostopic: /{name}/image_raw\n"
-    )
-
-
-ROS = (
-    "image_width: 160\nimage_height: 120\ncamera_name: head\n"
-    f"camera_matrix:\n  rows: 3\n  cols: 3\n  data: {K}\n"
-    "distortion_model: plumb_bob\n"
-    "distortion_coefficients:\n  rows: 1\n  cols: 5\n  data: [-0.1, 0.02, 1e-05, 0, 0]\n"
-    "projection_matrix:\n  rows: 3\n  cols: 4\n  data: [90, 0, 78, 0, 0, 91, 60, 0, 0, 0, 1, 0]\n"
-)
-CALIBRATIONS = {
-    "ros": ROS,
-    "from windows": "\ufeff" + ROS.replace("\n", " \r\n"),
-    "echoed": f"---\nheight: 120\nwidth: 160\nD: [-0.1, 0.02, 1e-05, 0, 0]\nK: {K}\n---\nheight: 1\n",
-    "kalibr": kalibr(),
-    "pasted": "```yaml\n" + kalibr().replace("\n  ", "\n\t").replace(": ", ":\xa0") + "```",
-    "lists": f"mtx: {np.reshape(K, (3, 3)).tolist()}\ndist: !!python/tuple [[-0.1, 0.02, 1e-05, 0, 0]]",
-    "a key each": "%YAML:1.0\nCamera.fx: 100\nCamera.fy: 101\nCamera.cx: 79\nCamera.cy: 61\nCamera.k1: -0.1\n"
-    "Camera.k2: 0.02\nCamera.p1: 1e-05\n",
-}
-
-
-@pytest.mark.parametrize("kind", [*CALIBRATIONS, "opencv"])
-def test_each_kind_of_calibration_file_gives_the_same_lens(play, folder, kind):
-    if kind == "opencv":
-        file = cv2.FileStorage(str(folder / "lens.yaml"), cv2.FILE_STORAGE_WRITE)
-        file.write("cameraMatrix", np.reshape(K, (3, 3)).astype(float))
-        file.write("distCoeffs", np.array([[-0.1, 0.02, 1e-5, 0, 0]]))
-        file.release()
-    else:
-        (folder / "lens.yaml").write_bytes(CALIBRATIONS[kind].encode())
-    camera = play(folder)[0].camera
-    assert (camera.intrinsics, camera.distortion[:4]) == (INTRINSICS, (-0.1, 0.02, 1e-5, 0))
-
-
-def test_settings_choose_from_a_calibration_file_and_go_before_it(play, folder):
-    (folder / "chain.txt").write_text(kalibr() + kalibr("cam1", model="equidistant"))
-    (folder / "recording.toml").write_text("[camera]\ncalibration = 'chain.txt'\nfx = 99")
-    with pytest.raises(InputError, match=r"--set camera.calibration_name=cam1"):
-        play(folder)
-    camera = play(folder, {"camera.calibration_name": "cam1"})[0].camera
-    assert (camera.distortion_model, *camera.intrinsics) == ("fisheye", 99, 101, 79, 61)
-    (folder / "chain.txt").write_text(ROS)
-    camera = play(folder, {"camera.rectified": True})[0].camera
-    assert (camera.is_distorted, *camera.intrinsics) == (False, 99, 91, 78, 60)
-
-
-@pytest.mark.parametrize(
-    ("text", "message"),
-    [
-        (ROS.replace("160", "320"), "for 320x120 images, but they are 160x120"),
-        (ROS.replace("79, 0, ", ""), "cameramatrix has 7 values; expected 9"),
-        (ROS.replace("  cols: 3", "    cols: 3"), "line 6: not valid YAML"),
-        (kalibr(camera="omni"), "the camera model is 'omni'"),
-        (kalibr(model="fov"), "the distortion model is 'fov'"),
-        (f"K: {K}\nD: [0.1, 0, 0, 0]", "may be a fisheye's or not"),
-        ("K: [100, 0, 0, 0, 101, 0, 79, 61, 1]", "transposed"),
-        ("- a list", "no camera's calibration"),
-    ],
-)
-def test_a_faulty_calibration_file_is_refused_with_its_cause(play, folder, text, message):
-    (folder / "lens.yaml").write_text(text)
-    with pytest.raises(InputError, match=f"lens.yaml.*{message}"):
-        play(folder, {"camera.calibration": folder / "lens.yaml"})
 
 
 def test_a_calibration_for_smaller_images_is_refused_unless_they_are_said_to_be_cropped(play, folder):

@@ -116,7 +116,7 @@ def test_a_stated_key_replaces_only_itself(play, build, seen, tmp_path):
     assert (*camera.intrinsics, camera.distortion[0]) == (55, 51, 31.5, 22.5, -0.2)
     assert (*camera.mount_xyz_m, *camera.mount_rpy_rad) == pytest.approx((0, 0, 1, 0.02, 0.3, -0.1))
     path = build().odometry().images().info(model="double_sphere").mount().save(tmp_path, name="sphere")
-    with pytest.raises(InputError, match="the distortion model is 'double_sphere'"):
+    with pytest.raises(InputError, match="distortion_model is 'double_sphere'"):
         play(path, {"camera.fx": 55})
     assert play(path, {"camera.distortion": []})[0].camera.intrinsics == (50, 51, 31.5, 22.5)
 
