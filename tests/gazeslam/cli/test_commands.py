@@ -30,6 +30,11 @@ def test_a_new_scenario_runs_and_json_is_all_that_is_printed(cli):
     assert Path(done.json["folder"]) == Path("runs/mine-seed4")
 
 
+def test_a_run_that_asks_for_gl_is_drawn_by_the_fast_renderer(cli):
+    done = cli("run", "room", "--frames", 2, "--set", "camera.renderer=gl", "--json")
+    assert (done.status, done.json["renderer"]) == (0, "fast")
+
+
 def test_a_missed_budget_exits_with_1(cli):
     done = cli("run", "room", "--frames", 20, "--set", "budget.ate_rmse_m=1e-9")
     assert done.status == 1

@@ -2,10 +2,12 @@ import re
 import subprocess
 import sys
 from contextlib import closing
+from pathlib import Path
 
 import numpy as np
 import pytest
 
+from gazeslam.scenarios.loader import load_scenario
 from gazeslam.sim.render import choice
 from gazeslam.sim.render.rasteriser import rasterise
 from gazeslam.sim.render.view import Lens
@@ -16,6 +18,7 @@ from gazeslam.slam.base.camera import Camera, HeadAngles
 from gazeslam.slam.base.geometry import invert, lift
 from gazeslam.slam.base.sensors import Command
 
+STORED = Path(__file__).parents[2] / "stored"
 CAMERA = Camera(width=200, height=120, fx=150, fy=170, cx=96.3, cy=63.8)
 LENS = Lens(CAMERA.width, CAMERA.height, *CAMERA.intrinsics)
 BLACK = Material(tint=(0.0, 0.0, 0.0))
@@ -111,9 +114,13 @@ def test_the_mover_mask_agrees_with_rays(simulate, renderer_name):
 
 
 @pytest.mark.parametrize("older_name", ["auto", "gl"])
-def test_the_older_names_of_the_fast_renderer_are_read_as_its_name(small_room, older_name):
-    assert small_room({"camera.renderer": older_name}).camera == small_room().camera
-    assert small_room().camera.renderer == "fast"
+def test_the_older_names_of_the_fast_renderer_are_read_as_its_name(older_name, tmp_path):
+    stored = (STORED / "0.3.0" / "run" / "scenario.toml").read_text()
+    assert 'renderer = "auto"' in stored
+    (tmp_path / "scenario.toml").write_text(stored.replace('renderer = "auto"', f'renderer = "{older_name}"'))
+    for scenario in (tmp_path / "scenario.toml", tmp_path):
+        assert load_scenario(scenario).camera.renderer == "fast"
+    assert load_scenario("room", {"camera.renderer": older_name}) == load_scenario("room")
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="reads the libraries' names as Linux gives them")
