@@ -1,5 +1,6 @@
-"""A route that the seed draws: round a loop of the building, or else out to a few places and back."""
+"""A route that the seed draws: through all of a house, or round a loop of a larger building."""
 
+import logging
 import math
 from functools import lru_cache
 
@@ -13,11 +14,14 @@ from gazeslam.sim.building.site import Site
 from gazeslam.sim.building.solids import Solid
 from gazeslam.sim.fields import Point
 from gazeslam.sim.sites.storeys import indoors
-from gazeslam.sim.sites.ways import COMFORT_M, Ways
+from gazeslam.sim.sites.visits import House
+from gazeslam.sim.sites.ways import COMFORT_M, Ways, length_m
 from gazeslam.sim.streams import stream
 from gazeslam.slam.base.geometry import Array
 
 TOUR_M = 33.0  # of straight legs, which leaves over 30 m once the corners are rounded
+_LARGEST_HOUSE_M2 = 400.0  # that the robot's centre can reach; a tour of more would take too long
+_LEAST_ROOM_M2 = 0.3  # also for its centre
 _ROOTS, _LOOPS_PER_ROOT = 6, 40
 _LONGEST_SHARE = 1.6  # of the shortest loop that is long enough
 _LEAST_WIDTH_M = 1.5  # on average; a thinner loop is only a way there and back
@@ -37,22 +41,38 @@ def draw_tour(
     first = None if start is None else ways.nearest(np.array(start))
     reached = ways.parts == (np.bincount(ways.parts).argmax() if first is None else ways.parts[first])
     roomy = np.flatnonzero(reached & (ways.room_m >= min(np.median(ways.room_m[reached]), COMFORT_M)))
-    if loop := _draw_loop(ways, roomy, random):
+    is_house = ways.areas_m2()[ways.parts[roomy[0]]] <= _LARGEST_HOUSE_M2
+    if loop := _draw_loop(ways, roomy, TOUR_M / 2 if is_house else TOUR_M, random):
         tree = None if first is None else ways.tree(first)
         wide = np.flatnonzero(ways.room_m[loop] >= min(np.median(ways.room_m[loop]), COMFORT_M))
         entry = random.choice(wide) if tree is None else tree.costs[loop].argmin()
         lap_m = ways.straighten([*loop[entry:], *loop[1 : entry + 1]])
         stem_m = lap_m[:1] if tree is None else ways.straighten(tree.way_to(loop[entry]))
-        points_m = np.vstack([stem_m, *[lap_m] * math.ceil(TOUR_M / _length_m(lap_m)), stem_m[::-1]])
+        points_m = np.vstack([stem_m, *[lap_m] * math.ceil(TOUR_M / length_m(lap_m)), stem_m[::-1]])
     else:
         points_m = _draw_round_trip(
             site, ways, roomy, random.choice(roomy) if first is None else first, random
         )
+    if is_house:
+        _name_rooms_left_out(site, ways.rooms_cut_off_m(roomy[0], _LEAST_ROOM_M2))
+        house = House(ways, reached, roomy)
+        if not house.is_seen_from(points_m):
+            lap_m = house.draw_lap(first, TOUR_M, random)
+            points_m = np.vstack([lap_m] * math.ceil(TOUR_M / length_m(lap_m)))
     points_m = points_m[np.append(True, np.diff(points_m, axis=0).any(axis=1))].round(2)
     points = [(x, y) for x, y in points_m.tolist()]
     if start is None:
         return tuple(points)
     return (start, *(points[1:-1] if math.dist(start, points[0]) < 0.1 else points), start)
+
+
+def _name_rooms_left_out(site: Site, middles_m: Array) -> None:
+    if len(middles_m):
+        logging.getLogger(__name__).warning(
+            "%s: the tour leaves out the floor at %s, since the way there is too narrow for the robot",
+            site.files[0].name,
+            ", ".join(map(str, middles_m.round(1).tolist())),
+        )
 
 
 @lru_cache(1)
@@ -72,21 +92,25 @@ def _ways(site: Site, radius_m: float, start: Point | None, taken: tuple[Solid, 
     # A speck may be a chair's leg, so the tour goes round them too, unless they are all over the floor.
     free[site.grid.cells(site.specks_m)] = False
     careful = Ways(site.grid, free, allowed, radius_m)
-    return (
-        careful if np.bincount(careful.parts, minlength=1).max() > np.bincount(ways.parts).max() / 2 else ways
-    )
+    if ways.areas_m2().max() <= _LARGEST_HOUSE_M2 and _sizeable_parts(careful) > _sizeable_parts(ways):
+        return ways  # a speck shuts a door
+    return careful if careful.areas_m2().max() > ways.areas_m2().max() / 2 else ways
 
 
-def _draw_loop(ways: Ways, roomy: Array, random: np.random.Generator) -> list[int] | None:
-    """One of the shorter among those long enough, or else the longest that two laps make so."""
+def _sizeable_parts(ways: Ways) -> int:
+    return int((ways.areas_m2() >= _LEAST_ROOM_M2).sum())
+
+
+def _draw_loop(ways: Ways, roomy: Array, least_m: float, random: np.random.Generator) -> list[int] | None:
+    """One of the shorter among those long enough for a tour, or else the longest if it has `least_m`."""
     loops, lengths_m = [], []
     for root in random.choice(roomy, _ROOTS):
         for loop in ways.loops(ways.tree(root), _LOOPS_PER_ROOT):
             shape_m = cv2.approxPolyDP(ways.points_m[loop].astype(np.float32), 0.3, True)
-            length_m = cv2.arcLength(shape_m, True)
-            if length_m >= TOUR_M / 2 and 2 * cv2.contourArea(shape_m) >= _LEAST_WIDTH_M * length_m:
+            round_m = cv2.arcLength(shape_m, True)
+            if round_m >= least_m and 2 * cv2.contourArea(shape_m) >= _LEAST_WIDTH_M * round_m:
                 loops.append(loop)
-                lengths_m.append(length_m)
+                lengths_m.append(round_m)
     if not loops:
         return None
     shortest_m = min((m for m in lengths_m if m >= 1.05 * TOUR_M), default=max(lengths_m))
@@ -110,11 +134,7 @@ def _draw_round_trip(site: Site, ways: Ways, roomy: Array, first: int, random: n
             raise InputError(f"{site.files[0]}: it has no room for a tour; give route.waypoints")
         legs_m.append(ways.straighten(here.way_to(stop)))
         points_m = np.vstack([*legs_m, ways.straighten(home.way_to(stop)[::-1])])
-        if _length_m(points_m) >= TOUR_M:
+        if length_m(points_m) >= TOUR_M:
             return points_m
         here = ways.tree(stop)
         remoteness = np.minimum(remoteness, here.costs[roomy])
-
-
-def _length_m(points_m: Array) -> float:
-    return float(np.linalg.norm(np.diff(points_m, axis=0), axis=1).sum())
