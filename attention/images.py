@@ -1,9 +1,7 @@
 """Images in and out. Inside the project an image is a uint8 array, RGB or grey."""
 
 import re
-import struct
 import warnings
-import zlib
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
@@ -12,7 +10,7 @@ import numpy as np
 from PIL import Image, ImageOps, UnidentifiedImageError
 
 from gazeslam.base.errors import GazeslamError, InputError
-from gazeslam.base.files import SIGNATURE, atomic_path
+from gazeslam.base.files import atomic_path
 
 IMAGE_SUFFIXES = frozenset(
     {".bmp", ".gif", ".jpeg", ".jpg", ".pbm", ".pgm", ".png", ".pnm", ".ppm", ".tif", ".tiff", ".webp"}
@@ -65,21 +63,8 @@ def write_image(path: Path, image: np.ndarray) -> None:
     )
     if not encoded:
         raise GazeslamError(f"{path}: cannot encode the image")
-    content = data.tobytes()
     with atomic_path(path) as scratch:
-        scratch.write_bytes(_signed_png(content) if path.suffix.lower() == ".png" else content)
-
-
-def _signed_png(png: bytes) -> bytes:
-    """With a text chunk before the closing one, which has 12 bytes."""
-    chunk = b"tEXtSoftware\0" + SIGNATURE.encode()
-    return (
-        png[:-12]
-        + struct.pack(">I", len(chunk) - 4)
-        + chunk
-        + struct.pack(">I", zlib.crc32(chunk))
-        + png[-12:]
-    )
+        scratch.write_bytes(data.tobytes())
 
 
 def check_image(image: np.ndarray) -> None:

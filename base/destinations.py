@@ -1,9 +1,10 @@
 """Where a command's results go: never on its input, on a user's file, or where another command is writing.
 
 A function that writes is decorated with `@guarded()`, and asks `choose_file` or `choose_folder` for a place.
+From then on, the place's ledger decides which files may be replaced.
 """
 
-import mmap
+import os
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from contextvars import ContextVar
@@ -14,12 +15,10 @@ from typing import NamedTuple
 import locket
 
 from gazeslam.base.errors import InputError, no_exit
-from gazeslam.base.files import SIGNATURE, writing
+from gazeslam.base.files import writing
+from gazeslam.base.ledger import LEDGER_FILES, SCRATCH_MARK, Ledger, ledger_over, open_ledger
 
 _LOCK_SUFFIX = ".gazeslam-lock"
-
-# Tells from a file's content that this command wrote it.
-Recogniser = Callable[[Path], bool]
 
 
 class _Guard(NamedTuple):
@@ -41,45 +40,32 @@ def guarded(*inputs: Path | str | None) -> Iterator[None]:
 
 
 def protect(*inputs: Path | str | None) -> None:
-    """Add files or folders to what the command reads."""
-    _guard.get().inputs.extend(Path(path).resolve() for path in inputs if path)
+    """Add files or folders to what the command reads, if it is one that writes."""
+    if guard := _guard.get(None):
+        guard.inputs.extend(Path(path).resolve() for path in inputs if path)
 
 
-def is_signed(path: Path) -> bool:
-    """Our pictures, figures and videos name their maker."""
-    with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as content:
-        return content.find(SIGNATURE.encode()) >= 0
-
-
-def begins_with(text: str) -> Recogniser:
-    def recognise(path: Path) -> bool:
-        with path.open("rb") as file:
-            return file.read(len(text.encode())) == text.encode()
-
-    return recognise
-
-
-def choose_file(
-    requested: Path | str | None, default: Path, overwrite: bool = False, is_own: Recogniser = is_signed
-) -> Path:
+def choose_file(requested: Path | str | None, default: Path, overwrite: bool = False) -> Path:
     """The requested file, `default` in a requested folder, or else the first free of `default`, `default-2`.
 
-    `overwrite` replaces a file that the user named. One that is only implied has to be an earlier result.
+    `overwrite` takes the name of a file that the user named. One that is only implied has to be a result.
     """
     if requested is None:
         for path in _numbered(default, default.suffix):
-            is_free = not path.exists() or (overwrite and _is_known(path, is_own) and not is_input(path))
+            is_free = not path.exists() or (overwrite and _is_intact(path) and not is_input(path))
             if is_free and _claim(_lock_beside(path)) and (overwrite or not path.exists()):
+                keep_ledger(path.parent)
                 return path
     assert requested is not None
     path = Path(requested) / default.name if Path(requested).is_dir() else Path(requested)
-    refuse_input(path, is_own)
+    refuse_input(path)
     if path.exists() and not overwrite:
         raise _taken(path)
     if path != Path(requested):
-        require_replaceable(path, is_own)
+        require_replaceable(path)
     if not _claim(_lock_beside(path)):
         raise _busy(path)
+    keep_ledger(path.parent)
     return path
 
 
@@ -98,6 +84,7 @@ def choose_folder(
             if path.is_file() or is_input(path) or (path.exists() and not (overwrite or holds_nothing(path))):
                 continue
             if _claim(path / _LOCK_SUFFIX) and (overwrite or holds_nothing(path)):
+                keep_ledger(path)
                 return path
     assert requested is not None
     path = Path(requested)
@@ -109,29 +96,40 @@ def choose_folder(
         raise _busy(path)
     if not overwrite and not holds_nothing(path):
         raise _taken(path)
+    keep_ledger(path)
     return path
 
 
+def keep_ledger(folder: Path) -> Ledger:
+    """The folder's ledger, which stays open until the command ends."""
+    return _guard.get().claims.enter_context(open_ledger(folder))
+
+
 def contents(folder: Path) -> list[Path]:
-    """Without the lock, which a killed command leaves behind."""
-    return [path for path in folder.iterdir() if not path.name.endswith(_LOCK_SUFFIX)]
+    """Without gazeslam's own hidden files."""
+    return [path for path in folder.iterdir() if not is_bookkeeping(path)]
 
 
-def require_replaceable(path: Path, is_own: Recogniser = is_signed) -> None:
-    """Refuse unless nothing is there, or an earlier result that this command does not read."""
-    refuse_input(path, is_own)
-    if (path.exists() or path.is_symlink()) and not _is_known(path, is_own):
+def is_bookkeeping(path: Path) -> bool:
+    """A ledger, or a lock or a scratch file, which a killed command leaves behind."""
+    return path.name in LEDGER_FILES or path.name.endswith(_LOCK_SUFFIX) or SCRATCH_MARK in path.name
+
+
+def require_replaceable(path: Path) -> None:
+    """Refuse what this command reads, and what was never a result. An edited result is renamed later."""
+    refuse_input(path)
+    if os.path.lexists(path) and not _ledger_for(path).is_recorded(path):
         raise InputError(
             f"{path} is not known to be an earlier result of gazeslam, so it is kept; "
             "move it away, or choose another --out"
         )
 
 
-def refuse_input(path: Path, is_own: Recogniser = is_signed) -> None:
+def refuse_input(path: Path) -> None:
     """In a folder that is read, all but an earlier result counts as input."""
     if path.exists():
         is_inside = any(map(path.resolve().is_relative_to, _guard.get().inputs))
-        if is_input(path) or (is_inside and not _is_known(path, is_own)):
+        if is_input(path) or (is_inside and not _is_intact(path)):
             raise _would_replace_input(path)
 
 
@@ -143,10 +141,12 @@ def is_input(path: Path) -> bool:
     return any(str(read).casefold() == place and read.samefile(path) for read in _guard.get().inputs)
 
 
-def _is_known(path: Path, is_own: Recogniser) -> bool:
-    with suppress(OSError, ValueError):  # an empty file cannot be mapped
-        return path.is_file() and is_own(path)
-    return False
+def _ledger_for(path: Path) -> Ledger:
+    return ledger_over(path) or Ledger(path.parent)
+
+
+def _is_intact(path: Path) -> bool:
+    return _ledger_for(path).is_intact(path)
 
 
 def _numbered(default: Path, suffix: str) -> Iterable[Path]:

@@ -6,9 +6,7 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from gazeslam.base.errors import GazeslamError, InputError
-
-# In the metadata of pictures, figures and videos, by which `--overwrite` tells them from a user's own.
-SIGNATURE = "written by gazeslam"
+from gazeslam.base.ledger import SCRATCH_MARK, ledger_over
 
 
 def read_text(path: Path) -> str:
@@ -33,12 +31,15 @@ def writing(path: Path) -> Iterator[None]:
 @contextmanager
 def atomic_path(path: Path) -> Iterator[Path]:
     """Yield a scratch path with the same suffix, which replaces `path` once the block has ended well."""
-    scratch = path.with_name(f".{path.stem}.{os.getpid()}.partial{path.suffix}")
+    scratch = path.with_name(f".{path.stem}.{os.getpid()}{SCRATCH_MARK}{path.suffix}")
     with writing(path):
         path.parent.mkdir(parents=True, exist_ok=True)
         try:
             yield scratch
-            scratch.replace(path)
+            if ledger := ledger_over(path):
+                ledger.replace(path, scratch)
+            else:
+                scratch.replace(path)
         finally:
             scratch.unlink(missing_ok=True)
 
@@ -52,14 +53,23 @@ def append_rows(tables: Iterable[tuple[Path, str, str]]) -> None:
     """Add lines to each `(path, header, lines)`, in order: to all of the files, or to none."""
     with ExitStack() as undo:
         for path, header, lines in tables:
-            if not lines:
-                continue
-            with writing(path):
-                if path.exists():
-                    undo.callback(os.truncate, path, path.stat().st_size)
-                    with path.open("ab") as file:
-                        file.write(lines.encode())
-                else:
-                    write_text(path, header + lines)
-                    undo.callback(path.unlink)
+            if lines:
+                with writing(path):
+                    _append(path, header, lines, undo)
         undo.pop_all()
+
+
+def _append(path: Path, header: str, lines: str, undo: ExitStack) -> None:
+    ledger = ledger_over(path)
+    is_started = ledger.is_growing(path) if ledger else path.exists()
+    if not is_started:
+        write_text(path, header + lines)
+        undo.callback(path.unlink)
+        if ledger:
+            ledger.start_growing(path, (header + lines).encode())
+        return
+    if ledger:
+        ledger.record_growth(path, lines.encode(), undo)
+    undo.callback(os.truncate, path, path.stat().st_size)
+    with path.open("ab") as file:
+        file.write(lines.encode())

@@ -7,7 +7,7 @@ from typing import Any, get_args
 import numpy as np
 
 from gazeslam.attention.settings import MODEL_NAMES
-from gazeslam.base.destinations import guarded, protect, refuse_input, require_replaceable
+from gazeslam.base.destinations import guarded, keep_ledger, protect, refuse_input, require_replaceable
 from gazeslam.base.errors import InputError
 from gazeslam.base.files import read_text, write_text
 from gazeslam.overrides import builtin_settings_names
@@ -43,6 +43,7 @@ def new_scenario(
         raise InputError("give either --like or --from")
     protect(building or (like and scenario_path(like)))
     _check_free(path, overwrite)
+    keep_ledger(path.parent)
     if building:
         _write_for_building(path, Path(building), overwrite)
     else:

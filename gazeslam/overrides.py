@@ -1,16 +1,18 @@
 """Changes to settings, by dotted key: from a settings file, and from `--set`."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from gazeslam.base.destinations import protect
 from gazeslam.base.errors import InputError, suggest
 from gazeslam.base.text import to_json
 from gazeslam.plugins import names_plugin
 from gazeslam.scenarios.loader import BUILTIN_FOLDER
 from gazeslam.scenarios.validation import parse_assignments, parse_value, read_toml
 
-SettingsLike = Mapping[str, Any] | Path | str | None  # dotted keys, or what `read_settings` takes
+_OneSet = Mapping[str, Any] | Path | str  # dotted keys, or what `read_settings` takes
+SettingsLike = _OneSet | Sequence[_OneSet] | None  # several apply in order
 _BUILTIN_SETTINGS = BUILTIN_FOLDER / "settings"
 
 
@@ -26,7 +28,23 @@ def read_settings(path: Path | str) -> dict[str, Any]:
 
 
 def as_overrides(settings: SettingsLike) -> dict[str, Any]:
-    return read_settings(settings) if isinstance(settings, Path | str) else dict(settings or {})
+    """Dotted keys, in the order in which they apply. The files that were read become the command's inputs."""
+    if isinstance(settings, Path | str):
+        protect(_settings_file(settings))
+        return read_settings(settings)
+    if isinstance(settings, Sequence):
+        return merge_overrides(*map(as_overrides, settings))
+    return dict(settings or {})
+
+
+def merge_overrides(*sets: Mapping[str, Any]) -> dict[str, Any]:
+    """As if each were applied in turn."""
+    merged: dict[str, Any] = {}
+    for overrides in sets:
+        for key, value in overrides.items():
+            merged.pop(key, None)  # so that it comes after a whole table that was set in between
+            merged[key] = value
+    return merged
 
 
 def builtin_settings_names() -> list[str]:
@@ -44,9 +62,9 @@ def _settings_file(name_or_path: Path | str) -> Path:
     return _BUILTIN_SETTINGS / f"{path}.toml"
 
 
-def gather_overrides(settings_file: Path | None, assignments: Iterable[str] | None) -> dict[str, Any]:
-    """`--set` wins over `--settings`."""
-    return (read_settings(settings_file) if settings_file else {}) | parse_assignments(assignments or ())
+def gather_settings(files: Iterable[Path | str] | None, assignments: Iterable[str] | None) -> list[_OneSet]:
+    """A command line's `--settings` in their order, and then its `--set` in theirs."""
+    return [*(files or ()), *(parse_assignments([text]) for text in assignments or ())]
 
 
 def format_assignment(key: str, value: Any) -> str:
@@ -69,7 +87,8 @@ def _inline_toml(value: Any) -> str:
 
 def _flatten(table: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
     for name, value in table.items():
-        if isinstance(value, dict):
+        is_lifted_budget = value == {} and f"{prefix}{name}".partition(".")[0] == "budget"
+        if isinstance(value, dict) and not is_lifted_budget:
             yield from _flatten(value, f"{prefix}{name}.")
         else:
             yield prefix + name, value

@@ -9,7 +9,8 @@ import re
 import shlex
 import sys
 import types
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -18,6 +19,7 @@ from typing import Any, NamedTuple
 from gazeslam.base.errors import InputError, suggest
 from gazeslam.base.factories import arguments_for, named_parameters, takes
 from gazeslam.base.files import read_text
+from gazeslam.base.own_modules import fresh_imports, imports_are_fresh
 
 
 class Role(NamedTuple):
@@ -44,15 +46,22 @@ class Plugin:
 
     key: str
     spec: str  # what names it again
-    source: str | None = None  # the text of `file.py`
+    file: Path | None = None  # of `file.py:Name`, absolute
+    source: str = ""  # its text
     target: Any = None  # the class or the object itself, where the caller gave one
+
+    @property
+    def module_name(self) -> str:
+        """Of one that is not named by its file."""
+        return self.spec.rpartition(":")[0] if self.target is None else str(_named(self.target).__module__)
 
     def load(self) -> Any:
         if self.target is not None:
             return self.target
         where, _, name = self.spec.rpartition(":")
         try:
-            module = _import(where) if self.source is None else _run_file(where, self.source)
+            with nullcontext() if imports_are_fresh() else fresh_imports(plugin_folders([self])):
+                module = _run_file(self.file, self.source) if self.file else _import(where)
         except (Exception, SystemExit) as error:
             raise InputError(f"{self.key}: cannot load {where}: {type(error).__name__}: {error}") from error
         if not hasattr(module, name):
@@ -97,6 +106,34 @@ class Plugin:
         if not callable(getattr(part, method, None)):
             lack = f"it has no method {method}()" if self.key in ROLES else "it is not a function"
             raise InputError(f"{self.spec} cannot serve as {self.key}: {lack}")
+
+
+def plugin_folders(plugins: Iterable[Plugin]) -> tuple[Path, ...]:
+    """Where their imports look first."""
+    return tuple(dict.fromkeys(plugin.file.parent for plugin in plugins if plugin.file))
+
+
+@contextmanager
+def isolated(folders: tuple[Path, ...]) -> Iterator[None]:
+    """For a whole run: its plug-ins import the user's modules afresh, and leave nothing to the next run."""
+    with fresh_imports(folders):
+        search_path = list(sys.path)
+        try:
+            yield
+        finally:
+            sys.path[:] = search_path
+
+
+@contextmanager
+def plugins_in_use(overrides: Mapping[str, Any]) -> Iterator[dict[str, Any]]:
+    """Yields the overrides with their plug-ins read, and isolates those that are named.
+
+    One that is given as an object shares its modules with the program that made it.
+    """
+    plugins = split_plugins(overrides)[1]
+    named = [plugin for plugin in plugins.values() if plugin.target is None]
+    with isolated(plugin_folders(named)) if named else nullcontext():
+        yield {**overrides, **plugins}
 
 
 def split_plugins(overrides: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str, Plugin]]:
@@ -149,16 +186,18 @@ def names_plugin(key: str, value: Any) -> bool:
 
 def name_of(part: Any) -> str:
     """`file.py:Name` of a class, a function or an object's class."""
-    part = unwrapped(part)
-    named = part if inspect.isclass(part) or inspect.isroutine(part) else type(part)
+    named = _named(part)
     file = getattr(sys.modules.get(named.__module__), "__file__", None)
     if file and Path(file).is_relative_to(Path.cwd()):
         file = Path(file).relative_to(Path.cwd()).as_posix()
     return f"{file or named.__module__}:{named.__name__}"
 
 
-def unwrapped(part: Any) -> Any:
-    return unwrapped(part.func) if isinstance(part, partial) else part
+def _named(part: Any) -> Any:
+    """The class or the function that gives it its name."""
+    while isinstance(part, partial):
+        part = part.func
+    return part if inspect.isclass(part) or inspect.isroutine(part) else type(part)
 
 
 def _takes_plugin(key: str) -> bool:
@@ -166,22 +205,26 @@ def _takes_plugin(key: str) -> bool:
 
 
 def _as_plugin(key: str, value: Any) -> Plugin | None:
+    if isinstance(value, Plugin):
+        return value
     if not isinstance(value, str | int | float | list | dict):
         return Plugin(key, name_of(value), target=value)
     if spec := _SPEC.fullmatch(str(value)):
-        is_file = spec["where"].lower().endswith(".py")
-        return Plugin(key, spec[0], read_text(Path(spec["where"]).expanduser()) if is_file else None)
+        if not spec["where"].lower().endswith(".py"):
+            return Plugin(key, spec[0])
+        file = Path(spec["where"]).expanduser()
+        return Plugin(key, spec[0], file.absolute(), read_text(file))
     if key not in ROLES or not ROLES[key].has_built_ins or str(value).endswith(".py"):
         raise InputError(f"{key} is {value!r}; name a plug-in as file.py:Name or module:Name")
     return None
 
 
-def _run_file(path: str, source: str) -> types.ModuleType:
+def _run_file(file: Path, source: str) -> types.ModuleType:
     """Runs afresh each time, so that no run inherits another's state. It may import the files beside it."""
-    name = f"gazeslam_plugin_{Path(path).stem}"
+    name = f"gazeslam_plugin_{file.stem}"
     module = sys.modules[name] = types.ModuleType(name)
-    module.__file__ = str(Path(path).expanduser().absolute())
-    if (folder := str(Path(module.__file__).parent)) not in sys.path:
+    module.__file__ = str(file)
+    if (folder := str(file.parent)) not in sys.path:
         sys.path.append(folder)
     exec(compile(source, module.__file__, "exec"), vars(module))
     return module

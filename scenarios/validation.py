@@ -1,6 +1,7 @@
 """From a TOML file and `KEY=VALUE` overrides to checked settings, or to a message that says what to fix."""
 
 import copy
+import itertools
 import re
 import tomllib
 import typing
@@ -9,7 +10,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from pydantic import BaseModel, ValidationError
-from pydantic_core import ErrorDetails
+from pydantic_core import ErrorDetails, to_jsonable_python
 
 from gazeslam.base.errors import InputError, suggest
 from gazeslam.base.files import read_text
@@ -56,13 +57,19 @@ def parse_value(text: str) -> Any:
 
 def parse_assignments(assignments: Iterable[str]) -> dict[str, Any]:
     """Overrides from texts such as `camera.width=640`."""
-    overrides = {}
+    overrides: dict[str, Any] = {}
     for assignment in assignments:
         key, equals, value = assignment.partition("=")
         if not (equals and key.strip()):
             raise InputError(f"{assignment!r} is not KEY=VALUE; write for example gaze.policy=fixed")
+        overrides.pop(key.strip(), None)  # they apply in the order given
         overrides[key.strip()] = parse_value(value)
     return overrides
+
+
+def _dotted(key: str) -> str:
+    """`camera.mount_xyz_m[2]` as `camera.mount_xyz_m.2`."""
+    return re.sub(r"\[(\d+)\]", r".\1", key)
 
 
 def validate(
@@ -75,7 +82,7 @@ def validate(
     overrides = overrides or {}
     merged = copy.deepcopy(dict(data))
     for key, value in overrides.items():
-        _assign(merged, key, copy.deepcopy(value))
+        _assign(model, merged, key, copy.deepcopy(value))
     context = {
         "folder": source.parent if isinstance(source, Path) else Path(),
         "typed_paths": {Path(value) for value in overrides.values() if isinstance(value, str | Path)},
@@ -109,7 +116,8 @@ def wrong_name(key: str, name: object, choices: Iterable[str]) -> str:
 
 def _blame(fault: str, source: Path | str, overrides: Iterable[str]) -> str:
     key = re.split(r"[ :\[]", fault)[0]
-    is_overridden = any(f"{name}.".startswith(f"{key}.") or key.startswith(f"{name}.") for name in overrides)
+    names = map(_dotted, overrides)
+    is_overridden = any(f"{name}.".startswith(f"{key}.") or key.startswith(f"{name}.") for name in names)
     return f"{source}, as overridden" if is_overridden else str(source)
 
 
@@ -122,15 +130,47 @@ def _quote_line(text: str, message: str) -> str:
     return f"\n    {line}"
 
 
-def _assign(data: dict[str, Any], key: str, value: Any) -> None:
-    *tables, last = key.split(".")
-    for name in tables:
-        if tables == ["budget", name] and isinstance(data.get(name), int | float):
-            data[name] = {"max": data[name]}  # which a bare number stands for
-        data = data.setdefault(name, {})
-        if not isinstance(data, dict):
-            raise InputError(f"cannot set {key}: {name} is not a table")
-    data[last] = value
+def _assign(model: type[BaseModel], data: dict[str, Any], key: str, value: Any) -> None:
+    """A number in the key picks an item of a list, counting from 0."""
+    names = _dotted(key).split(".")
+    holder: Any = data
+    location: list[int | str] = []
+    for name, following in itertools.pairwise(names):
+        location.append(place := _place_in(holder, name, key))
+        if isinstance(holder, dict) and holder.get(place) is None:
+            holder[place] = _default_list(model, location, data, key) if following.isdecimal() else {}
+        if names[:-1] == ["budget", name] and isinstance(holder[place], int | float):
+            holder[place] = {"max": holder[place]}  # which a bare number stands for
+        if isinstance(holder[place], tuple):
+            holder[place] = list(holder[place])
+        holder = holder[place]
+        if not isinstance(holder, dict | list):
+            raise InputError(
+                f"cannot set {key}: {name} is not a {'list' if following.isdecimal() else 'table'}"
+            )
+    holder[_place_in(holder, names[-1], key)] = value
+
+
+def _place_in(holder: dict[str, Any] | list[Any], name: str, key: str) -> int | str:
+    if isinstance(holder, dict):
+        return name
+    if not (name.isdecimal() and int(name) < len(holder)):
+        items = f"its items are numbered 0 to {len(holder) - 1}" if holder else "it is empty"
+        raise InputError(f"cannot set {key}: that list has no item {name}; {items}")
+    return int(name)
+
+
+def _default_list(model: type[BaseModel], location: Location, data: Mapping[str, Any], key: str) -> Any:
+    """What a list holds when no file states it. A key that is no setting is left for the model to refuse."""
+    name = str(location[-1])
+    _, tables = _follow(model, (*location[:-1], 0), data)
+    fields = [table.model_fields[name] for table in tables if name in table.model_fields]
+    if not fields:
+        return {}
+    default = None if fields[0].is_required() else fields[0].get_default(call_default_factory=True)
+    if default is None:
+        raise InputError(f"cannot set {key}: {name} has no value yet; give the whole of it")
+    return to_jsonable_python(default)
 
 
 def _root_causes(faults: list[ErrorDetails]) -> list[ErrorDetails]:
@@ -182,7 +222,9 @@ def _explain(model: type[BaseModel], fault: ErrorDetails, data: Mapping[str, Any
     if kind == "literal_error":
         return wrong_name(key, fault["input"], re.findall("'(.*?)'", context["expected"]))
     if kind == "tuple_type" and isinstance(fault["input"], dict):
-        return f"{key} is a list of tables; head each with double brackets, as in [[{key}]]"
+        if tables:
+            return f"{key} is a list of tables; head each with double brackets, as in [[{key}]]"
+        return f"{key} is a list, not a table; give it in square brackets, or set its first item as {key}.0"
     if kind == "value_error":
         return f"{key}: {context['error']}" if key else str(context["error"])
     if kind == "too_long":
@@ -199,11 +241,19 @@ def _right_key(model: type[BaseModel], location: Location, data: Mapping[str, An
     word = str(location[-1])
     if word in model.model_fields:
         return "it belongs at the top of the file, before any [table]"
-    for name, field in model.model_fields.items():
-        if is_table(field.annotation) and word in next(tables_in(field.annotation)).model_fields:
-            return f"it belongs in [{name}]"
+    homes = {path for path, table in _tables_below(model) if word in table.model_fields}
+    if len(homes) == 1:  # a word that several tables use, such as `kind`, says nothing of which was meant
+        return f"it belongs in [{homes.pop()}]"
     _, tables = _follow(model, (*location[:-1], 0), data)
     return suggest(word, {name for table in tables for name in table.model_fields})
+
+
+def _tables_below(model: type[BaseModel], prefix: str = "") -> Iterator[tuple[str, type[BaseModel]]]:
+    """Each with the name that heads it in a file."""
+    for name, field in model.model_fields.items():
+        for table in tables_in(field.annotation):
+            yield prefix + name if is_table(field.annotation) else f"[{prefix}{name}]", table
+            yield from _tables_below(table, f"{prefix}{name}.")
 
 
 def _brief(value: Any) -> str:

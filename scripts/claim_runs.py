@@ -6,11 +6,12 @@ from pathlib import Path
 
 import numpy as np
 
+from gazeslam.base.destinations import guarded
 from gazeslam.experiments.comparison import compare_seeds
-from gazeslam.experiments.execution import job
-from gazeslam.experiments.execution.dispatch import perform_runs
-from gazeslam.experiments.plan import plan_variants
-from gazeslam.experiments.result import Group, SweptRun
+from gazeslam.experiments.folder import SweepFolder
+from gazeslam.experiments.plan import PlannedRun, plan_variants
+from gazeslam.experiments.result import Group
+from gazeslam.experiments.sweeping import complete_runs
 
 # The fixed camera's best tilt on the tuning seeds, by field of view. The `tilts` table checks them.
 BEST_TILTS_RAD = {40: -0.35, 70: -0.25}
@@ -52,16 +53,17 @@ def run_all(cases, seeds, folder, frames, jobs):
         plan_variants([case.scenario], {}, case.settings | {"budget": {}}, frames, len(seeds))[0]
         for case in cases
     ]
-    planned = {variant.run_name(seed): (variant, seed) for variant in variants for seed in seeds}
-    kept = {name: job.recall(folder / "runs" / name) for name in planned}
-    done = {name: SweptRun(*planned[name], *run) for name, run in kept.items() if run}
-    for run in perform_runs(
-        [planned[name] for name in planned if name not in done], Path(folder), jobs, None
-    ):
-        done[run.variant.run_name(run.seed)] = run
-        print(f"\r{len(done)} of {len(planned)} runs", end="", file=sys.stderr)
-        if run.failure:
-            print(f"\nfailed: {run.failure}\n    {run.command}", file=sys.stderr)
+    planned = {run.name: run for variant in variants for run in (PlannedRun(variant, seed) for seed in seeds)}
+
+    def progress(done, total):
+        print(f"\r{done} of {total} runs", end="", file=sys.stderr)
+
+    with guarded():
+        kept = SweepFolder(folder, Path(folder), overwrite=False, metrics=[])
+        done, _ = complete_runs(list(planned.values()), kept, jobs, None, progress)
     print(file=sys.stderr)
+    for run in done.values():
+        if run.failure:
+            print(f"failed: {run.failure}\n    {run.command}", file=sys.stderr)
     for case, variant in zip(cases, variants, strict=True):
         case.group = Group(variant, [done[variant.run_name(seed)] for seed in seeds])

@@ -9,7 +9,7 @@ import numpy as np
 
 import gazeslam
 from gazeslam.experiments.comparison import compare_seeds
-from gazeslam.overrides import gather_overrides
+from gazeslam.overrides import gather_settings
 
 SEEDS = range(10)
 HEADS = {
@@ -30,7 +30,7 @@ def mean_reward(environment: gazeslam.GazeEnv, head: str, seed: int) -> float:
 
 def main() -> None:
     scenario, *assignments = sys.argv[1:] or ["office"]
-    with gazeslam.GazeEnv(scenario, gather_overrides(None, assignments)) as environment:
+    with gazeslam.GazeEnv(scenario, gather_settings(None, assignments)) as environment:
         means = {head: {seed: mean_reward(environment, head, seed) for seed in SEEDS} for head in HEADS}
     for head in ("straight", "random"):
         found = compare_seeds((scenario, "reward", "active", head), means["active"], means[head])

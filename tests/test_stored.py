@@ -9,7 +9,6 @@ import numpy as np
 import pytest
 
 import gazeslam
-from gazeslam.experiments.execution.job import recall
 from gazeslam.results.folder import read_metrics, read_paths
 from gazeslam.scores.poses import pose_metrics
 
@@ -46,8 +45,9 @@ def test_a_map_keeps_every_landmark(stored):
     assert sorted(result.saved_map.id) == sorted(ids)
 
 
-def test_a_robot_finds_itself_in_a_map():
-    run = STORED / "0.2.0" / "run"
+@pytest.mark.parametrize("release", ["0.2.0", "0.3.0"])
+def test_a_robot_finds_itself_in_a_map(release):
+    run = STORED / release / "run"
     result = gazeslam.run(run, frames=30, saved_map=run)
     assert result.paths.lost[0] and not result.paths.lost[-1]
     assert result.metrics["final_error_m"] < 0.15
@@ -79,9 +79,10 @@ def test_a_sweep_is_read_drawn_and_kept_when_another_joins_it(path, tmp_path):
     with (path / "results.csv").open() as file:
         rows = list(csv.DictReader(file))
     runs = [path / "runs" / row["run"] for row in rows]
-    assert [recall(run)[0]["ate_rmse_m"] for run in runs] == [float(row["ate_rmse_m"]) for row in rows]
+    assert [read_metrics(run)["ate_rmse_m"] for run in runs] == [float(row["ate_rmse_m"]) for row in rows]
     assert gazeslam.plot(runs, tmp_path / "plot.png").stat().st_size > 10_000
     folder = shutil.copytree(path, tmp_path / "sweep")
-    gazeslam.sweep(runs[0], [0], frames=2, jobs=0, out=folder)
-    assert (folder / "earlier" / "results.csv").read_bytes() == (path / "results.csv").read_bytes()
-    assert all(recall(folder / "runs" / run.name) for run in runs)
+    gazeslam.sweep(runs[0], [0], frames=2, jobs=0, out=folder, overwrite=True)
+    for file in filter(Path.is_file, path.rglob("*")):
+        place = folder / "earlier" / file.name if file.parent == path else folder / file.relative_to(path)
+        assert place.read_bytes() == file.read_bytes()

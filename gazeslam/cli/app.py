@@ -8,6 +8,7 @@ import typer
 
 import gazeslam
 from gazeslam.cli import commands
+from gazeslam.cli.strict_command import StrictCommand
 
 # Listed first in the help, in this order; the rest follow by name.
 _LEADING = ("run", "replay", "sweep", "plot", "score", "list", "new")
@@ -31,7 +32,8 @@ def build_app() -> typer.Typer:
         elif hasattr(module, "parse_and_run"):  # here only to be listed; see `entry`
             app.command(name, help=module.__doc__)(lambda: None)
         else:
-            app.command(name, short_help=module.command.__doc__.partition("\n")[0])(module.command)
+            short_help = module.command.__doc__.partition("\n")[0]
+            app.command(name, cls=StrictCommand, short_help=short_help)(module.command)
     return app
 
 

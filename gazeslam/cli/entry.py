@@ -7,10 +7,11 @@ from collections.abc import Sequence
 from typing import NoReturn
 
 from gazeslam.base.errors import GazeslamError, InputError
+from gazeslam.cli.output import exit_interrupted
 
 
 def main(arguments: Sequence[str] | None = None) -> NoReturn:
-    """Exit status: 0 done, 1 a budget missed or a run failed, 2 bad input."""
+    """Exit status: 0 done, 1 a budget missed or a run failed, 2 bad input, 130 Ctrl-C."""
     # The matrices are small, and starting BLAS's thread pool costs more than it ever returns.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     try:
@@ -18,6 +19,8 @@ def main(arguments: Sequence[str] | None = None) -> NoReturn:
             _dispatch(list(sys.argv[1:] if arguments is None else arguments))
         finally:
             sys.stdout.flush()
+    except KeyboardInterrupt as interrupt:
+        exit_interrupted(interrupt)
     except OSError as error:
         if error.errno not in (errno.EPIPE, errno.ENOSPC):
             raise

@@ -12,12 +12,12 @@ Set = Annotated[
     typer.Option("--set", metavar="KEY=VALUE", help="Change a setting, by its dotted key. Repeatable."),
 ]
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON object and nothing else on stdout.")]
-SettingsFile = Annotated[
-    Path | None,
+SettingsFiles = Annotated[
+    list[Path] | None,
     typer.Option(
         "--settings",
         metavar="FILE",
-        help="A TOML file of settings to change, or realistic; --set wins over it.",
+        help="A TOML file of settings, or realistic. Repeatable: they apply in order, and --set last.",
     ),
 ]
 Frames = Annotated[int | None, typer.Option("--frames", metavar="N", min=1, help="Stop after N frames.")]

@@ -3,9 +3,9 @@
 import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager, redirect_stdout
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NoReturn
 
-from gazeslam.base.errors import GazeslamError
+from gazeslam.base.errors import GazeslamError, InputError
 from gazeslam.base.text import Progress, format_value, to_json
 
 if TYPE_CHECKING:
@@ -62,9 +62,39 @@ def printing_to_stderr() -> AbstractContextManager[Any]:
     return redirect_stdout(sys.stderr)
 
 
+def given_twice(option: str) -> InputError:
+    return InputError(f"{option} is given more than once, and it takes one value")
+
+
+def exit_interrupted(interrupt: KeyboardInterrupt) -> NoReturn:
+    """Each stage that the interrupt passed on its way out has noted where it was, the innermost first."""
+    print("Stopped by Ctrl-C.", *getattr(interrupt, "__notes__", ()), sep="\n", file=sys.stderr)
+    sys.exit(130)
+
+
 @contextmanager
-def progress_bar(description: str, log_lines: bool = False) -> Iterator[Progress]:
-    """Yield a `progress(done, total)` function: a bar on a terminal, elsewhere nothing or a line a call."""
+def progress_bar(description: str, unit: str, log_lines: bool = False) -> Iterator[Progress]:
+    """Yield a `progress(done, total)` function: a bar on a terminal, elsewhere nothing or a line a call.
+
+    `unit` names what is counted, in the plural, to say how far an interrupted command got.
+    """
+    reached = f"no {unit} were done yet"
+
+    def progress(done: int, total: int | None) -> None:
+        nonlocal reached
+        reached = f"{done} of {total} {unit} were done" if total else f"{done} {unit} were done"
+        show(done, total)
+
+    try:
+        with _shown_progress(description, log_lines) as show:
+            yield progress
+    except KeyboardInterrupt as interrupt:
+        interrupt.add_note(f"{reached.capitalize()}.")
+        raise
+
+
+@contextmanager
+def _shown_progress(description: str, log_lines: bool) -> Iterator[Progress]:
     if not sys.stderr.isatty():
         yield (
             lambda done, total: (

@@ -11,7 +11,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from gazeslam.base.errors import InputError
-from gazeslam.base.files import SIGNATURE, atomic_path
+from gazeslam.base.files import atomic_path
 
 FIGURE_FORMATS = ("png", "pdf", "svg")
 _STYLE: Any = {
@@ -29,9 +29,9 @@ _STYLE: Any = {
     "svg.hashsalt": "gazeslam",
 }
 _METADATA: Any = {
-    "png": {"Software": SIGNATURE},
-    "pdf": {"Creator": SIGNATURE, "CreationDate": None},
-    "svg": {"Creator": SIGNATURE, "Date": None},
+    "png": {"Software": "gazeslam"},
+    "pdf": {"Creator": "gazeslam", "CreationDate": None},
+    "svg": {"Creator": "gazeslam", "Date": None},
 }
 _PAGE_IN = 7.5  # a figure no wider than this is for print
 _PRINT_STYLE = {"font.size": 8, "axes.titlesize": 8, "lines.linewidth": 1.0, "savefig.dpi": 300}

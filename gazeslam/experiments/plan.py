@@ -1,21 +1,26 @@
 """From scenarios, varied settings and seeds to the list of runs."""
 
+import hashlib
+import inspect
 import itertools
 import math
 import operator
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from functools import cached_property
+from typing import Any, NamedTuple
 
 from gazeslam.base.errors import InputError
-from gazeslam.experiments.execution.fingerprint import fingerprint
-from gazeslam.overrides import format_setting
-from gazeslam.plugins import name_of
+from gazeslam.experiments.execution.parcel import Parcel, pack
+from gazeslam.overrides import format_setting, merge_overrides
+from gazeslam.plugins import name_of, plugins_in_use
 from gazeslam.results.folder import slug
 from gazeslam.running.own_parts import unused_options
 from gazeslam.running.setup import ScenarioLike, Setup, prepare
+from gazeslam.scenarios.loader import dump_toml
 from gazeslam.scenarios.validation import parse_value
+from gazeslam.scores.budget import LOST_METRICS
 
 MAX_RUNS = 20_000
 _SEED_LIMIT = 2**63
@@ -27,7 +32,18 @@ class Variant:
 
     setup: Setup
     values: dict[str, str]  # by key, as they would be typed; empty for an option that its part does not take
-    fingerprint: str  # of all that decides a result, but for the seed
+    parcel: Parcel  # packed once, so that what runs is what the fingerprint stands for
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """Of its title, and of all that is known to decide a result before it runs, but for the seed."""
+        scenario, parcel = self.setup.scenario, self.parcel
+        # Most limits only judge a result afterwards. These also decide a run's own verdict.
+        budget = {metric: limits for metric, limits in scenario.budget.items() if metric in LOST_METRICS}
+        settings = dump_toml(scenario.model_copy(update={"seed": 0, "budget": budget}))
+        surroundings = sorted(parcel.surroundings.items())
+        parts = self.title, settings, self.setup.max_frames, surroundings, parcel.plugin_digest
+        return hashlib.sha256(ascii(parts).encode()).hexdigest()[:10]
 
     @property
     def scenario(self) -> str:
@@ -43,6 +59,15 @@ class Variant:
 
     def run_name(self, seed: int) -> str:
         return f"{slug(' '.join([self.scenario, *self.values.values()]))}-{self.fingerprint}-seed{seed}"
+
+
+class PlannedRun(NamedTuple):
+    variant: Variant
+    seed: int
+
+    @property
+    def name(self) -> str:
+        return self.variant.run_name(self.seed)
 
 
 def plan_variants(
@@ -64,7 +89,9 @@ def plan_variants(
     combinations = itertools.product(*(range(len(values)) for values in vary.values()))
     for scenario, choices in itertools.product(scenarios, combinations):
         chosen = {key: values[choice] for (key, values), choice in zip(vary.items(), choices, strict=True)}
-        setup, unused = _without_unused_options(scenario, {**settings, **chosen}, max_frames)
+        with plugins_in_use(merge_overrides(settings, chosen)) as overrides:
+            setup, unused = _without_unused_options(scenario, overrides, max_frames)
+            _check_plugins(setup)
         unused_by_variant.append(unused)
         # A part that does not take a varied option runs once, in the place of that option's first value.
         if not any(choice and key in unused for key, choice in zip(vary, choices, strict=True)):
@@ -72,7 +99,7 @@ def plan_variants(
                 key: "" if key in unused else _label(setup, key, vary[key], choice)
                 for key, choice in zip(vary, choices, strict=True)
             }
-            variants.append(Variant(setup, labels, fingerprint(setup)))
+            variants.append(Variant(setup, labels, pack(setup)))
     for key, complaint in unused_by_variant[-1].items():
         if all(key in unused for unused in unused_by_variant):
             raise InputError(complaint)
@@ -96,6 +123,14 @@ def _without_unused_options(
             name: value for name, value in options.items() if f"{prefix}.{name}" not in unused
         }
     return prepare(scenario, settings, max_frames), unused
+
+
+def _check_plugins(setup: Setup) -> None:
+    """Once, rather than in every run."""
+    for plugin in setup.plugins.values():
+        part = plugin.load()
+        if inspect.isclass(part) or not plugin.is_factory(part):
+            plugin.check(part)
 
 
 def _label(setup: Setup, key: str, values: Sequence[Any], choice: int) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from gazeslam.base.errors import InputError, suggest
 from gazeslam.base.text import format_value
@@ -14,7 +14,13 @@ from gazeslam.experiments.execution.job import Trace
 from gazeslam.experiments.plan import Variant
 from gazeslam.experiments.samples import COMPARED_PREFIX, Sample, baselines
 from gazeslam.results.miss import Miss
-from gazeslam.scores.budget import excused_metrics, is_too_often_lost, run_misses, summary_misses
+from gazeslam.scores.budget import (
+    excused_metrics,
+    is_too_often_lost,
+    is_too_often_wrong,
+    run_misses,
+    summary_misses,
+)
 
 
 @dataclass(frozen=True)
@@ -31,12 +37,26 @@ class SweptRun:
 
     @property
     def failure(self) -> str:
-        """Why it counts as failed: an error, its own verdict, or too much lost time. Empty if it does not."""
+        """Why it counts as failed: an error, being confidently wrong, its verdict, or lost time. Or empty."""
         if self.error:
             return self.error
+        if self.is_too_often_wrong:
+            seconds, worst_m = (
+                format_value(self.metrics[name]) for name in ("confidently_wrong_s", "ate_max_m")
+            )
+            return f"confidently wrong for {seconds} s, and up to {worst_m} m off"
         if self.metrics.get("trust") == "failed":
             return self.metrics["findings"][0]
         return f"lost in {self.metrics['lost_share']:.0%} of its frames" if self._is_too_often_lost else ""
+
+    @property
+    def is_confidently_wrong(self) -> bool:
+        """In any frame: far off, and sure of itself."""
+        return bool(self.metrics.get("confidently_wrong_frames"))
+
+    @property
+    def is_too_often_wrong(self) -> bool:
+        return is_too_often_wrong(self.variant.setup.scenario.budget, self.metrics)
 
     def compared_figure(self, metric: str) -> Any:
         """A run gains nothing by being lost too often: its errors are then taken over all of its frames."""
@@ -114,6 +134,7 @@ class Group:
             **self.variant.values,
             "runs": len(self.runs),
             "failed": sum(bool(run.failure) for run in self.runs),
+            "confidently_wrong": sum(run.is_confidently_wrong for run in self.runs),
         }
         for metric in metrics:
             name = "failed_share" if metric == FAILED else f"median_{metric}"
@@ -174,8 +195,25 @@ class SweepResult:
 
     @property
     def problems(self) -> list[str]:
-        """Each failed run and each missed limit, with the command that repeats it. Empty if all is well."""
-        return [problem for group in self.groups for problem in _problems(group)]
+        """Each failed run and each missed limit, with the command that repeats it. Empty if all is well.
+
+        The runs that were confidently wrong come first.
+        """
+        problems = [problem for group in self.groups for problem in _problems(group)]
+        return [problem.text for problem in sorted(problems, key=lambda each: -each.confidently_wrong_s)]
+
+    @property
+    def headline(self) -> str:
+        """How many runs were confidently wrong, and how many failed. Empty if none did either."""
+        runs = self.runs
+        wrong = sum(run.is_confidently_wrong for run in runs)
+        tolerated = wrong - sum(run.is_too_often_wrong for run in runs)
+        failed = sum(bool(run.failure) for run in runs)
+        if not wrong:
+            return f"{failed} of {len(runs)} runs failed." if failed else ""
+        within = f", {tolerated} of them within the budget's limit on that" if tolerated else ""
+        verb = "was" if wrong == 1 else "were"
+        return f"{wrong} of {len(runs)} runs {verb} confidently wrong{within}. In all, {failed} failed."
 
     @cached_property
     def comparisons(self) -> list[Comparison]:
@@ -198,19 +236,23 @@ class SweepResult:
             yield self.groups[place], self.groups[baseline]
 
 
-def _problems(group: Group) -> Iterator[str]:
+class _Problem(NamedTuple):
+    text: str
+    confidently_wrong_s: float = 0.0
+
+
+def _problems(group: Group) -> Iterator[_Problem]:
     title = group.variant.title
     excused = excused_metrics(group.variant.setup.scenario.budget, [run.misses for run in group.runs])
     for run in group.runs:
         misses = [str(miss) for miss in run.misses if miss.metric not in excused]
         is_excused = len(misses) < len(run.misses)  # the allowance is for runs that go wrong
         if faults := [f"failed: {run.failure}", *misses] if run.failure and not is_excused else misses:
-            yield f"{title}, seed {run.seed}: {'; '.join(faults)}\n    {run.command}"
-    if len(renderers := {run.metrics["renderer"] for run in group.finished}) > 1:
-        yield f"{title}: its runs mix the renderers {' and '.join(sorted(renderers))}; set camera.renderer"
+            text = f"{title}, seed {run.seed}: {'; '.join(faults)}\n    {run.command}"
+            yield _Problem(text, run.metrics.get("confidently_wrong_s") or 0.0)
     for miss in group.misses:
         values = group.values(miss.metric)
         figures = ", ".join(f"{seed}: {format_value(value)}" for seed, value in values.items())
         pick = min if miss.bound == "min" else max
         worst = pick(group.finished, key=lambda run: values.get(run.seed, 0))
-        yield f"{title}: {miss}\n    by seed: {figures}\n    the worst: {worst.command}"
+        yield _Problem(f"{title}: {miss}\n    by seed: {figures}\n    the worst: {worst.command}")

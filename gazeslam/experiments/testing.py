@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from gazeslam.base.errors import InputError
 from gazeslam.experiments.result import SweepResult
 from gazeslam.experiments.sweeping import sweep
-from gazeslam.overrides import SettingsLike, as_overrides
+from gazeslam.overrides import SettingsLike, as_overrides, merge_overrides
 from gazeslam.running.setup import ScenarioLike, prepare
 
 
@@ -24,7 +24,7 @@ def assert_budget(
     for each run, and `nees_per_dof={"mean_min": 0.5, "mean_max": 2}` binds the seeds together.
     """
     __tracebackhide__ = True
-    settings = {**as_overrides(settings), **({"budget": budget} if budget else {})}
+    settings = merge_overrides(as_overrides(settings), {"budget": budget} if budget else {})
     if not prepare(scenario, settings).scenario.budget:
         raise InputError(f"{scenario} has no [budget]; give limits, as in ate_rmse_m=0.1")
     result = sweep(scenario, seeds, settings=settings, frames=frames, jobs=jobs)

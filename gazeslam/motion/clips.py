@@ -13,7 +13,7 @@ import numpy as np
 from gazeslam.attention.images import iter_frames, list_images, write_image
 from gazeslam.attention.motion.detector import Motion, MotionDetector
 from gazeslam.attention.motion.settings import MotionSettings
-from gazeslam.base.destinations import begins_with, choose_folder, guarded, protect, require_replaceable
+from gazeslam.base.destinations import choose_folder, guarded, protect, require_replaceable
 from gazeslam.base.errors import InputError
 from gazeslam.base.files import write_text
 from gazeslam.base.text import Progress, to_csv
@@ -48,7 +48,7 @@ def detect_motion(
     true_masks = {path.stem: path for path in list_images(Path(truth))} if truth else {}
     protect(source, truth)
     folder = choose_folder(out, Path("runs", f"motion-{source.resolve().stem}"), overwrite)
-    require_replaceable(folder / "tracks.csv", begins_with(to_csv(_TRACK_COLUMNS, ())))
+    require_replaceable(folder / "tracks.csv")
     if video:
         require_replaceable(folder / "video.mp4")
     total = len(list_images(source)) if source.is_dir() else None

@@ -7,7 +7,7 @@ import numpy as np
 
 from gazeslam.attention.images import read_image
 from gazeslam.attention.motion.target.target import write_target
-from gazeslam.base.destinations import begins_with, choose_file, guarded, protect
+from gazeslam.base.destinations import choose_file, guarded, protect
 from gazeslam.base.errors import InputError
 
 _SMALLEST_TARGET_PX = 8
@@ -45,7 +45,6 @@ def learn_contour(
             f"{mask}: no white object of at least {_SMALLEST_TARGET_PX}x{_SMALLEST_TARGET_PX} px"
         )
     protect(image, mask)
-    is_own = begins_with('{"format":"gazeslam motion target"')
-    path = choose_file(out, Path(f"{Path(image).stem}.json"), overwrite, is_own)
+    path = choose_file(out, Path(f"{Path(image).stem}.json"), overwrite)
     write_target(path, image_rgb, inside)
     return path

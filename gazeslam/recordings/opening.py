@@ -6,6 +6,7 @@ from typing import Any
 
 from gazeslam.attention.images import VIDEO_SUFFIXES
 from gazeslam.base.errors import InputError
+from gazeslam.base.ledger import LEDGER_FILES
 from gazeslam.recordings.bags.storage.finding import bag_files, is_bag_file
 from gazeslam.recordings.datasets.layouts import published_pictures
 from gazeslam.recordings.datasets.mrclam import open_mrclam, robots_in
@@ -55,7 +56,7 @@ def _look_inside(path: Path) -> Path:
         raise InputError(f"{path}: no such file or folder")
     if not path.is_dir() or find_file(path, "rgb.txt", "bearings.csv", "metadata.yaml"):
         return path
-    if find_file(path, "estimate.tum", ".written.json"):
+    if find_file(path, "estimate.tum", *LEDGER_FILES):
         if recorded := find_file(path, "recording", "bag"):
             return _look_inside(recorded)
         raise InputError(f"{path}: this run has no recording; run it again with --record")

@@ -1,16 +1,19 @@
 """Which code made a result."""
 
 import hashlib
-import importlib
 import platform
 from functools import cache
 from importlib import metadata
 from pathlib import Path
 
 import gazeslam
+from gazeslam.base.errors import GazeslamError
+from gazeslam.base.own_modules import package_folders
 
-_PACKAGES = ("gazeslam", *(f"gazeslam.{name}" for name in ("base", "attention", "slam", "sim", "scenarios")))
-_LIBRARIES = ("numpy", "scipy", "numba", "opencv-python-headless", "pybullet")
+_LIBRARIES = (
+    *("numpy", "scipy", "numba", "opencv-python-headless", "pybullet"),
+    *("filterpy", "pillow", "trimesh", "pycollada"),
+)
 
 
 @cache
@@ -25,12 +28,17 @@ def versions() -> dict[str, str]:
     return found
 
 
+def require_unchanged_source() -> None:
+    """Else results of the code in memory would be taken for those of the code on the disk."""
+    if versions()["code"] != _source_digest():
+        raise GazeslamError("gazeslam's own files have changed since this program started; start it again")
+
+
 def _source_digest() -> str:
+    """The same for an editable install and for a wheel."""
     digest = hashlib.sha256()
-    # An editable install keeps the packages side by side, and a wheel nests them; the digest is the same.
     files: dict[Path, tuple[str, ...]] = {}
-    for package in _PACKAGES:
-        folder = Path(importlib.import_module(package).__path__[0])
+    for package, folder in package_folders().items():
         files |= {path: (package, *path.relative_to(folder).parts) for path in folder.rglob("*")}
     for path in sorted(files, key=files.__getitem__):
         # Scenario files count through the settings that they resolve to.

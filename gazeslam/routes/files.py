@@ -4,7 +4,6 @@ import json
 import logging
 import math
 from collections.abc import Iterator
-from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -27,13 +26,6 @@ VERSION = 2
 TRAVEL_M_PER_RAD = 1.0  # turning on the spot passes key frames too
 
 _log = logging.getLogger(__name__)
-
-
-def is_route(path: Path) -> bool:
-    with suppress(InputError):
-        read_route(path)
-        return True
-    return False
 
 
 def write_route(path: Path, route: Route) -> None:

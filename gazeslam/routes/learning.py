@@ -10,7 +10,7 @@ from gazeslam.base.destinations import choose_file, guarded, protect
 from gazeslam.base.errors import InputError
 from gazeslam.base.settings import Settings
 from gazeslam.base.text import Progress
-from gazeslam.routes.files import is_route, iter_pass, write_route
+from gazeslam.routes.files import iter_pass, write_route
 from gazeslam.scenarios.validation import validate
 from gazeslam.slam.routes.learner import RouteLearner
 from gazeslam.slam.routes.views import ATTENTION
@@ -36,7 +36,7 @@ def learn_route(
     Returns the file as `route`, and the counts of `frames`, `key_frames` and `landmarks`.
     """
     protect(frames, odometry)
-    path = choose_file(out, Path("route.npz"), overwrite, is_route)
+    path = choose_file(out, Path("route.npz"), overwrite)
     chosen = validate(LearningSettings, {"attention": dict(ATTENTION)}, "settings", settings)
     learner = RouteLearner(Attention(chosen.attention))
     count = 0

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gazeslam.base.destinations import begins_with, choose_file, guarded, protect
+from gazeslam.base.destinations import choose_file, guarded, protect
 from gazeslam.base.files import write_text
 from gazeslam.base.text import Progress, to_csv
 from gazeslam.routes.files import iter_pass, read_route
@@ -51,8 +51,7 @@ def locate_on_route(
     files: tuple[Path, ...] = ()
     if out:
         protect(route, frames, odometry)
-        is_own = begins_with(",".join(Location._fields))
-        table = choose_file(None if out is True else out, Path("locations.csv"), overwrite, is_own)
+        table = choose_file(None if out is True else out, Path("locations.csv"), overwrite)
         files = table, choose_file(None, table.with_name(f"{table.stem}-belief.png"), overwrite)
     learned, attention = read_route(Path(route))
     has_odometry = odometry is not None and bool(np.isfinite(learned.frame_travel_m).all())

@@ -1,16 +1,14 @@
 """Runs the estimator on a recording."""
 
-from collections.abc import Mapping
-from contextlib import closing
+from contextlib import ExitStack, closing
 from pathlib import Path
-from typing import Any
 
 from gazeslam.base.destinations import guarded, protect
 from gazeslam.base.errors import InputError
 from gazeslam.base.text import Progress
 from gazeslam.loop.runner import Loop
-from gazeslam.overrides import with_smoothing
-from gazeslam.plugins import note_plugins, split_plugins
+from gazeslam.overrides import SettingsLike, as_overrides, with_smoothing
+from gazeslam.plugins import note_plugins, plugins_in_use, split_plugins
 from gazeslam.recordings.opening import open_recording
 from gazeslam.results.result import RunResult
 from gazeslam.running.assembly import build_robot
@@ -27,7 +25,7 @@ def replay(
     recording: Path | str,
     *,
     robot: int | None = None,
-    settings: Mapping[str, Any] | None = None,
+    settings: SettingsLike = None,
     frames: int | None = None,
     smooth: bool = False,
     out: Path | str | bool = False,
@@ -42,11 +40,13 @@ def replay(
     The other arguments are those of `run`.
     """
     check_frames(frames)
-    overrides, plugins = split_plugins(with_smoothing(settings or {}, smooth))
-    if "gaze.policy" in plugins:
-        raise InputError("gaze.policy would go unused, because a recording takes no commands")
-    with closing(open_recording(recording, overrides, robot)) as source:
-        used = note_plugins(source.settings, plugins, settings or {}, recording)
+    with ExitStack() as stack:
+        given = stack.enter_context(plugins_in_use(with_smoothing(as_overrides(settings), smooth)))
+        overrides, plugins = split_plugins(given)
+        if "gaze.policy" in plugins:
+            raise InputError("gaze.policy would go unused, because a recording takes no commands")
+        source = stack.enter_context(closing(open_recording(recording, overrides, robot)))
+        used = note_plugins(source.settings, plugins, given, recording)
         require_options_used(used, plugins)
         own_metrics = load_own_metrics(plugins)
         require_budget(used.budget, {*MEANINGS, *smoothing_metrics(used.slam), *own_metrics}, source.name)

@@ -183,4 +183,6 @@ def _with_sequels(first: BaseException, later: list[BaseException], folder: Path
     else:
         for sequel in sequels:
             first.add_note(sequel)
+        if folder:
+            first.add_note(f"The results so far are in {folder}.")
     return first

@@ -12,6 +12,7 @@ from gazeslam.loop.runner import Loop
 from gazeslam.missions.protocol import create_mission
 from gazeslam.missions.relocalisation import RelocalisationJudge
 from gazeslam.overrides import SettingsLike, as_overrides, with_smoothing
+from gazeslam.plugins import plugins_in_use
 from gazeslam.results.maps import read_map
 from gazeslam.results.result import RunResult
 from gazeslam.running.assembly import add_gaze, build_robot
@@ -50,32 +51,32 @@ def run(
     """Run a built-in scenario, a TOML file or a `Scenario`, and score it.
 
     `settings` changes values by dotted key, and takes plug-ins: `{"gaze.policy": MyPolicy()}`. It may also
-    name a file of settings, or the built-in set `"realistic"`. Nothing is
-    written or drawn unless `out` names a folder or is True, which chooses one under `runs/`. A missed budget
-    raises nothing: see the result's `misses`. `depth` and `scan` add to a recording or a bag. `smooth`
-    adds `paths.smoothed` and its score.
+    name a file of settings or the built-in set `"realistic"`, or list several of these to apply in order.
+    Nothing is written or drawn unless `out` names a folder or is True, which chooses one under `runs/`. A
+    missed budget raises nothing: see the result's `misses`. `depth` and `scan` add to a recording or a bag.
+    `smooth` adds `paths.smoothed` and its score.
     """
-    settings = {**with_smoothing(as_overrides(settings), smooth), **({} if seed is None else {"seed": seed})}
-    setup = prepare(scenario, settings, frames, in_saved_map=saved_map is not None)
-    protect(scenario_path(scenario) if isinstance(scenario, Path | str) else None)
-    if isinstance(saved_map, Path | str):
-        protect(saved_map, Path(saved_map, "map.npz"))
-        saved_map = read_map(Path(saved_map))
-    name = f"{setup.scenario.name}-seed{setup.scenario.seed}"
-    outputs = Outputs(
-        out,
-        name,
-        overwrite,
-        record=record,
-        bag=bag,
-        depth=depth,
-        scan=scan,
-        video=video,
-        show=show,
-        sightings=sightings,
-    )
-    with open_session(setup, saved_map) as session:
-        return session.conduct(outputs, frames, progress)
+    overrides = {**with_smoothing(as_overrides(settings), smooth), **({} if seed is None else {"seed": seed})}
+    with plugins_in_use(overrides) as overrides:
+        setup = prepare(scenario, overrides, frames, in_saved_map=saved_map is not None)
+        protect(scenario_path(scenario) if isinstance(scenario, Path | str) else None)
+        if isinstance(saved_map, Path | str):
+            protect(saved_map, Path(saved_map, "map.npz"))
+            saved_map = read_map(Path(saved_map))
+        outputs = Outputs(
+            out,
+            f"{setup.scenario.name}-seed{setup.scenario.seed}",
+            overwrite,
+            record=record,
+            bag=bag,
+            depth=depth,
+            scan=scan,
+            video=video,
+            show=show,
+            sightings=sightings,
+        )
+        with open_session(setup, saved_map) as session:
+            return session.conduct(outputs, frames, progress)
 
 
 def simulate(setup: Setup, tape: Tape | None = None) -> RunResult:

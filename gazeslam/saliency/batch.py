@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from gazeslam.attention.images import IMAGE_SUFFIXES, iter_frames, list_images, write_image
-from gazeslam.base.destinations import Recogniser, choose_file, choose_folder, protect, require_replaceable
+from gazeslam.base.destinations import choose_file, choose_folder, protect, require_replaceable
 from gazeslam.base.errors import InputError
 from gazeslam.base.text import Progress
 
@@ -61,9 +61,9 @@ class Batch:
         self.failed.append(str(error))
 
 
-def output_file(out: Path | str | None, default: Path, overwrite: bool, is_own: Recogniser) -> Path:
+def output_file(out: Path | str | None, default: Path, overwrite: bool) -> Path:
     """Where a single file goes. An `out` with no suffix is a folder to put it in."""
     requested = None if out is None else Path(out)
     if requested is not None and not requested.suffix and not requested.exists():
         requested /= default
-    return choose_file(requested, default, overwrite, is_own)
+    return choose_file(requested, default, overwrite)

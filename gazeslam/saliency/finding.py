@@ -11,7 +11,7 @@ import numpy as np
 from gazeslam.attention.images import IMAGE_SUFFIXES, iter_frames, list_images
 from gazeslam.attention.search.target import Search, Target
 from gazeslam.attention.search.top_down import Box, Example
-from gazeslam.base.destinations import begins_with, guarded, protect, require_replaceable
+from gazeslam.base.destinations import guarded, protect, require_replaceable
 from gazeslam.base.errors import InputError
 from gazeslam.base.files import write_text
 from gazeslam.base.text import Progress, to_csv
@@ -49,7 +49,7 @@ def find(
     )
     is_table = batch.out.suffix.lower() == ".csv" and not batch.out.is_dir()
     if out is not None:
-        require_replaceable(batch.out / "matches.csv", begins_with("image,found,left,"))
+        require_replaceable(batch.out / "matches.csv")
     rows = []
     for name, image, path in batch.frames(progress):
         search = learnt.search_whole(image) if whole else learnt.search(image, looks)

@@ -13,15 +13,16 @@ from gazeslam.attention.maps.peaks import unit_range
 from gazeslam.attention.maps.pyramid import resize, size_of
 from gazeslam.base.destinations import guarded
 from gazeslam.base.text import Progress
+from gazeslam.overrides import SettingsLike
 from gazeslam.saliency.batch import Batch
-from gazeslam.saliency.choice import Model, Overrides, choose_attention
+from gazeslam.saliency.choice import Model, choose_attention
 from gazeslam.saliency.drawing import draw_saliency
 
 _OVERLAY_REGIONS = 5
 
 
 def saliency_map(
-    image: np.ndarray | Path | str, model: Model = None, settings: Overrides = None, *, raw: bool = False
+    image: np.ndarray | Path | str, model: Model = None, settings: SettingsLike = None, *, raw: bool = False
 ) -> np.ndarray:
     """Where people would look: float32 in 0-1, at the image's size.
 
@@ -32,7 +33,7 @@ def saliency_map(
 
 
 def salient_regions(
-    image: np.ndarray | Path | str, count: int = 10, model: Model = None, settings: Overrides = None
+    image: np.ndarray | Path | str, count: int = 10, model: Model = None, settings: SettingsLike = None
 ) -> list[Region]:
     """Up to `count` regions, strongest first, as SLAM would choose them."""
     return choose_attention(model, settings, "four-cue").regions(_pixels(image), count)
@@ -42,7 +43,7 @@ def salient_regions(
 def write_saliency_maps(
     images: Path | str,
     model: Model = None,
-    settings: Overrides = None,
+    settings: SettingsLike = None,
     *,
     out: Path | str | None = None,
     overwrite: bool = False,

@@ -9,11 +9,12 @@ from gazeslam.scenarios.budget import Limits
 
 _SUMMARIES = {"median": statistics.median, "mean": statistics.fmean}
 MAX_LOST_SHARE = 0.05
+LOST_METRICS = ("lost_share", "lost_frames")
+_WRONG_METRICS = ("confidently_wrong_frames", "confidently_wrong_s")
 # These leave out the frames in which the robot says that it is lost.
 _OF_SCORED_FRAMES = (
     *("ate_rmse_m", "rescaled_ate_rmse_m", "ate_max_m", "final_error_m", "heading_rmse_rad", "rpe_rmse_m"),
-    *("rpe_heading_rmse_rad", "nees_per_dof", "confidently_wrong_frames", "confidently_wrong_s"),
-    "smoothed_ate_rmse_m",
+    *("rpe_heading_rmse_rad", "nees_per_dof", "smoothed_ate_rmse_m", *_WRONG_METRICS),
 )
 
 
@@ -41,9 +42,16 @@ def is_too_often_lost(budget: Mapping[str, Limits], metrics: Mapping[str, Any]) 
     return share > allowed_lost_share(budget, metrics.get("frames", 1)) + 1e-12
 
 
+def is_too_often_wrong(budget: Mapping[str, Limits], metrics: Mapping[str, Any]) -> bool:
+    """Confidently wrong in any frame, or else for longer than a limit that the budget states for that."""
+    stated = {name: budget[name].max for name in _WRONG_METRICS if name in budget}
+    limits = {name: most for name, most in stated.items() if most is not None} or {_WRONG_METRICS[0]: 0}
+    return any((metrics.get(name) or 0) > most for name, most in limits.items())
+
+
 def _stated_lost_share(budget: Mapping[str, Limits], frames: int) -> float | None:
     """A limit of its own is how a scenario says that it stages a loss."""
-    for metric, whole in (("lost_share", 1), ("lost_frames", max(frames, 1))):
+    for metric, whole in zip(LOST_METRICS, (1, max(frames, 1)), strict=True):
         if (most := budget.get(metric, Limits()).max) is not None:
             return most / whole
     return None

@@ -2,9 +2,11 @@ import json
 from pathlib import Path
 from typing import NamedTuple
 
+import numpy as np
 import pytest
 
 import gazeslam
+from gazeslam.base.files import write_text
 from gazeslam.cli import main
 
 
@@ -53,4 +55,37 @@ def short_budget_runs(monkeypatch):
     monkeypatch.setattr(
         "gazeslam.experiments.testing.sweep",
         lambda *arguments, **options: gazeslam.sweep(*arguments, **options | {"frames": 40, "jobs": 0}),
+    )
+
+
+class DeadReckoning:
+    def step(self, frame):
+        return gazeslam.Estimate(frame.odometry_pose, np.eye(3))
+
+
+@pytest.fixture
+def quick(monkeypatch):
+    """Settings of a cheap run: a bare room, small images, no vision and blank figures."""
+    monkeypatch.setattr(
+        "gazeslam.drawing.run_figure.save_run_figure", lambda path, *_: write_text(path, " " * 30_000)
+    )
+    monkeypatch.setattr("gazeslam.reports.run_report.TimelineFigure.png", lambda *_: b"")
+    small = {"camera.width": 64, "camera.height": 48, "world.furnishing": 0, "budget": {}}
+    return small | {"slam.estimator": DeadReckoning}
+
+
+@pytest.fixture(scope="session")
+def files_in():
+    """A function from a folder to the content of every file under it."""
+    return lambda folder: {
+        path.relative_to(folder).as_posix(): path.read_bytes() for path in folder.rglob("*") if path.is_file()
+    }
+
+
+@pytest.fixture
+def blank_sweep_reports(monkeypatch):
+    """Drawing a sweep's report takes longer than its short runs."""
+    monkeypatch.setattr(
+        "gazeslam.experiments.reporting.report.write_sweep_report",
+        lambda folder, result: write_text(folder / "report.html", result.headline),
     )

@@ -102,6 +102,44 @@ def test_a_bad_override_is_not_blamed_on_the_file():
         load_scenario("room", {"camera.width": 5})
 
 
+@pytest.mark.parametrize(
+    ("key", "hint"),
+    [
+        ("drive.kind", "choose one of: .*speed_m_per_s"),
+        ("drive.height_m", "choose one of: .*speed_m_per_s"),
+        ("gaze.loop_closure", r"it belongs in \[slam\]"),
+    ],
+)
+def test_a_hint_points_to_another_table_only_if_no_third_has_the_key(key, hint):
+    with pytest.raises(InputError, match=f"{key} is not a setting; {hint}"):
+        load_scenario("room", {key: 1})
+
+
+def test_one_item_of_a_list_can_be_set(load):
+    default_m = load(RING).camera.mount_xyz_m
+    for key in ("camera.mount_xyz_m.2", "camera.mount_xyz_m[2]"):
+        assert load(RING, {key: 0.25}).camera.mount_xyz_m == (*default_m[:2], 0.25)
+    stated = {"camera.mount_xyz_m": (0.1, 0, 1), "camera.mount_xyz_m.2": 0.5, "route.waypoints.1.0": 10}
+    scenario = load(RING, stated)
+    assert (scenario.camera.mount_xyz_m, scenario.route.waypoints[1]) == ((0.1, 0, 0.5), (10, 1.5))
+    assert load_scenario("slip", {"events.0.duration_s": 0.7}).events[0].duration_s == 0.7
+
+
+@pytest.mark.parametrize(
+    ("key", "message"),
+    [
+        ("camera.mount_xyz_m.3", "no item 3; its items are numbered 0 to 2"),
+        ("camera.mount_xyz_m.z", "set its first item as camera.mount_xyz_m.0"),
+        ("camera.width.0", "width is not a list"),
+        ("events.0.at_s", "it is empty"),
+        ("camera.mont_xyz_m.2", "did you mean 'mount_xyz_m'"),
+    ],
+)
+def test_an_item_that_a_list_lacks_is_refused(key, message):
+    with pytest.raises(InputError, match=message):
+        load_scenario("room", {key: 1})
+
+
 def test_a_wrong_name_gets_the_nearest_builtin():
     with pytest.raises(InputError, match="did you mean 'office'"):
         load_scenario("ofice")

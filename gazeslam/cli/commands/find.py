@@ -23,7 +23,7 @@ def command(
     as_json: Json = False,
 ) -> None:
     """Find a pictured target in images, by top-down attention and SIFT. --out draws each search."""
-    with progress_bar("searching") as progress:
+    with progress_bar("searching", "images") as progress:
         result = gazeslam.find(
             target, images, box=box, looks=looks, whole=whole, out=out, overwrite=overwrite, progress=progress
         )

@@ -1,5 +1,5 @@
 import gazeslam
-from gazeslam.cli.options import Json, Out, Overwrite, Set, SettingsFile
+from gazeslam.cli.options import Json, Out, Overwrite, Set, SettingsFiles
 from gazeslam.cli.output import print_json, print_table, progress_bar
 from gazeslam.cli.photograph_options import Dataset, First, Last, ModelName
 
@@ -13,15 +13,15 @@ def command(
     last: Last = None,
     out: Out = None,
     overwrite: Overwrite = False,
-    settings_file: SettingsFile = None,
+    settings_files: SettingsFiles = None,
     settings: Set = None,
     as_json: Json = False,
 ) -> None:
     """Score a saliency model against recorded eye fixations. --out saves each image's scores."""
-    from gazeslam.overrides import gather_overrides
+    from gazeslam.overrides import gather_settings
 
-    overrides = gather_overrides(settings_file, settings)
-    with progress_bar("scoring") as progress:
+    overrides = gather_settings(settings_files, settings)
+    with progress_bar("scoring", "images") as progress:
         result = gazeslam.score_fixations(
             dataset, model, overrides, first=first, last=last, out=out, overwrite=overwrite, progress=progress
         )

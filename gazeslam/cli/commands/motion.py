@@ -30,7 +30,7 @@ def command(
     options = {"method": method, "target": target, "colour": colour}
     chosen = {key: value for key, value in options.items() if value is not None}
     chosen |= parse_assignments(settings or ())
-    with progress_bar("motion") as progress:
+    with progress_bar("motion", "frames") as progress:
         summary = gazeslam.detect_motion(
             frames, out, chosen, truth=truth, video=video, overwrite=overwrite, progress=progress
         )

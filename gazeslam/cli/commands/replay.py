@@ -4,7 +4,6 @@ from typing import Annotated
 import typer
 
 import gazeslam
-from gazeslam.base.destinations import guarded
 from gazeslam.cli import options
 from gazeslam.cli.output import print_run, printing_to_stderr, progress_bar
 
@@ -20,19 +19,19 @@ def command(
     show: options.Show = False,
     sightings: options.ExportSightings = False,
     assignments: options.Set = None,
-    settings_file: options.SettingsFile = None,
+    settings_files: options.SettingsFiles = None,
     out: options.Out = None,
     overwrite: options.Overwrite = False,
     as_json: options.Json = False,
 ) -> None:
     """Run the same estimator on recorded data."""
-    from gazeslam.overrides import gather_overrides
+    from gazeslam.overrides import gather_settings
 
-    with guarded(settings_file), progress_bar(recording.name) as progress, printing_to_stderr():
+    with progress_bar(recording.name, "frames") as progress, printing_to_stderr():
         result = gazeslam.replay(
             recording,
             robot=robot,
-            settings=gather_overrides(settings_file, assignments),
+            settings=gather_settings(settings_files, assignments),
             frames=frames,
             smooth=smooth,
             out=out or True,

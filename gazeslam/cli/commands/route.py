@@ -6,6 +6,7 @@ import typer
 import gazeslam
 from gazeslam.cli.options import Json, Out, Overwrite, Set
 from gazeslam.cli.output import print_summary, progress_bar
+from gazeslam.cli.strict_command import StrictCommand
 
 group = typer.Typer(help="Learn a route from frames, and locate later frames on it.")
 
@@ -15,7 +16,7 @@ Odometry = Annotated[
 ]
 
 
-@group.command()
+@group.command(cls=StrictCommand)
 def learn(
     frames: Frames,
     out: Out = None,
@@ -28,14 +29,14 @@ def learn(
     from gazeslam.scenarios.validation import parse_assignments
 
     overrides = parse_assignments(settings or ())
-    with progress_bar("learning") as progress:
+    with progress_bar("learning", "frames") as progress:
         summary = gazeslam.learn_route(
             frames, out, odometry=odometry, settings=overrides, overwrite=overwrite, progress=progress
         )
     print_summary(summary, as_json)
 
 
-@group.command()
+@group.command(cls=StrictCommand)
 def locate(
     route: Annotated[Path, typer.Argument(help="A file written by `route learn`.")],
     frames: Frames,
@@ -45,7 +46,7 @@ def locate(
     as_json: Json = False,
 ) -> None:
     """Write each frame's place on the route as CSV, and draw the belief over time."""
-    with progress_bar("locating") as progress:
+    with progress_bar("locating", "frames") as progress:
         found = gazeslam.locate_on_route(
             route, frames, out or True, odometry=odometry, overwrite=overwrite, progress=progress
         )

@@ -3,7 +3,7 @@ from typing import Annotated
 import typer
 
 import gazeslam
-from gazeslam.cli.options import Json, Out, Overwrite, Set, SettingsFile
+from gazeslam.cli.options import Json, Out, Overwrite, Set, SettingsFiles
 from gazeslam.cli.output import print_json, progress_bar
 from gazeslam.cli.photograph_options import Images, ModelName
 
@@ -19,18 +19,18 @@ def command(
     ] = False,
     out: Out = None,
     overwrite: Overwrite = False,
-    settings_file: SettingsFile = None,
+    settings_files: SettingsFiles = None,
     settings: Set = None,
     as_json: Json = False,
 ) -> None:
     """Write a saliency map for each image: where people would look."""
-    from gazeslam.overrides import gather_overrides
+    from gazeslam.overrides import gather_settings
 
-    with progress_bar("saliency") as progress:
+    with progress_bar("saliency", "images") as progress:
         result = gazeslam.write_saliency_maps(
             images,
             model,
-            gather_overrides(settings_file, settings),
+            gather_settings(settings_files, settings),
             out=out,
             overwrite=overwrite,
             raw=raw,

@@ -1,15 +1,31 @@
 """Score any trajectory file: APE, RPE and coverage."""
 
-from argparse import ArgumentParser
+from argparse import Action, ArgumentParser, Namespace
 from collections.abc import Sequence
+from functools import partial
+from typing import Any
 
 import gazeslam
-from gazeslam.cli.output import print_json, print_table
+from gazeslam.cli.output import given_twice, print_json, print_table
+
+
+class _StoreOnce(Action):
+    """argparse would keep an option's last value and drop the others."""
+
+    _is_given = False
+
+    def __call__(
+        self, parser: ArgumentParser, given: Namespace, value: Any, option: str | None = None
+    ) -> None:
+        if self._is_given:
+            raise given_twice(str(option))
+        self._is_given = True
+        setattr(given, self.dest, value)
 
 
 def parse_and_run(arguments: Sequence[str]) -> None:
     parser = ArgumentParser("gazeslam score", description=__doc__, allow_abbrev=False)
-    add = parser.add_argument
+    add = partial(parser.add_argument, action=_StoreOnce)
     add("truth", metavar="TRUTH", help="The true trajectory: a TUM, KITTI or EuRoC file.")
     add("estimate", metavar="ESTIMATE", help="The trajectory to score, in any of those formats.")
     add("--align", metavar="none|se2|se3|sim3", default="none", help="Fit it to the truth first.")

@@ -32,7 +32,7 @@ def command(
     frames: options.Frames = None,
     smooth: options.Smooth = False,
     assignments: options.Set = None,
-    settings_file: options.SettingsFile = None,
+    settings_files: options.SettingsFiles = None,
     out: options.Out = None,
     overwrite: Annotated[bool, typer.Option("--overwrite", help="Run even the finished runs anew.")] = False,
     as_json: options.Json = False,
@@ -42,14 +42,14 @@ def command(
     Finished runs are kept, and the same command resumes.
     """
     from gazeslam.experiments.plan import parse_variations
-    from gazeslam.overrides import gather_overrides
+    from gazeslam.overrides import gather_settings
 
-    with progress_bar("runs", log_lines=True) as progress, printing_to_stderr():
+    with progress_bar("runs", "runs", log_lines=True) as progress, printing_to_stderr():
         result = gazeslam.sweep(
             scenarios,
             seeds,
             vary=parse_variations(vary or ()),
-            settings=gather_overrides(settings_file, assignments),
+            settings=gather_settings(settings_files, assignments),
             frames=frames,
             smooth=smooth,
             metrics=metric,
@@ -63,8 +63,10 @@ def command(
     if as_json:
         comparisons = [comparison.as_row() for comparison in result.comparisons]
         tables = {"summary": summary, "comparisons": comparisons, "problems": problems, "runs": result.rows}
-        print_json({"folder": result.folder, "reused": result.reused, **tables})
+        print_json({"headline": result.headline, "folder": result.folder, "reused": result.reused, **tables})
     else:
+        if result.headline:
+            print(result.headline, end="\n\n")
         brief = result.brief_summary
         print_table(list(brief[0]), [list(row.values()) for row in brief])
         print(

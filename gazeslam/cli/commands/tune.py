@@ -4,8 +4,7 @@ from typing import Annotated
 import typer
 
 import gazeslam
-from gazeslam.base.destinations import guarded
-from gazeslam.cli.options import Json, Out, Overwrite, Set, SettingsFile
+from gazeslam.cli.options import Json, Out, Overwrite, Set, SettingsFiles
 from gazeslam.cli.output import print_json, print_table, progress_bar
 from gazeslam.cli.photograph_options import First, Last, ModelName
 
@@ -19,7 +18,9 @@ def command(
         list[str] | None,
         typer.Option(metavar="NAME", help="Tune for landmarks in this scenario or file instead. Repeatable."),
     ] = None,
-    seeds: Annotated[str, typer.Option(metavar="LIST", help="Of each scenario, such as 0-19.")] = "0-3",
+    seeds: Annotated[
+        str | None, typer.Option(metavar="LIST", help="Of each scenario; 0-3 by default.")
+    ] = None,
     objective: Annotated[
         str | None,
         typer.Option(metavar="NAME", help="For fixations: nss (default), shuffled-auc, balanced or cc."),
@@ -38,21 +39,21 @@ def command(
     jobs: Annotated[int | None, typer.Option(metavar="N", help="Processes; one per core by default.")] = None,
     out: Out = None,
     overwrite: Overwrite = False,
-    settings_file: SettingsFile = None,
+    settings_files: SettingsFiles = None,
     settings: Set = None,
     as_json: Json = False,
 ) -> None:
     """Evolve a saliency model's settings against eye fixations, or against the worth of its landmarks."""
     from gazeslam.experiments.plan import parse_seeds
-    from gazeslam.overrides import gather_overrides
+    from gazeslam.overrides import gather_settings
 
-    with guarded(settings_file), progress_bar("evolving") as progress:
+    with progress_bar("evolving", "generations") as progress:
         result = gazeslam.tune(
             dataset,
             model,
-            gather_overrides(settings_file, settings),
+            gather_settings(settings_files, settings),
             scenarios=scenario or (),
-            seeds=parse_seeds(seeds),
+            seeds=None if seeds is None else parse_seeds(seeds),
             hold=hold or (),
             objective=objective,
             first=first,

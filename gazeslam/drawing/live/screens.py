@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from gazeslam.base.errors import InputError
-from gazeslam.base.files import SIGNATURE, atomic_path, writing
+from gazeslam.base.files import atomic_path, writing
 from gazeslam.drawing.live.dashboard import SIZE
 from gazeslam.slam.base.geometry import Array
 
@@ -42,7 +42,6 @@ def video_file(path: Path, size: tuple[int, int] = SIZE) -> Iterator[Screen]:
             "error",
             *given.split(),
             *wanted.split(),
-            *("-metadata", f"comment={SIGNATURE}"),
             scratch.absolute(),
         ]
         # In a session of its own, so that after Ctrl-C it still finishes the file.

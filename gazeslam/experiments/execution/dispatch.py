@@ -3,68 +3,59 @@
 import queue
 from collections.abc import Generator
 from concurrent.futures import Future
-from pathlib import Path
 from typing import Any
 
 from gazeslam.base.text import describe_error
 from gazeslam.experiments.execution import job
-from gazeslam.experiments.execution.fingerprint import pack, surroundings
 from gazeslam.experiments.execution.workers import open_workers
-from gazeslam.experiments.plan import Variant
-from gazeslam.experiments.result import SweptRun
+from gazeslam.experiments.plan import PlannedRun
 from gazeslam.running.setup import Setup
 from gazeslam.scores.measurable import judges_detections
 from gazeslam.sim.settings import SimulationSettings
 from gazeslam.slam.gaze.policies import OPEN_LOOP_POLICIES
 
-Batch = tuple[list[Variant], int]  # and their seed
 _MAX_BATCH = 8  # its runs are kept only once all have ended
 
 
 def perform_runs(
-    pending: list[tuple[Variant, int]], folder: Path | None, jobs: int | None, scheduler: str | None
-) -> Generator[SweptRun, None, None]:
+    pending: list[PlannedRun], jobs: int | None, scheduler: str | None
+) -> Generator[tuple[PlannedRun, job.JobOutcome | str], None, None]:
+    """Each run with its outcome or its error, as they end."""
     if not pending:
         return
-    setups = {variant.fingerprint: variant.setup for variant, _ in pending}
-    parcels = {key: job.Parcel(pack(setup), surroundings(setup)) for key, setup in setups.items()}
-    running: dict[Future[Any], Batch] = {}
+    running: dict[Future[Any], list[PlannedRun]] = {}
     ended: queue.SimpleQueue[Future[Any]] = queue.SimpleQueue()
     with open_workers(jobs, scheduler) as (workers, count):
 
-        def submit(variants: list[Variant], seed: int) -> None:
-            future = workers.submit(job.perform, [parcels[variant.fingerprint] for variant in variants], seed)
-            running[future] = variants, seed
+        def submit(batch: list[PlannedRun]) -> None:
+            future = workers.submit(job.perform, [run.variant.parcel for run in batch], batch[0].seed)
+            running[future] = batch
             future.add_done_callback(ended.put)
 
         for batch in batches(pending, count):
-            submit(*batch)
+            submit(batch)
         while running:
-            variants, seed = running.pop(future := ended.get())
+            batch = running.pop(future := ended.get())
             try:
                 outcomes = future.result()
             except (Exception, SystemExit) as error:
-                if len(variants) > 1:  # one that kills its worker must not fail the others
-                    for variant in variants:
-                        submit([variant], seed)
+                if len(batch) > 1:  # one that kills its worker must not fail the others
+                    for run in batch:
+                        submit([run])
                     continue
                 outcomes = [describe_error(error)]
-            yield from [_kept(folder, seed, *pair) for pair in zip(variants, outcomes, strict=True)]
+            yield from zip(batch, outcomes, strict=True)
 
 
-def batches(pending: list[tuple[Variant, int]], workers: int) -> list[Batch]:
-    """Never so large that a worker would stand idle."""
+def batches(pending: list[PlannedRun], workers: int) -> list[list[PlannedRun]]:
+    """Runs of one seed that see the same frames. Never so many that a worker would stand idle."""
     most = min(max(len(pending) // workers, 1), _MAX_BATCH)
-    setups = {variant.fingerprint: variant.setup for variant, _ in pending}
-    keys = {fingerprint: _footage_key(setup) for fingerprint, setup in setups.items()}
-    alike: dict[tuple[str, int], list[Variant]] = {}
-    for variant, seed in pending:
-        alike.setdefault((keys[variant.fingerprint] or variant.fingerprint, seed), []).append(variant)
-    return [
-        (variants[start : start + most], seed)
-        for (_, seed), variants in alike.items()
-        for start in range(0, len(variants), most)
-    ]
+    setups = {run.variant.fingerprint: run.variant.setup for run in pending}
+    keys = {name: _footage_key(setup) or name for name, setup in setups.items()}
+    alike: dict[tuple[str, int], list[PlannedRun]] = {}
+    for run in pending:
+        alike.setdefault((keys[run.variant.fingerprint], run.seed), []).append(run)
+    return [runs[start : start + most] for runs in alike.values() for start in range(0, len(runs), most)]
 
 
 def _footage_key(setup: Setup) -> str | None:
@@ -77,11 +68,3 @@ def _footage_key(setup: Setup) -> str | None:
     return scenario.model_dump_json(include={*SimulationSettings.model_fields, "gaze"}) + str(
         setup.max_frames
     )
-
-
-def _kept(folder: Path | None, seed: int, variant: Variant, outcome: job.JobOutcome | str) -> SweptRun:
-    if isinstance(outcome, str):
-        return SweptRun(variant, seed, error=outcome)
-    if folder:
-        job.keep(folder / "runs" / variant.run_name(seed), variant.setup.with_seed(seed), outcome)
-    return SweptRun(variant, seed, outcome.metrics, job.Trace.of(outcome.paths))

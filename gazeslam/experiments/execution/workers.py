@@ -16,12 +16,7 @@ import loky
 
 from gazeslam.base.errors import GazeslamError, InputError
 
-_ONE_THREAD = {
-    "OMP_NUM_THREADS": "1",
-    "OPENBLAS_NUM_THREADS": "1",
-    "MKL_NUM_THREADS": "1",
-    "LP_NUM_THREADS": "0",
-}
+_ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1", "MKL_NUM_THREADS": "1"}
 _ATTEMPTS = 2
 _DIED = f"its worker died {_ATTEMPTS} times: a crash in native code, or too little memory"
 

@@ -19,6 +19,7 @@ from gazeslam.results.timeline import read_timeline
 
 _RUN_COLUMNS = (
     "trust",
+    "confidently_wrong_s",
     "ate_rmse_m",
     "final_error_m",
     "unscored_share",
@@ -41,7 +42,6 @@ def write_sweep_report(folder: Path, result: SweepResult) -> None:
         "sweep.html",
         title=", ".join(names),
         result=result,
-        failed=sum(bool(run.failure) for run in result.runs),
         cut_short=sum(run.metrics.get("status") == "cut short" for run in result.runs),
         has_budget=any(group.variant.setup.scenario.budget for group in result.groups),
         comparisons=result.comparisons,

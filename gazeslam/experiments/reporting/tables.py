@@ -5,12 +5,11 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from gazeslam.base.files import SIGNATURE
 from gazeslam.experiments.comparison import FAILED, Interval
 from gazeslam.experiments.reporting.naming import Naming
 from gazeslam.experiments.samples import Sample, baselines
 
-TABLE_FORMATS = {"tex": f"% {SIGNATURE}", "md": f"<!-- {SIGNATURE} -->"}  # each with its first line
+TABLE_FORMATS = ("tex", "md")
 _LATEX = {
     **{mark: f"\\{mark}" for mark in "&%$#_{}"},
     **{"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"},
@@ -34,7 +33,7 @@ class PaperTable(NamedTuple):
 
         alignments = "l" * self.name_columns + "r" * (len(self.header) - self.name_columns)
         head = [
-            f"{TABLE_FORMATS['tex']}; needs \\usepackage{{booktabs}}",
+            r"% needs \usepackage{booktabs}",
             rf"\begin{{tabular}}{{{alignments}}}",
         ]
         body = [r"\toprule", line(self.header), r"\midrule", *map(line, self.rows), r"\bottomrule"]
@@ -46,7 +45,7 @@ class PaperTable(NamedTuple):
             return f"| {' | '.join(texts)} |"
 
         rule = "|---" * self.name_columns + "|--:" * (len(self.header) - self.name_columns) + "|"
-        return "\n".join([TABLE_FORMATS["md"], "", line(self.header), rule, *map(line, self.rows), ""])
+        return "\n".join([line(self.header), rule, *map(line, self.rows), ""])
 
     def text(self, kind: str) -> str:
         return self.latex() if kind == "tex" else self.markdown()

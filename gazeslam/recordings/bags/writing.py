@@ -8,6 +8,7 @@ from scipy.spatial.transform import Rotation
 
 from gazeslam.base.errors import GazeslamError, InputError
 from gazeslam.base.files import write_text, writing
+from gazeslam.base.ledger import ledger_over
 from gazeslam.base.settings import Settings
 from gazeslam.formats.trajectory import Trajectory
 from gazeslam.recordings.bags.access import FIRST_STAMP_NS, HEAD_JOINTS, Message, need_rosbags
@@ -39,6 +40,7 @@ class BagWriter:
         self._is_damaged = False
         with writing(folder):
             self._writer.open()
+        self._record_files()
         write_text(folder / SETTINGS_FILE, dump_toml(self._settings))
 
     def add(self, frame: Frame, true_pose: Array | None, extras: Extras = NO_EXTRAS) -> None:
@@ -80,13 +82,21 @@ class BagWriter:
 
     def close(self) -> None:
         """A bag that cannot be finished is left like one that lost power, which replays as far as it goes."""
-        if not self._is_damaged:
-            try:
+        try:
+            if not self._is_damaged:
                 with writing(self._folder):
                     self._writer.close()
-            except GazeslamError:
-                (self._folder / "metadata.yaml").unlink(missing_ok=True)
-                raise
+        except GazeslamError:
+            (self._folder / "metadata.yaml").unlink(missing_ok=True)
+            raise
+        finally:
+            self._record_files()
+
+    def _record_files(self) -> None:
+        """The library writes these two in place, unseen by the folder's ledger."""
+        for path in (self._folder / f"{self._folder.name}.mcap", self._folder / "metadata.yaml"):
+            if path.exists() and (ledger := ledger_over(path)):
+                ledger.record_as_it_is(path)
 
     def _write(self, topic: str, time_ns: int, message: Message) -> None:
         kind = message.__msgtype__

@@ -13,8 +13,7 @@ from gazeslam.base.errors import InputError
 from gazeslam.plugins import METRIC_PREFIX
 from gazeslam.results.folder import PATH_FILES, run_title, slug
 from gazeslam.results.timeline import TABLE_FILES
-from gazeslam.running.writing.ledger import BAG_FILES, RECORDING_FILES
-from gazeslam.running.writing.placement import RunFolder
+from gazeslam.running.writing.placement import BAG, RECORDING, RunFolder
 from gazeslam.running.writing.writer import Writer
 from gazeslam.slam.base.estimates import Estimate
 from gazeslam.slam.base.sensors import Frame
@@ -26,8 +25,7 @@ if TYPE_CHECKING:
 
 Recorder = TypeVar("Recorder", "RecordingWriter", "BagWriter")
 
-# Every name that a run may write is listed here, or `--overwrite` would take that file for the user's.
-_FILES = (
+_USUAL_FILES = (
     *PATH_FILES,
     *TABLE_FILES,
     "scenario.toml",
@@ -70,17 +68,22 @@ class Outputs:
         if not (self.out or self.record or self.bag or self.video or self.sightings):
             return None
         extras = (
-            (self.record, RECORDING_FILES),
-            (self.bag, BAG_FILES),
+            (self.record, [RECORDING]),
+            (self.bag, [BAG]),
             (self.video, ["video.mp4"]),
             (self.sightings, ["sightings.csv"]),
             (session.settings.slam.smooth, ["smoothed.tum"]),
             (session.missions, _MISSION_FILES),
         )
-        planned = [*_FILES, *(name for is_wanted, names in extras if is_wanted for name in names)]
+        planned = [*_USUAL_FILES, *(name for is_wanted, names in extras if is_wanted for name in names)]
+        # What an earlier run wrote would belie this one. But a recording stays until another takes its place.
+        outdated = {
+            *planned,
+            *(name for _, names in extras for name in names if name not in (RECORDING, BAG)),
+        }
         requested = Path(self.out) if self.out and self.out is not True else None
         protect(*_files_named_in(session.settings.model_dump()))
-        folder = RunFolder(requested, Path("runs", slug(self.name)), self.overwrite, planned)
+        folder = RunFolder(requested, Path("runs", slug(self.name)), self.overwrite, planned, outdated)
         return Writer(session, folder, self.sightings, with_images=self.record or self.bag or self.video)
 
     def add_watchers(self, session: Session, writer: Writer | None, stack: ExitStack) -> None:
@@ -90,11 +93,11 @@ class Outputs:
         if writer and self.record:
             from gazeslam.recordings.folders.writing import RecordingWriter
 
-            _add_recorder(session, self, RecordingWriter, writer.folder.path / "recording")
+            _add_recorder(session, self, RecordingWriter, writer.folder.path / RECORDING)
         if writer and self.bag:
             from gazeslam.recordings.bags.writing import BagWriter
 
-            stack.callback(_add_recorder(session, self, BagWriter, writer.folder.path / "bag").close)
+            stack.callback(_add_recorder(session, self, BagWriter, writer.folder.path / BAG).close)
         if self.video or self.show:
             video = writer.folder.path / "video.mp4" if writer and self.video else None
             _add_screens(session, video, self.show, stack)

@@ -72,7 +72,6 @@ class Writer:
         attempt(self._report, result)
         if errors:
             attempt(write_metrics)
-        attempt(folder.seal)
         if result.metrics["status"] != "failed":  # a failed run never replaces a whole one
             attempt(folder.commit)
         return replace(result, folder=folder.path), errors

@@ -10,11 +10,12 @@ import numpy as np
 from gazeslam.attention.attend import Attention
 from gazeslam.attention.fixation import centre_gaussian
 from gazeslam.attention.maps.pyramid import blur, resize, size_of
-from gazeslam.base.destinations import begins_with, guarded, protect
+from gazeslam.base.destinations import guarded, protect
 from gazeslam.base.files import write_text
 from gazeslam.base.text import Progress, to_csv
+from gazeslam.overrides import SettingsLike
 from gazeslam.saliency.batch import output_file
-from gazeslam.saliency.choice import Model, Overrides, choose_attention
+from gazeslam.saliency.choice import Model, choose_attention
 from gazeslam.saliency.fixations import metrics
 from gazeslam.saliency.fixations.datasets import Stimulus, read_dataset
 from gazeslam.saliency.maps import predict
@@ -29,7 +30,7 @@ _CENTRE_SIGMA = 0.25
 def score_fixations(
     dataset: Path | str,
     model: Model = None,
-    settings: Overrides = None,
+    settings: SettingsLike = None,
     *,
     first: str | None = None,
     last: str | None = None,
@@ -44,8 +45,7 @@ def score_fixations(
     """
     attention = choose_attention(model, settings)
     protect(dataset)
-    is_own = begins_with(to_csv(["image", *SCORES], ()))
-    table = None if out is None else output_file(out, Path("scores.csv"), overwrite, is_own)
+    table = None if out is None else output_file(out, Path("scores.csv"), overwrite)
     stimuli = read_dataset(Path(dataset), first, last)
     summary, ours = score_stimuli(attention, stimuli, progress)
     if table:

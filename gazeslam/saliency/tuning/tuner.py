@@ -14,12 +14,13 @@ import tomli_w
 from gazeslam.attention.models.protocol import TunableModel
 from gazeslam.attention.models.registry import make_model
 from gazeslam.attention.settings import AttentionSettings, FixationSettings
-from gazeslam.base.destinations import begins_with, choose_file, guarded, protect
+from gazeslam.base.destinations import choose_file, guarded, protect
 from gazeslam.base.errors import InputError, suggest
 from gazeslam.base.files import write_text
 from gazeslam.base.text import Progress
+from gazeslam.overrides import SettingsLike, as_overrides
 from gazeslam.saliency.batch import output_file
-from gazeslam.saliency.choice import Model, Overrides, choose_attention
+from gazeslam.saliency.choice import Model, choose_attention
 from gazeslam.saliency.fixations.datasets import Stimulus, read_dataset
 from gazeslam.saliency.fixations.fitness import OBJECTIVES, mean_score, prepare
 from gazeslam.saliency.landmarks.fitness import WorthExample, mean_worth
@@ -51,10 +52,10 @@ _worker_fitness: Fitness
 def tune(
     dataset: Path | str | None = None,
     model: Model = None,
-    settings: Overrides = None,
+    settings: SettingsLike = None,
     *,
     scenarios: Sequence[Path | str] = (),
-    seeds: Sequence[int] = range(4),
+    seeds: Sequence[int] | None = None,
     hold: Collection[str] = (),
     objective: str | None = None,
     first: str | None = None,
@@ -70,14 +71,19 @@ def tune(
 ) -> dict[str, Any]:
     """Write a settings file and, beside it, a plot of the fitness. The result does not depend on `jobs`.
 
-    Give a `dataset` of fixations, or `scenarios`, each of which is driven with each of the `seeds`.
+    Give a `dataset` of fixations, or `scenarios`, each of which is driven with each of the `seeds` (0-3).
     Evolution starts from `settings` and leaves the settings named in `hold` as they are. The `validation`
     share of the images, or of the drives, is scored but never steers it.
     """
     if (dataset is None) == (not scenarios):
         raise InputError("give either a data set of fixations, or --scenario")
-    of_world = {k: v for k, v in (settings or {}).items() if scenarios and k.split(".")[0] != "attention"}
-    of_model = {key: value for key, value in (settings or {}).items() if key not in of_world}
+    if dataset is not None and seeds is not None:
+        raise InputError("--seeds are those of a --scenario, and a data set has none; did you mean --seed?")
+    if scenarios and (first or last):
+        raise InputError("--first and --last choose images of a data set, and a --scenario has none")
+    overrides = as_overrides(settings)
+    of_world = {k: v for k, v in overrides.items() if scenarios and k.split(".")[0] != "attention"}
+    of_model = {key: value for key, value in overrides.items() if key not in of_world}
     attention = choose_attention(model, of_model, AttentionSettings().model if scenarios else "blend")
     chosen = attention.settings
     if not isinstance(attention.model, TunableModel):
@@ -86,10 +92,11 @@ def tune(
     _check_options(population, generations, seed, jobs)
     genome = _genome(chosen, [*hold, *(FixationSettings.model_fields if scenarios else ())])
     protect(dataset, *map(scenario_path, scenarios))
-    path = output_file(out, Path(f"tuned-{chosen.model}.toml"), overwrite, begins_with("# Tuned with seed "))
+    path = output_file(out, Path(f"tuned-{chosen.model}.toml"), overwrite)
     plot = choose_file(None, path.with_name(f"{path.stem}-fitness.png"), overwrite)
     score: Callable[..., float]
     if dataset is None:
+        seeds = range(4) if seeds is None else seeds
         drives = [load_scenario(name, of_world | {"seed": each}) for name in scenarios for each in seeds]
         score, parts = (
             mean_worth,

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-STORED = Path(__file__).parents[2] / "stored" / "0.2.0"
+STORED = Path(__file__).parents[2] / "stored" / "0.3.0"
 
 
 @pytest.fixture
@@ -36,6 +36,7 @@ def stored(cli, tmp_path):
         "fixations recording --out recording/head.csv",
         "tune recording --out recording/head.csv",
         "tune recording --settings settings.toml --out settings.toml",
+        "fixations recording --settings settings.toml --out settings.toml",
         "new run/scenario.toml --like run/scenario.toml",
     ],
 )
@@ -69,6 +70,33 @@ def test_a_users_file_is_kept_and_an_earlier_result_is_replaced(command, mine, c
     assert f"{path} is not known to be an earlier result" in refused.err
     path.unlink()
     assert [cli(*command.split(), "--overwrite").status for _ in range(2)] == [0, 0]
+
+
+@pytest.mark.parametrize(
+    ("command", "result"),
+    [
+        ("saliency recording/rgb/000000.png --out made", "made/000000.png"),
+        ("motion recording/rgb --out made", "made/tracks.csv"),
+        ("route locate route.npz recording/rgb --out made.csv", "made.csv"),
+        ("plot run --out made.tex", "made.tex"),
+        ("new made.toml", "made.toml"),
+    ],
+)
+def test_an_edited_result_is_kept_under_another_name(command, result, cli, stored):
+    path = Path(result)
+    assert cli(*command.split()).status == 0
+    edited = path.read_bytes() + b"# mine"
+    path.write_bytes(edited)
+    done = cli(*command.split(), "--overwrite")
+    assert (done.status, path.with_stem(f"{path.stem}-edited").read_bytes()) == (0, edited)
+    assert f"is kept as {path.stem}-edited" in done.err
+    assert b"# mine" not in path.read_bytes()
+
+
+def test_a_users_file_that_out_names_is_kept_under_another_name(cli, stored):
+    Path("table.tex").write_text("mine")
+    assert cli("plot", "run", "--out", "table.tex", "--overwrite").status == 0
+    assert Path("table-kept.tex").read_text() == "mine"
 
 
 def test_a_sweep_keeps_a_users_table(cli, stored):

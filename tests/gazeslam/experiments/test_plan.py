@@ -3,7 +3,7 @@ import pytest
 from gazeslam.base.errors import InputError
 from gazeslam.experiments.plan import parse_seeds, parse_variations, plan_variants
 
-POLICY = "from helper_of_policy import PAN\nclass P:\n    def choose(self, view): return PAN, {}\n"
+POLICY = "class P:\n    def choose(self, view): return 0, {}\n"
 
 
 @pytest.mark.parametrize(("text", "seeds"), [("0-3", [0, 1, 2, 3]), ("7", [7]), ("1, 4 - 5,4", [1, 4, 5])])
@@ -44,26 +44,24 @@ def fingerprint(settings, frames=None):
     return plan_variants(["room"], {}, settings, frames, 1)[0].fingerprint
 
 
-def test_the_fingerprint_follows_settings_but_not_the_budget():
-    assert fingerprint({}) == fingerprint({"budget.ate_rmse_m": 9})
+def test_the_fingerprint_follows_settings_and_only_the_limits_that_decide_a_verdict():
+    assert fingerprint({}) == fingerprint({"budget.ate_rmse_m": 9}) != fingerprint({"budget.lost_share": 0.5})
     assert len({fingerprint({}), fingerprint({}, 5), fingerprint({"drive.speed_m_per_s": 0.4})}) == 3
 
 
-def test_the_fingerprint_follows_a_plugin_its_helpers_and_pictures(tmp_path):
+def test_the_fingerprint_follows_a_plugin_and_pictures(tmp_path):
     (tmp_path / "pictures").mkdir()
     settings = {"gaze.policy": f"{tmp_path}/policy.py:P", "world.pictures": str(tmp_path / "pictures")}
-    (tmp_path / "helper_of_policy.py").write_text("PAN = 0")
     seen = []
     for name, text in [
         ("policy.py", POLICY.format(0)),
         ("policy.py", POLICY.format(0.1)),
-        ("helper_of_policy.py", "PAN = 1"),
         ("pictures/a.png", "a"),
         ("pictures/a.png", "b"),
     ]:
         (tmp_path / name).write_text(text)
         seen.append(fingerprint(settings))
-    assert len({*seen, fingerprint(settings)}) == 5
+    assert len({*seen, fingerprint(settings)}) == 4
 
 
 class Pan:
@@ -77,4 +75,11 @@ class Pan:
 def test_objects_are_told_apart_by_their_state():
     variants = plan_variants(["room"], {"gaze.policy": [Pan(0), Pan(1)]}, {}, None, 1)
     assert [variant.label[-5:] for variant in variants] == ["Pan#1", "Pan#2"]
-    assert variants[0].fingerprint == fingerprint({"gaze.policy": Pan(0)}) != variants[1].fingerprint
+    first, again, other = (fingerprint({"gaze.policy": Pan(pan_rad)}) for pan_rad in (0, 0, 1))
+    assert first == again != other
+
+
+def test_values_that_differ_only_past_the_end_of_a_folders_name_get_their_own_runs():
+    vary = {"description": ["x" * 80], "slam.landmarks_per_frame": [10, 10.0]}
+    first, second = plan_variants(["room"], vary, {}, None, 1)
+    assert first.run_name(0) != second.run_name(0)

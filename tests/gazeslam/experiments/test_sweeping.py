@@ -70,10 +70,11 @@ def test_a_sweep_resumes_and_never_reuses_other_settings(tmp_path):
     torn.write_text("".join(torn.read_text().splitlines(keepends=True)[:5]))
     resumed = gazeslam.sweep("room", "0-2", **options)
     assert resumed.reused == 1
+    assert len(list(tmp_path.glob("earlier/runs/*seed1/estimate.tum"))) == 1
     assert resumed.rows[0]["ate_rmse_m"] == gazeslam.run("room", 0, frames=FRAMES).metrics["ate_rmse_m"]
 
     assert gazeslam.sweep("room", "0", settings={"gaze.policy": "sweep"}, **options).reused == 0
-    assert (len(results(tmp_path)), len(results(tmp_path / "earlier"))) == (1, 3)
+    assert (len(results(tmp_path)), len(results(tmp_path / "earlier-2"))) == (1, 3)
 
 
 def test_a_folder_of_other_things_is_not_taken(tmp_path):

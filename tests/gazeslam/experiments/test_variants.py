@@ -7,7 +7,7 @@ import pytest
 
 import gazeslam
 from gazeslam.experiments.execution.dispatch import batches
-from gazeslam.experiments.plan import plan_variants
+from gazeslam.experiments.plan import PlannedRun, plan_variants
 from gazeslam.sim.simulator import Simulator
 
 FIXED = {"gaze.policy": "fixed", "world.furnishing": 0.2}
@@ -75,7 +75,8 @@ def test_a_variant_that_spoils_its_frames_and_fails_leaves_the_next_one_whole():
 )
 def test_only_runs_with_the_same_frames_go_together(vary, workers, sizes):
     variants = plan_variants(["room"], vary | {"slam.loop_closure": [True, False]}, FIXED, None, 1)
-    assert [len(batch) for batch, _ in batches([(variant, 0) for variant in variants], workers)] == sizes
+    runs = [PlannedRun(variant, 0) for variant in variants]
+    assert [len(batch) for batch in batches(runs, workers)] == sizes
 
 
 def test_an_option_is_varied_only_for_the_part_that_takes_it_and_a_metric_rules_the_summary(tmp_path):

@@ -4,7 +4,7 @@ import pytest
 
 import gazeslam
 from gazeslam.base.errors import InputError
-from gazeslam.running.writing.ledger import written_files
+from gazeslam.base.ledger import Ledger
 from gazeslam.scenarios.loader import load_scenario
 from gazeslam.sim.simulator import Simulator
 
@@ -48,7 +48,10 @@ def test_depth_and_scans_are_recorded_and_change_nothing_that_the_robot_does(tmp
         replayed = gazeslam.replay(tmp_path / "a" / kind).paths
         np.testing.assert_array_equal(replayed.times_s, result.paths.times_s)
         np.testing.assert_array_equal(replayed.estimate, result.paths.estimate)
-    assert {"recording/scan.csv", "recording/depth/000004.png"} <= written_files(tmp_path / "a").keys()
+    ledger = Ledger(tmp_path / "a")
+    assert all(
+        ledger.is_intact(ledger.folder / "recording" / name) for name in ("scan.csv", "depth/000004.png")
+    )
     with pytest.raises(InputError, match="give --record or --bag"):
         gazeslam.run("room", **options, depth=True)
 

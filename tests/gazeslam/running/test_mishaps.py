@@ -13,6 +13,7 @@ import numpy as np
 import pytest
 
 import gazeslam
+from gazeslam.base.ledger import LEDGER_FILE
 from gazeslam.drawing.live import screens
 from gazeslam.recordings.opening import open_recording
 from gazeslam.results.folder import read_metrics, read_paths
@@ -47,7 +48,7 @@ def test_a_kill_at_any_write_spares_earlier_results(option, earlier, tmp_path, q
         patch.setattr(Path, "replace", copy_and_replace)
         gazeslam.run("room", frames=3, settings=quick, out=earlier, overwrite=True, **{option: True})
     after, recorded = files_in(earlier), set()
-    del after[".written.json"], before[".written.json"]
+    del after[LEDGER_FILE], before[LEDGER_FILE]
     for folder in left:
         files = files_in(folder)
         # The old files go only once each new one is whole, in its place or on its way there.

@@ -1,12 +1,13 @@
 """`--overwrite` removes what an earlier run wrote, and nothing else."""
 
+import json
 import shutil
 from pathlib import Path
 
 import pytest
 
 import gazeslam
-from gazeslam.running.writing.ledger import LEDGER, written_files
+from gazeslam.base.ledger import LEDGER_FILE, Ledger, file_digest
 
 STORED = Path(__file__).parents[2] / "stored"
 EVERYTHING = {"record": True, "bag": True, "video": True, "sightings": True}
@@ -15,6 +16,10 @@ EVERYTHING = {"record": True, "bag": True, "video": True, "sightings": True}
 def put(path, text="mine"):
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_text(text)
+
+
+def written_files(folder):
+    return {path.relative_to(folder).as_posix() for path in Ledger(folder).files()}
 
 
 @pytest.fixture
@@ -44,7 +49,7 @@ def test_all_of_the_old_run_goes_and_all_of_the_users_stays(earlier, quick, file
         gazeslam.run("room", frames=1, settings=quick, out=earlier)
     gazeslam.run("room", frames=2, settings=quick, out=earlier, overwrite=True, record=True)
     files = files_in(earlier)
-    assert files.keys() == {*written_files(earlier), *mine, LEDGER, "recording/recording-edited.toml"}
+    assert files.keys() == {*written_files(earlier), *mine, LEDGER_FILE, "recording/recording-edited.toml"}
     assert {files[name] for name in mine} == {b"mine"}
     assert files["recording/recording-edited.toml"] == b"# calibrated by hand"
     assert len(list(earlier.glob("recording/rgb/*"))) == 2
@@ -68,29 +73,82 @@ def test_a_failed_attempt_goes_with_the_run_unless_it_is_the_input(earlier, quic
     assert not attempt.exists()
 
 
-def test_a_run_of_release_0_2_0_is_replaced_whole(tmp_path, quick, files_in):
-    folder = shutil.copytree(STORED / "0.2.0" / "run-with-everything", tmp_path / "run")
-    assert written_files(folder).keys() == files_in(folder).keys()
+def test_a_run_of_release_0_3_0_is_replaced_but_for_what_was_edited(tmp_path, quick, files_in):
+    folder = shutil.copytree(STORED / "0.3.0" / "run-with-everything", tmp_path / "run")
     put(folder / "goals.csv")
+    put(folder / "loops.csv")
     gazeslam.run("room", frames=1, settings=quick, out=folder, overwrite=True, **EVERYTHING)
-    assert files_in(folder).keys() == {*written_files(folder), LEDGER, "goals.csv"}
+    assert files_in(folder).keys() == {*written_files(folder), LEDGER_FILE, "goals.csv", "loops-edited.csv"}
     assert not (folder / "recording" / "rgb" / "000001.png").exists()
 
 
-def test_a_users_recording_in_a_run_of_release_0_2_0_is_kept(tmp_path, quick):
-    folder = shutil.copytree(STORED / "0.2.0" / "run", tmp_path / "run")
-    shutil.copytree(STORED / "0.1.0" / "recording", folder / "recording")
-    with pytest.raises(gazeslam.InputError, match="recording is not known"):
-        gazeslam.run("room", frames=1, settings=quick, out=folder, overwrite=True, record=True)
+@pytest.mark.parametrize("release", ["0.2.0", "0.3.0"])
+def test_a_run_without_digests_is_never_replaced(release, tmp_path, quick, files_in):
+    folder = shutil.copytree(STORED / release / "run", tmp_path / "run")
+    if release == "0.3.0":  # as that release left a run that was killed
+        names = dict.fromkeys(path.name for path in folder.iterdir())
+        put(folder / ".written.json", json.dumps({"format_version": 1, "files": names}))
+    before = files_in(folder)
+    with pytest.raises(gazeslam.InputError, match="is not known to be an earlier result"):
+        gazeslam.run("room", frames=1, settings=quick, out=folder, overwrite=True)
+    assert files_in(folder) == before
+
+
+@pytest.fixture
+def killed(tmp_path, quick):
+    """A run folder with a recording and a bag, as a kill after 12 frames leaves it."""
+
+    def copy(done, total):
+        if done == 12:
+            shutil.copytree(tmp_path / "whole", tmp_path / "killed")
+
+    settings = quick | {"camera.width": 320, "camera.height": 240}
+    gazeslam.run(
+        "room", frames=12, settings=settings, out=tmp_path / "whole", record=True, bag=True, progress=copy
+    )
+    return tmp_path / "killed"
+
+
+def test_a_killed_run_is_replaced_but_for_the_users_files_and_its_unfinished_bag(killed, quick, files_in):
+    options = {"frames": 1, "settings": quick, "out": killed, "overwrite": True, "record": True, "bag": True}
+    put(killed / "scenario.toml", "# edited")
+    put(killed / "report.html")
+    with pytest.raises(gazeslam.InputError, match=r"report\.html is not known"):
+        gazeslam.run("room", **options)
+    (killed / "report.html").rename(killed / "mine.html")
+    gazeslam.run("room", **options)
+    kept = {"mine.html", "scenario-edited.toml", "bag-kept/bag.mcap", "bag-kept/recording.toml"}
+    assert files_in(killed).keys() == {*written_files(killed), LEDGER_FILE, *kept}
+    assert (killed / "scenario-edited.toml").read_text() == "# edited"
+    plugin = {"slam.estimator": quick["slam.estimator"]}
+    assert gazeslam.replay(killed / "bag", settings=plugin).metrics["frames"] == 1
+    assert gazeslam.replay(killed / "bag-kept", settings=plugin).metrics["frames"] > 1
+
+
+def test_a_file_that_appears_while_the_run_goes_is_kept(tmp_path, quick):
+    def add(done, total):
+        put(tmp_path / "estimate.tum")
+
+    gazeslam.run("room", frames=1, settings=quick, out=tmp_path, progress=add)
+    assert (tmp_path / "estimate-kept.tum").read_text() == "mine"
+    assert "mine" not in (tmp_path / "estimate.tum").read_text()
+
+
+def test_what_another_command_wrote_into_the_folder_stays(earlier, quick):
+    table = gazeslam.plot(earlier, earlier / "table.md")
+    gazeslam.run("room", frames=1, settings=quick, out=earlier, overwrite=True)
+    assert table.exists()
 
 
 def test_a_ledger_cannot_name_files_outside_its_folder(tmp_path, quick):
-    put(tmp_path / "thesis.tex")
-    put(tmp_path / "run" / LEDGER, '{"format_version": 1, "files": {"../thesis.tex": null, "up/*": null}}')
-    (tmp_path / "run" / "up").symlink_to(tmp_path)
+    put(tmp_path / "estimate.tum")
+    names = ["../estimate.tum", "recording/estimate.tum", str(tmp_path / "estimate.tum")]
+    entries = (json.dumps([name, file_digest(tmp_path / "estimate.tum")]) for name in names)
+    put(tmp_path / "run" / LEDGER_FILE, "\n".join([*entries, "damaged", "[1, 2]", ""]))
+    (tmp_path / "run" / "recording").symlink_to(tmp_path)
     assert not written_files(tmp_path / "run")
     gazeslam.run("room", frames=1, settings=quick, out=tmp_path / "run", overwrite=True)
-    assert (tmp_path / "thesis.tex").exists()
+    assert (tmp_path / "estimate.tum").exists()
 
 
 def test_two_runs_at_once_each_get_a_folder(tmp_path, monkeypatch, quick):

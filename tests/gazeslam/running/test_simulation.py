@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 import gazeslam
+from gazeslam.base.ledger import LEDGER_FILE
 from gazeslam.results.folder import read_metrics, read_paths
 
 TIMINGS = ("loop_ms", "estimator_ms", "slowest_estimator_ms", "stage_ms")
@@ -30,7 +31,7 @@ def untimed(metrics):
 
 
 def test_the_folder_holds_what_the_api_returned(room_run):
-    assert {path.name for path in room_run.folder.iterdir()} == FILES | {"sightings.csv", ".written.json"}
+    assert {path.name for path in room_run.folder.iterdir()} == FILES | {"sightings.csv", LEDGER_FILE}
     metrics = read_metrics(room_run.folder)
     assert metrics == room_run.metrics
     paths = read_paths(room_run.folder, metrics)

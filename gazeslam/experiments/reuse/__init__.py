@@ -1,0 +1,1 @@
+"""What proves that a kept run is the one that a sweep would make now."""

@@ -1,0 +1,51 @@
+"""What the code and the state of plug-ins mention, which shows some inputs that Python cannot report."""
+
+import re
+import sys
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from types import CodeType
+
+from gazeslam.base.own_modules import own_modules, top_level
+from gazeslam.plugins import Plugin
+
+_FILE_NAME = re.compile(r"[\w~./\\:][^\n]{0,250}\.[A-Za-z]\w{0,11}")
+# Compiled code that opens files by itself.
+_UNSEEN_READERS = re.compile(
+    r"imread(multi)?|VideoCapture|FileStorage|CascadeClassifier|readNet\w*|InferenceSession|h5py|pyarrow"
+)
+
+
+@dataclass
+class Mentions:
+    """Gathered from the plug-ins as they are packed, and then from each module that they import."""
+
+    plugin_files: set[str] = field(default_factory=set)  # named as `file.py:Name`; their text is sent along
+    packages: set[str] = field(default_factory=set)  # that define a plug-in, and that the worker imports
+    code_files: set[str] = field(default_factory=set)  # where any of the user's code came from
+    file_names: set[str] = field(default_factory=set)  # texts that may name a file
+    unseen_readers: set[str] = field(default_factory=set)
+
+    def note_plugins(self, plugins: Iterable[Plugin]) -> None:
+        sent_by_value = {"__main__", *own_modules()}
+        for plugin in plugins:
+            if plugin.file:
+                self.plugin_files.add(str(plugin.file))
+            elif plugin.target is None or plugin.module_name not in sent_by_value:
+                self.packages.add(top_level(plugin.module_name))
+        self.packages.discard("gazeslam")
+
+    def note_code(self, code: CodeType) -> None:
+        self.code_files.add(code.co_filename)
+        self.unseen_readers.update(filter(_UNSEEN_READERS.fullmatch, code.co_names))
+        for constant in code.co_consts:
+            if isinstance(constant, CodeType):
+                self.note_code(constant)
+            for text in constant if isinstance(constant, tuple | frozenset) else [constant]:
+                if isinstance(text, str):
+                    self.note_text(text)
+
+    def note_text(self, text: str) -> None:
+        is_code = text.endswith((".py", ".pyc")) or text in sys.modules
+        if _FILE_NAME.fullmatch(text) and not is_code:
+            self.file_names.add(text)
