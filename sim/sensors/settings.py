@@ -4,11 +4,11 @@ from typing import Any, Literal
 
 from pydantic import Field, SerializerFunctionWrapHandler, field_validator, model_serializer
 
+from gazeslam.sim.sensors.lens import SimulatedLens
 from gazeslam.slam.base.datasheets import ORDINARY_TIME_OFFSET_SIGMA_S
-from gazeslam.slam.base.lens import LensCamera
 
 
-class SimulatedCamera(LensCamera):
+class SimulatedCamera(SimulatedLens):
     """The camera as the robot believes it to be, and the ways in which the simulated one falls short."""
 
     renderer: Literal["fast", "pybullet"] = "fast"
@@ -55,7 +55,7 @@ class SimulatedCamera(LensCamera):
         values = serialise(self)
         if "time_offset_sigma_s" not in self.model_fields_set:
             values.pop("time_offset_sigma_s", None)
-        return values
+        return self._with_lens_as_stated(values)
 
     @field_validator("renderer", mode="before")
     @classmethod

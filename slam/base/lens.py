@@ -13,9 +13,12 @@ from gazeslam.slam.base.geometry import Array
 
 _COEFFICIENTS = {"radial-tangential": (0, 4, 5, 8, 12, 14), "fisheye": (0, 4)}
 _MOST_GROWTH = 2.0  # of the pinhole picture's sides over the raw one's
+_WIDEST_PINHOLE_RAD = math.radians(WIDEST_VIEW_DEG / 2 + 0.5)  # from the axis
 # A polynomial folds back on itself at some angle. It is believed while a degree covers this share of the
 # pixels that it does on the axis.
 _LEAST_MAGNIFICATION = 0.25
+# A calibration seldom has data in the very corners, so even a good one may fold beyond this reach.
+LEAST_MEASURED_REACH = 0.85
 
 
 class LensCamera(Camera):
@@ -50,6 +53,19 @@ class LensCamera(Camera):
     def pinhole(self) -> Camera:
         """The camera of the undistorted pictures, which the robot is built with."""
         return _pinhole(self)
+
+    def reach_before_fold(self, k1_error: float = 0.0) -> float:
+        """How far out the polynomial is believed, as a share of the way to the picture's farthest corner.
+
+        It is 1 for a lens that does not fold within the picture, or only where the robot never looks.
+        """
+        k1, *others = self.distortion or (0.0,)
+        angles_rad, radii = _radial_profile(self.distortion_model, (k1 + k1_error, *others))
+        if angles_rad[-1] >= _WIDEST_PINHOLE_RAD:
+            return 1.0
+        fx, fy, cx, cy = self.intrinsics
+        corner_radius = math.hypot(max(cx, self.width - 1 - cx) / fx, max(cy, self.height - 1 - cy) / fy)
+        return min(float(radii[-1]) / corner_radius, 1.0)
 
     def raw_pixels(self, rays: Array) -> Array:
         """Where directions (..., 3) in front of the camera appear in the raw picture."""
@@ -113,7 +129,7 @@ def _radial_profile(model: str, distortion: tuple[float, ...]) -> tuple[Array, A
 
 def _widest_rad(camera: LensCamera) -> float:
     """The largest angle from the axis that the pinhole picture holds."""
-    return min(camera.profile[0][-1], math.radians(WIDEST_VIEW_DEG / 2 + 0.5))
+    return min(camera.profile[0][-1], _WIDEST_PINHOLE_RAD)
 
 
 @lru_cache(16)

@@ -11,6 +11,7 @@ from gazeslam.base.errors import InputError
 from gazeslam.recordings.account import Account
 from gazeslam.recordings.settings import StatedSettings
 from gazeslam.slam.base.geometry import Array, rigid
+from gazeslam.slam.base.lens import LEAST_MEASURED_REACH
 
 RADIAL = "radial-tangential"
 FISHEYE = "fisheye"
@@ -105,10 +106,17 @@ def lens_keys(
         )
     if calibration and not rectified and (calibration.is_known or any(calibration.distortion)):
         keys |= _distortion(calibration, stated)
+    camera = stated.over({"camera": keys}).camera
     if not (calibration and calibration.is_cropped):
         is_sized = "width" in given or bool(calibration and calibration.size == size and "cx" not in given)
-        centre_px = stated.over({"camera": keys}).camera.intrinsics[2:]
-        _check_centre(centre_px, size, is_sized, calibration, stated, account)
+        _check_centre(camera.intrinsics[2:], size, is_sized, calibration, stated, account)
+    if (reach := camera.reach_before_fold()) < LEAST_MEASURED_REACH:
+        account.note(
+            f"The lens's distortion folds back on itself {int(100 * reach)}% of the way to the picture's "
+            "corner, so what lies beyond is hidden, and bearings near there may be wrong. Calibrate again "
+            "with the pattern in the corners, and as a fisheye if the lens is wide.",
+            "doubtful",
+        )
     return keys
 
 

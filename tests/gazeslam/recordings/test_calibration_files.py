@@ -237,3 +237,10 @@ def test_a_recordings_own_focal_length_goes_before_a_file_that_it_does_not_name(
     assert "that of ost.yaml is not used" in play.findings
     play(folder, {"camera.rectified": True})
     assert not play.findings
+
+
+def test_a_calibration_that_folds_within_the_picture_casts_doubt(play, read):
+    read(ROS)
+    assert not play.findings
+    read(ROS.replace(str(D), "[-0.4, 0, 0, 0, 0]"))
+    assert "folds back on itself 60% of the way" in play.findings
