@@ -4,8 +4,9 @@ import hashlib
 import io
 import logging
 import sys
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
+from functools import lru_cache
 from importlib.machinery import ModuleSpec
 from pathlib import Path, PurePath
 from types import CodeType, ModuleType
@@ -21,6 +22,7 @@ from gazeslam.experiments.reuse.mentions import Mentions
 from gazeslam.plugins import Plugin, plugin_folders
 from gazeslam.running.setup import Setup
 
+_CachedFunction: Any = type(lru_cache(len))
 # Each of the user's files as a sweep first saw it. A reload gives its module a new spec.
 _first_seen: dict[str, tuple[ModuleSpec, str]] = {}
 
@@ -65,9 +67,11 @@ def pack(setup: Setup) -> Parcel:
 
 
 class _Packer(cloudpickle.Pickler):
-    """Each unpacking makes new classes, so that no run inherits what another left in a class."""
+    """Each unpacking makes new classes and empty caches, so that no run inherits what another left there."""
 
     def reducer_override(self, obj: Any) -> Any:
+        if isinstance(obj, _CachedFunction) and _is_sent_by_value(obj.__module__):
+            return _cached, (obj.__wrapped__, obj.cache_parameters())  # pickle would send only its name
         reduced = super().reducer_override(obj)
         is_class_by_value = isinstance(obj, type) and reduced is not NotImplemented and len(reduced) > 2
         if not is_class_by_value:
@@ -75,6 +79,14 @@ class _Packer(cloudpickle.Pickler):
         # cloudpickle gives the class a random id, and reuses any class that it has met under that id.
         make_class, (*definition, _class_id, extra), *state = reduced
         return (make_class, (*definition, None, extra), *state)
+
+
+def _cached(function: Callable[..., Any], parameters: dict[str, Any]) -> Callable[..., Any]:
+    return lru_cache(**parameters)(function)
+
+
+def _is_sent_by_value(module_name: str) -> bool:
+    return module_name in ("__main__", *cloudpickle.list_registry_pickle_by_value())
 
 
 class _Describer(_Packer):
@@ -102,11 +114,14 @@ def _sent_by_value(plugins: Mapping[str, Plugin]) -> Iterator[None]:
     if all(plugin.target is None for plugin in plugins.values()):
         yield
         return
-    modules = list(own_modules().values())
-    _warn_of_edits(modules)
-    modules += [module for name, module in sys.modules.copy().items() if _is_made_in_memory(name, module)]
-    registered = cloudpickle.list_registry_pickle_by_value()
-    added = {module for module in modules if module.__name__ in sys.modules.keys() - registered}
+    modules = own_modules()
+    _warn_of_edits(modules.values())
+    modules |= {
+        name: module for name, module in sys.modules.copy().items() if _is_made_in_memory(name, module)
+    }
+    added = [
+        module for name, module in modules.items() if name == module.__name__ and not _is_sent_by_value(name)
+    ]
     for module in added:
         cloudpickle.register_pickle_by_value(module)
     try:
@@ -120,7 +135,7 @@ def _is_made_in_memory(name: str, module: object) -> bool:
     return isinstance(module, ModuleType) and "." not in name and vars(module).get("__spec__") is None
 
 
-def _warn_of_edits(modules: list[ModuleType]) -> None:
+def _warn_of_edits(modules: Iterable[ModuleType]) -> None:
     for spec in (module.__spec__ for module in modules):
         if not (spec and spec.has_location and spec.origin):
             continue

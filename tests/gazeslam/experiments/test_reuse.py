@@ -215,6 +215,20 @@ def test_a_class_attribute_and_a_module_made_in_memory_decide_reuse(measure, mon
     assert pans([Pan], jobs=0, out="out") == ([-0.2], 0)
 
 
+def test_a_cached_function_of_a_script_is_read_and_run_anew(measure, monkeypatch):
+    def defined(gain):
+        code = f"@functools.cache\ndef weight(): return {gain} * int(open('w').read())\n"
+        script = types.ModuleType("__main__")
+        exec(f"import functools\n{code}def score(run): return weight()", vars(script))
+        monkeypatch.setitem(sys.modules, "__main__", script)
+        return script.score
+
+    put("w", "1")
+    assert [measure(defined(gain)) for gain in (1, 1, 2)] == [(1, False), (1, True), (2, False)]
+    put("w", "3")
+    assert measure(sys.modules["__main__"].score) == (6, False)
+
+
 def test_no_run_inherits_what_another_left_in_a_class():
     class Counting:
         runs = 0
