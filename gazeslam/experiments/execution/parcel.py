@@ -9,7 +9,7 @@ from contextlib import contextmanager, suppress
 from functools import lru_cache
 from importlib.machinery import ModuleSpec
 from pathlib import Path, PurePath
-from types import CodeType, ModuleType
+from types import CodeType, FunctionType, ModuleType
 from typing import Any, NamedTuple
 
 import cloudpickle
@@ -99,6 +99,8 @@ class _Describer(_Packer):
     def persistent_id(self, obj: Any) -> Any:
         if isinstance(obj, CodeType):
             self.mentions.note_code(obj)
+        elif isinstance(obj, FunctionType):
+            self.mentions.note_function(obj)
         elif isinstance(obj, PurePath):
             self.mentions.note_text(str(obj))
         elif type(obj) is str:

@@ -4,7 +4,7 @@ import re
 import sys
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from types import CodeType
+from types import CodeType, FrameType, FunctionType
 
 from gazeslam.base.own_modules import own_modules, top_level
 from gazeslam.plugins import Plugin
@@ -23,8 +23,20 @@ class Mentions:
     plugin_files: set[str] = field(default_factory=set)  # named as `file.py:Name`; their text is sent along
     packages: set[str] = field(default_factory=set)  # that define a plug-in, and that the worker imports
     code_files: set[str] = field(default_factory=set)  # where any of the user's code came from
+    sent_modules: set[str] = field(default_factory=set)  # whose functions were packed
     file_names: set[str] = field(default_factory=set)  # texts that may name a file
     unseen_readers: set[str] = field(default_factory=set)
+
+    def is_plugin_code(self, frame: FrameType) -> bool:
+        module = str(frame.f_globals.get("__name__"))
+        if frame.f_code.co_filename in self.code_files or top_level(module) in self.packages:
+            return True
+        # A function that was sent by value has lost its file's name, and has a copy of its module's globals.
+        real_globals = getattr(sys.modules.get(module), "__dict__", None)
+        return module in self.sent_modules and frame.f_globals is not real_globals
+
+    def note_function(self, function: FunctionType) -> None:
+        self.sent_modules.add(str(function.__globals__.get("__name__")))
 
     def note_plugins(self, plugins: Iterable[Plugin]) -> None:
         sent_by_value = {"__main__", *own_modules()}

@@ -100,10 +100,7 @@ class Watcher:
             module = str(frame.f_globals.get("__name__"))
             if frame.f_code.co_name == "_find_and_load" or module.startswith(_MACHINERY):
                 return False
-            if (
-                frame.f_code.co_filename in self._mentions.code_files
-                or top_level(module) in self._mentions.packages
-            ):
+            if self._mentions.is_plugin_code(frame):
                 return True
             frame = frame.f_back
         return False
@@ -131,7 +128,7 @@ class Watcher:
 
     def _note_named_files(self) -> None:
         """Python does not report a test of whether a file exists, nor a name given to compiled code."""
-        folders = {Path(), *(Path(file).parent for file in self._mentions.code_files)}
+        folders = {Path(), *(Path(file).parent for file in self._mentions.code_files if is_own_file(file))}
         for name in self._mentions.file_names:
             path = os.path.expanduser(name)  # noqa: PTH111 - unlike Path's, it takes any text
             for source in (Input("file", str(folder / path)) for folder in folders):

@@ -215,6 +215,18 @@ def test_a_class_attribute_and_a_module_made_in_memory_decide_reuse(measure, mon
     assert pans([Pan], jobs=0, out="out") == ([-0.2], 0)
 
 
+def test_what_an_object_reads_during_the_run_decides_reuse(measure, monkeypatch):
+    def score(run):
+        return int(Path(f"gain{run.settings.seed}").read_text()) + int(os.environ.get("MY_OFFSET", 0))
+
+    put("gain0", "1")
+    assert [measure(score), measure(score)] == [(1, False), (1, True)]
+    put("gain0", "2")
+    assert measure(score) == (2, False)
+    monkeypatch.setenv("MY_OFFSET", "1")
+    assert measure(score) == (3, False)
+
+
 def test_a_cached_function_of_a_script_is_read_and_run_anew(measure, monkeypatch):
     def defined(gain):
         code = f"@functools.cache\ndef weight(): return {gain} * int(open('w').read())\n"
