@@ -1,16 +1,20 @@
-"""Finding the files that a model or a world names. Nothing is ever downloaded."""
+"""The files that a model or a world names, and what had to be left out of it. Nothing is ever downloaded."""
 
+import io
 import logging
 import os
 import re
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from itertools import product
 from pathlib import Path
-from urllib.parse import unquote
+from urllib.parse import quote, unquote
 
 import numpy as np
 from PIL import Image
 
+from gazeslam.base.errors import InputError
+from gazeslam.sim.models.memory import watch_for
 from gazeslam.slam.base.geometry import Array
 
 _PATH_VARIABLES = (
@@ -22,10 +26,13 @@ _PATH_VARIABLES = (
     "ROS_PACKAGE_PATH",
     "AMENT_PREFIX_PATH",
 )
+_FUEL_VARIABLES = ("GZ_FUEL_CACHE_PATH", "IGN_FUEL_CACHE_PATH")
 _FOLDERS_UP = 4
-_TEXTURE_FOLDERS = (".", "textures", "../textures", "materials/textures", "../materials/textures")
-_FUEL = re.compile(r"https?://([^/]+)/[\d.]+/([^/]+)/models/([^/]+)(?:/(?:\d+|tip))?(?:/files)?/?(.*)", re.I)
-_MOST_NAMED = 20
+_TEXTURE_FOLDERS = (".", "../materials/textures", "textures", "../textures", "materials/textures")
+_FUEL = re.compile(
+    r"https?://([^/]+)/[\d.]+/([^/]+)/(models|worlds)/([^/]+)(?:/(\d+|tip)(?=/|$))?(?:/files)?/?(.*)", re.I
+)
+_MOST_NAMED = 40
 
 
 class Assets:
@@ -34,75 +41,116 @@ class Assets:
     def __init__(self, source: Path) -> None:
         self.source = source
         self.files: dict[Path, None] = {source: None}
-        self._faults: dict[str, None] = {}
+        self._unread: dict[str, dict[str, None]] = {}  # the places of each feature
+        self._warnings: dict[str, None] = {}
         self._images: dict[object, Array] = {}
         self._textures: dict[Path, Array | None] = {}
-        stated = [Path(p) for name in _PATH_VARIABLES for p in os.getenv(name, "").split(os.pathsep) if p]
+        self._found: dict[tuple[tuple[str, ...], Path], Path | None] = {}
+        self._own_folders = {source.resolve().parent}
         installed = [Path.home() / ".gazebo", *sorted(Path("/usr/share").glob("gazebo*"))]
-        self._roots = [*source.parents[:_FOLDERS_UP], *stated, *installed]
+        self._roots = [*source.parents[:_FOLDERS_UP], *_folders_in(_PATH_VARIABLES), *installed]
 
     def find(self, uri: str, beside: Path) -> Path | None:
         """The file or folder that the file `beside` means by a path or by a URI, such as `model://chair`."""
-        for path in self._candidates(uri.strip().replace("\\", "/"), beside):
-            if found := _in_any_case(path):
-                self.files[found] = None
-                return found
-        return None
+        found = self._first_of((uri,), beside)
+        if found:
+            self.files[found] = None
+            self._own_folders.add(found if found.is_dir() else found.parent)
+        return found
 
-    def find_texture(self, uri: str, beside: Path) -> Path | None:
-        """Exporters write the path that it had on the author's disk, so its bare name is tried as well."""
-        name = uri.strip().replace("\\", "/").rpartition("/")[2]
-        for place in (uri, *(f"{folder}/{name}" for folder in _TEXTURE_FOLDERS)):
-            if (found := self.find(place, beside)) and found.is_file():
-                return found
-        self.miss(uri, beside)
-        return None
+    def find_attachment(self, uri: str, beside: Path, is_needed: bool = False) -> Path | None:
+        """An image, a material file or a buffer. One that is missing, or is far from the scene, is named.
+
+        Gazebo looks for the whole written path in `../materials/textures` too. Exporters often write the
+        path on the author's disk, so the bare name is tried last.
+        """
+        written = uri.strip().replace("\\", "/")
+        tails = (written, written.rpartition("/")[2])
+        places = (written, *(f"{folder}/{tail}" for tail in tails for folder in _TEXTURE_FOLDERS))
+        found = self._first_of(places, beside)
+        if found is None or not found.is_file():
+            if is_needed:
+                raise InputError(f"{beside}: cannot find {uri.strip()}")
+            self.miss(uri, beside)
+            return None
+        self.files[found] = None
+        is_on_search_path = re.match(r"\w+://[^/]", written) and ".." not in written
+        usual = [(beside.parent / folder).resolve() for folder in _TEXTURE_FOLDERS]
+        if not is_on_search_path and self._own_folders.union(usual).isdisjoint(found.parents):
+            self.warn(f"{beside} reads {found}, which is outside the scene's folders")
+        return found
 
     def texture(self, uri: str, beside: Path) -> Array | None:
-        if (path := self.find_texture(uri, beside)) and path not in self._textures:
-            try:
-                with Image.open(path) as image:
-                    self._textures[path] = self.pixels(image, path)
-            except (OSError, Image.DecompressionBombError):
-                self.note(f"{path} is not a readable image")
-                self._textures[path] = None
+        """The RGB pixels of an image file."""
+        if (path := self.find_attachment(uri, beside)) and path not in self._textures:
+            self._textures[path] = self.pixels(path, str(path))
         return self._textures[path] if path else None
 
-    def pixels(self, image: Image.Image, owner: Path) -> Array | None:
-        """RGB."""
+    def pixels(self, file: Path | io.BytesIO, name: str) -> Array | None:
+        """An image as RGB. A damaged one is reported by its `name`."""
         try:
-            rgb = np.array(image.convert("RGB"))
-        except OSError as error:
-            self.note(f"{owner} has a damaged image: {error}")
+            with Image.open(file) as image:
+                if image.mode.startswith("I"):  # Pillow would clip 16 bits of grey to white
+                    return self.shared(np.dstack([np.array(image) >> 8] * 3).astype(np.uint8))
+                return self.shared(np.array(image.convert("RGBA").convert("RGB")))
+        except (OSError, Image.DecompressionBombError):
+            self.note(f"{name} is not a readable image")
             return None
-        return self.shared(rgb)
 
     def shared(self, rgb: Array) -> Array:
         """Equal images become one array, and so one texture."""
         return self._images.setdefault((rgb.shape, zlib.crc32(rgb.tobytes())), rgb)
 
+    def unread(self, feature: str, place: Path | str) -> None:
+        """Names a feature of a format that may change what is drawn, and that no reader here takes in."""
+        self._unread.setdefault(feature, {})[str(place)] = None
+
     def miss(self, uri: str, beside: Path) -> None:
+        """Names a file that could not be found."""
         self.note(f"cannot find {uri.strip()}" + ("" if beside == self.source else f", named in {beside}"))
 
     def note(self, fault: str) -> None:
-        self._faults[fault] = None
+        """Names a fault for which something is left out."""
+        self.warn(f"{fault}; going on without it")
+
+    def warn(self, line: str) -> None:
+        """Says something once, however often it is told to."""
+        self._warnings[line] = None
 
     def report(self) -> None:
-        log, faults = logging.getLogger(__name__), list(self._faults)
-        for fault in faults[:_MOST_NAMED]:
-            log.warning("%s: %s; going on without it", self.source.name, fault)
-        if len(faults) > _MOST_NAMED:
-            log.warning("%s: and %d more such faults", self.source.name, len(faults) - _MOST_NAMED)
-        if any(re.match(r"cannot find (model|https?)://", fault) for fault in faults):
+        """Logs all that was named, with one line for each feature however often it occurs."""
+        log = logging.getLogger(__name__)
+        lines = []
+        for feature, (first, *others) in self._unread.items():
+            more = f", and {len(others)} more" if others else ""
+            lines.append(f"{feature} is not read ({first}{more})")
+        lines += self._warnings
+        for line in lines[:_MOST_NAMED]:
+            log.warning("%s: %s", self.source.name, line)
+        if len(lines) > _MOST_NAMED:
+            log.warning("%s: and %d more such faults", self.source.name, len(lines) - _MOST_NAMED)
+        if any(re.match(r"cannot find (model|https?)://", line) for line in lines):
             log.warning("Nothing is downloaded. Add the folder of your models to GZ_SIM_RESOURCE_PATH.")
+
+    def _first_of(self, uris: tuple[str, ...], beside: Path) -> Path | None:
+        if (uris, beside) not in self._found:
+            paths = [
+                path for uri in uris for path in self._candidates(uri.strip().replace("\\", "/"), beside)
+            ]
+            self._found[uris, beside] = next(filter(None, map(_in_any_case, paths)), None)
+            if self._found[uris, beside] is None:
+                watch_for(paths)
+        return self._found[uris, beside]
 
     def _candidates(self, uri: str, beside: Path) -> Iterator[Path]:
         if fuel := _FUEL.fullmatch(unquote(uri)):
-            host, owner, model, rest = fuel.groups()
-            for cache in (".gz", ".ignition"):
-                versions = Path.home().joinpath(cache, "fuel", host, owner.lower(), "models", model.lower())
-                yield from (path / rest for path in sorted(versions.glob("*"), key=_number, reverse=True))
-            uri = f"model://{model}/{rest}"
+            host, owner, kind, name, version, rest = fuel.groups()
+            cached = _fuel_versions(host, owner, kind, name)
+            wanted = [folder for folder in cached if version in (None, "tip", folder.name)]
+            if cached and not wanted:
+                self.warn(f"version {version} of {name} is not in Fuel's cache; {cached[0]} stands in for it")
+            yield from (folder / rest for folder in wanted or cached)
+            uri = f"model://{name}/{rest}"
         scheme, _, written = uri.rpartition("://")
         for path in dict.fromkeys((written, unquote(written))):
             if scheme in ("", "file"):
@@ -112,15 +160,31 @@ class Assets:
                     yield from (root / folder / path for folder in (".", "models", "share"))
 
 
-def _number(folder: Path) -> int:
-    return int(folder.name) if folder.name.isdecimal() else -1
+def _folders_in(variables: Iterable[str]) -> list[Path]:
+    return [Path(path) for name in variables for path in os.getenv(name, "").split(os.pathsep) if path]
+
+
+def _fuel_versions(host: str, owner: str, kind: str, name: str) -> list[Path]:
+    """The folders of a model's versions in Gazebo's caches, the newest of each cache first."""
+    caches = (*_folders_in(_FUEL_VARIABLES), Path.home() / ".gz/fuel", Path.home() / ".ignition/fuel")
+    hosts = dict.fromkeys((host, host.replace("ignitionrobotics", "gazebosim")))  # the server was renamed
+    place = f"{owner}/{kind}/{name}".lower()
+    models = [Path(*parts) for parts in product(caches, hosts, dict.fromkeys((place, quote(place))))]
+    watch_for(models)
+    versions = []
+    for model in models:
+        numbered = [folder for folder in model.glob("*") if folder.name.isdecimal()]
+        versions += sorted(numbered, key=lambda folder: int(folder.name), reverse=True)
+    return versions
 
 
 def _in_any_case(path: Path) -> Path | None:
-    """A model made on Windows may spell a file's name in another case."""
+    """A model made on Windows may spell the name of a file or a folder in another case."""
     try:
         if path.exists():
             return path.resolve()
-        return next((p.resolve() for p in path.parent.iterdir() if p.name.lower() == path.name.lower()), None)
+        folder = _in_any_case(path.parent) if path.name else None
+        entries = folder.iterdir() if folder else ()
+        return next((entry.resolve() for entry in entries if entry.name.lower() == path.name.lower()), None)
     except OSError:
         return None

@@ -1,6 +1,7 @@
-"""The XML of URDF and SDF files."""
+"""The XML of URDF, SDF and COLLADA files."""
 
 import codecs
+import io
 import re
 from collections.abc import Sequence
 from pathlib import Path
@@ -14,33 +15,63 @@ from gazeslam.slam.base.geometry import Array
 
 MAX_XML_BYTES = 50_000_000
 _PLACE = "{gazeslam}place"
+_LAX = re.compile(
+    r"<!\[CDATA\[.*?]]>|<!--.*?(?:-->|\Z)|<\?.*?(?:\?>|\Z)|&(?!(?:amp|lt|gt|quot|apos|#\d+|#x[\da-fA-F]+);)",
+    re.DOTALL,
+)
+_CONTROLS = {code: " " for code in range(32) if chr(code) not in "\t\n"}
 
 
-def read_xml(path: Path, kind: str) -> Element:
-    """As Gazebo's parser does, it lets pass undeclared prefixes, odd comments and a late declaration."""
-    if not path.is_file() or path.stat().st_size > MAX_XML_BYTES:
-        raise InputError(f"{path}: {kind} must be a file of at most {MAX_XML_BYTES:,} bytes")
-    data = path.read_bytes()
+def decode(data: bytes) -> str:
+    """The text of a model's file. Stray bytes, which are common in comments and names, are let pass."""
+    declared = re.match(rb"\s*<\?xml[^>]*encoding=.(iso-8859-\d|windows-125\d)", data, re.IGNORECASE)
     is_wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    text = data.decode("utf-16" if is_wide else "utf-8-sig", errors="replace")
-    text = re.sub(r"(?s)<!--.*?(?:-->|\Z)|<\?.*?(?:\?>|\Z)", lambda m: "\n" * m[0].count("\n"), text)
+    encoding = "utf-16" if is_wide else declared[1].decode() if declared else "utf-8-sig"
+    return io.TextIOWrapper(io.BytesIO(data), encoding, errors="replace").read()
+
+
+def read_xml(path: Path, kind: str, max_bytes: int = MAX_XML_BYTES) -> Element:
+    """As Gazebo's parser does, it lets pass a bare `&`, undeclared prefixes and odd comments."""
+    if not path.is_file() or path.stat().st_size > max_bytes:
+        raise InputError(f"{path}: {kind} must be a file of at most {max_bytes:,} bytes")
     builder, parser = TreeBuilder(), expat.ParserCreate()
+    parser.buffer_text = True
     parser.StartElementHandler = lambda tag, attributes: builder.start(
         tag, attributes | {_PLACE: f"{path}, line {parser.CurrentLineNumber}"}
     )
-    parser.EndElementHandler, parser.CharacterDataHandler = builder.end, builder.data
+    parser.EndElementHandler = builder.end
+    parser.CharacterDataHandler = builder.data
     try:
-        parser.Parse(text, True)
+        parser.Parse(_LAX.sub(_made_strict, decode(path.read_bytes()).translate(_CONTROLS)), True)
     except expat.ExpatError as error:
         raise InputError(f"{path}: not a readable {kind}: {error}") from None
     return builder.close()
 
 
+def _made_strict(lax: re.Match[str]) -> str:
+    """A comment or a declaration leaves only its line breaks, so that lines keep their numbers."""
+    if lax[0].startswith("<![CDATA["):
+        return lax[0]
+    return "&amp;" if lax[0] == "&" else "\n" * lax[0].count("\n")
+
+
+def place_of(element: Element) -> str:
+    """Its file and line."""
+    return element.get(_PLACE, "")
+
+
 def fault(element: Element, cause: str) -> InputError:
-    return InputError(f"{element.get(_PLACE)}: {cause}")
+    """The error to raise for an element."""
+    return InputError(f"{place_of(element)}: {cause}")
+
+
+def is_true(text: str | None) -> bool:
+    """Whether the text of an element or an attribute says yes."""
+    return (text or "").strip().lower() in ("true", "1")
 
 
 def text_of(element: Element, path: str) -> str:
+    """Of the first element at a path below this one. It is empty if there is none."""
     return element.findtext(path, "").strip()
 
 

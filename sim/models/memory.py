@@ -1,12 +1,18 @@
 """A run checks its scenario several times, and a sweep builds it for every seed. Files are read once."""
 
-from collections.abc import Callable, Hashable, Sequence
+import os
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from contextvars import ContextVar
 from functools import lru_cache, wraps
 from pathlib import Path
 from typing import Protocol, TypeVar
 
+_watched: ContextVar[set[Path]] = ContextVar("watched")
+
 
 class FromFiles(Protocol):
+    """A result that knows which files it was read from."""
+
     @property
     def files(self) -> Sequence[Path]: ...
 
@@ -15,18 +21,23 @@ Read = TypeVar("Read", bound=FromFiles)
 
 
 def until_files_change(count: int) -> Callable[[Callable[..., Read]], Callable[..., Read]]:
-    """Keeps a function's last `count` results, each for as long as its `files` stay as they were."""
+    """Keeps a function's last `count` results, each for as long as reading again would give the same."""
 
     def decorate(read: Callable[..., Read]) -> Callable[..., Read]:
         @lru_cache(count)
-        def stamped(*arguments: Hashable) -> tuple[Read, list[object]]:
-            result = read(*arguments)
-            return result, _stamps(result)
+        def stamped(*arguments: Hashable) -> tuple[Read, list[Path], list[object]]:
+            token = _watched.set(set())
+            try:
+                result = read(*arguments)
+                watched = [*result.files, *_watched.get()]
+            finally:
+                _watched.reset(token)
+            return result, watched, _stamps(watched)
 
         @wraps(read)
         def remembered(*arguments: Hashable) -> Read:
-            result, stamps = stamped(*arguments)
-            if stamps != _stamps(result):
+            _, watched, stamps = stamped(*arguments)
+            if stamps != _stamps(watched):
                 stamped.cache_clear()
             return stamped(*arguments)[0]
 
@@ -35,5 +46,13 @@ def until_files_change(count: int) -> Callable[[Callable[..., Read]], Callable[.
     return decorate
 
 
-def _stamps(result: FromFiles) -> list[object]:
-    return [file.exists() and (file.stat().st_mtime_ns, file.stat().st_size) for file in result.files]
+def watch_for(paths: Iterable[Path]) -> None:
+    """The result being read is forgotten when one of these files appears, or one of these folders changes."""
+    _watched.get(set()).update(paths)
+
+
+def _stamps(paths: list[Path]) -> list[object]:
+    """The search paths of the environment count too, since they decide which files are found."""
+    search_paths = {name: value for name, value in os.environ.items() if name.endswith("_PATH")}
+    states = [os.path.exists(path) and path.stat() for path in paths]  # noqa: PTH110 (it never raises)
+    return [search_paths, *(state and (state.st_mtime_ns, state.st_size) for state in states)]

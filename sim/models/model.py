@@ -7,9 +7,8 @@ import numpy as np
 
 from gazeslam.base.errors import InputError
 from gazeslam.sim.models.assets import Assets
-from gazeslam.sim.models.gazebo.visuals import GROUND
 from gazeslam.sim.models.gazebo.world import SDF_SUFFIXES, read_sdf
-from gazeslam.sim.models.meshes import MESH_SUFFIXES, MeshReader
+from gazeslam.sim.models.meshes.reader import MESH_SUFFIXES, MeshReader
 from gazeslam.sim.models.shapes import Shape, assemble
 from gazeslam.sim.models.urdf import read_urdf
 from gazeslam.sim.scene.mesh import Mesh
@@ -23,34 +22,36 @@ Z_UP_FROM: dict[str, Array] = {
 
 
 class Model(NamedTuple):
+    """A file's shapes as one mesh, and what the file says of its axes and unit."""
+
     mesh: Mesh  # on the file's own axes
     up: str | None  # the axis, if the file or its format states one
     is_surely_up: bool  # exporters of meshes often get it wrong
     has_unit: bool  # if so, the mesh is in metres
-    ground: Shape | None  # Gazebo's level plane, which is not in the mesh
+    ground: Shape | None  # the plane that a Gazebo world stands on, which is not in the mesh
     files: list[Path]
 
 
 def read_model(path: Path, max_triangles: int) -> Model:
     """What is missing from it is named in the log."""
     assets, suffix = Assets(path), path.suffix.lower()
-    reader, has_unit, is_two_sided = MeshReader(assets, max_triangles), True, False
+    reader = MeshReader(assets, max_triangles)
+    has_unit, is_two_sided, ground = True, False, None
     up: str | None = "z"
     try:
         if suffix in SDF_SUFFIXES:
-            shapes = read_sdf(path, reader)
+            shapes, ground = read_sdf(path, reader)
         elif suffix == ".urdf":
             shapes = read_urdf(path, reader)
         elif suffix in MESH_SUFFIXES:
-            shapes, header = reader.read(path)
+            shapes, up, has_unit = reader.read(path)
             # Only glTF says which faces have a back. Viewers of the other formats draw them all.
-            up, has_unit, is_two_sided = header.up, header.unit_m is not None, not suffix.startswith(".gl")
+            is_two_sided = not suffix.startswith(".gl")
         else:
             raise InputError(f"{path}: a model must be a glTF, OBJ, PLY, COLLADA, STL, URDF or SDF file")
     finally:
         assets.report()
-    ground = next((shape for shape in shapes if _is_ground(shape)), None)
-    mesh = assemble(path, [shape for shape in shapes if not _is_ground(shape)], max_triangles, is_two_sided)
+    mesh = assemble(path, shapes, max_triangles, is_two_sided)
     return Model(
         mesh,
         up,
@@ -59,7 +60,3 @@ def read_model(path: Path, max_triangles: int) -> Model:
         ground,
         [file for file in assets.files if file.is_file()],
     )
-
-
-def _is_ground(shape: Shape) -> bool:
-    return shape.name == GROUND and shape.placement[2, 2] > 0.999

@@ -6,17 +6,16 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-import trimesh
 
 from gazeslam.base.errors import InputError
 from gazeslam.sim.render.view import TEXTURE_PX
-from gazeslam.sim.scene.mesh import Colour, Material, Mesh, MeshBuilder, join_meshes, move_mesh, quad_normals
+from gazeslam.sim.scene.mesh import Colour, Material, Mesh, join_meshes, move_mesh, quad_normals
 from gazeslam.slam.base.geometry import Array
 
 GREY = Material(tint=(0.7, 0.7, 0.7))
+_WHITE = Material()
 _CREASE_COSINE = 0.85
-_ROUND_SIDES = 24
-_AS_QUAD = [0, 1, 2, 2]
+AS_QUAD = [0, 1, 2, 2]  # a triangle's corners
 
 
 class Shape(NamedTuple):
@@ -30,6 +29,11 @@ class Shape(NamedTuple):
     @property
     def is_painted(self) -> bool:
         return self.material is not GREY or self.mesh.colours is not None
+
+
+def unpainted(mesh: Mesh) -> Shape:
+    """With no material: grey, unless it has colours of its own."""
+    return Shape(mesh, GREY if mesh.colours is None else _WHITE)
 
 
 def material_of(
@@ -67,7 +71,8 @@ def assemble(path: Path, shapes: Sequence[Shape], limit: int, is_two_sided: bool
     for mesh, material, placement, _ in shapes:
         if material not in materials:
             materials[material] = replace(material, is_two_sided=True) if is_two_sided else material
-        meshes.append(move_mesh(replace(mesh, materials=[materials[material]] * len(mesh.uv)), placement))
+        with np.errstate(invalid="ignore", over="ignore"):  # the file is named below
+            meshes.append(move_mesh(replace(mesh, materials=[materials[material]] * len(mesh.uv)), placement))
     whole = join_meshes(meshes)
     if not np.isfinite(whole.corners_m).all():
         raise InputError(f"{path}: some of its vertices or poses are not finite numbers")
@@ -76,55 +81,12 @@ def assemble(path: Path, shapes: Sequence[Shape], limit: int, is_two_sided: bool
 
 def triangle_mesh(corners_m: Array, uv: Array | None = None, colours: Array | None = None) -> Mesh:
     """From arrays (n, 3 corners, ...). As in most files, `uv` starts at an image's bottom left."""
-    quads_m = corners_m.astype(np.float32)[:, _AS_QUAD]
+    quads_m = corners_m.astype(np.float32)[:, AS_QUAD]
     uv = np.zeros((len(quads_m), 3, 2)) if uv is None else np.nan_to_num(uv) * (1, -1) + (0, 1)
-    colours = None if colours is None else colours.astype(np.float32)[:, _AS_QUAD]
+    colours = None if colours is None else colours.astype(np.float32)[:, AS_QUAD]
     with np.errstate(invalid="ignore", over="ignore"):  # `assemble` names the file
         outline = _outline(quads_m)
-    return Mesh(quads_m, uv.astype(np.float32)[:, _AS_QUAD], outline, [], colours)
-
-
-def box(size_m: Array) -> Mesh:
-    """Each side shows the whole image."""
-    builder = MeshBuilder()
-    builder.box((0, 0, 0), (1, 1, 1), GREY)
-    return _from_quads(builder.finish(), size_m)
-
-
-def plane(size_m: Array) -> Mesh:
-    builder = MeshBuilder()
-    builder.face((-0.5, -0.5, 0), (1, 0, 0), (0, 1, 0), GREY)
-    return _from_quads(builder.finish(), np.array([*size_m, 1]))
-
-
-def prism(points_m: Array, height_m: float) -> Mesh:
-    """The upright sides over a closed line (n, 2)."""
-    builder = MeshBuilder()
-    for (x0, y0), (x1, y1) in zip(points_m.tolist(), np.roll(points_m, -1, axis=0).tolist(), strict=True):
-        builder.quad([(x0, y0, 0), (x1, y1, 0), (x1, y1, height_m), (x0, y0, height_m)], GREY)
-    return _from_quads(builder.finish(), np.ones(3))
-
-
-def round_shape(kind: str, radius_m: float, length_m: float) -> Mesh:
-    """A sphere, cylinder, cone or capsule, centred and along z. A capsule's length is without its caps."""
-    half_m, angles_rad = length_m / 2, np.linspace(0, np.pi / 2, _ROUND_SIDES // 4 + 1)
-    if kind in ("sphere", "capsule"):
-        cap = radius_m * np.column_stack([np.cos(angles_rad), np.sin(angles_rad)]) + (0, half_m)
-        profile = np.vstack([cap[::-1] * (1, -1), cap if length_m else cap[1:]])
-    else:
-        rim = [(radius_m, half_m)] if kind == "cylinder" else []
-        profile = np.array([(0, -half_m), (radius_m, -half_m), *rim, (0, half_m)])
-    corners_m = np.array(trimesh.creation.revolve(profile, sections=_ROUND_SIDES).triangles)
-    middles_m = corners_m.mean(axis=1, keepdims=True)
-    around, middle = (points[..., 0] + 1j * points[..., 1] for points in (corners_m, middles_m))
-    turns = (np.angle(middle) + np.angle(around * middle.conj())) / (2 * np.pi)
-    return triangle_mesh(corners_m, np.dstack([turns, 0.5 + corners_m[..., 2] / np.ptp(profile[:, 1])]))
-
-
-def _from_quads(mesh: Mesh, size_m: Array) -> Mesh:
-    halves = [0, 1, 2, 0, 2, 3]
-    uv = mesh.uv[:, halves].reshape(-1, 3, 2) * (1, -1) + (0, 1)
-    return triangle_mesh(mesh.corners_m[:, halves].reshape(-1, 3, 3) * size_m, uv)
+    return Mesh(quads_m, uv.astype(np.float32)[:, AS_QUAD], outline, [], colours)
 
 
 def _outline(quads_m: Array) -> Array:
@@ -138,7 +100,7 @@ def _outline(quads_m: Array) -> Array:
         outline[marked, :, axis] = 0
         outline[marked, corner[marked], axis] = 0.49
         lengths_m[rows, corner] = 0
-    return outline[:, _AS_QUAD]
+    return outline[:, AS_QUAD]
 
 
 def _is_flat(quads_m: Array) -> Array:

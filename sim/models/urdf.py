@@ -5,17 +5,19 @@ from xml.etree.ElementTree import Element
 
 import numpy as np
 
-from gazeslam.sim.models import shapes
+from gazeslam.sim.models import primitives
 from gazeslam.sim.models.assets import Assets
-from gazeslam.sim.models.markup import fault, numbers, read_xml
-from gazeslam.sim.models.meshes import MeshReader
-from gazeslam.sim.models.shapes import Shape, material_of, placed, scaling
-from gazeslam.sim.scene.mesh import Material
+from gazeslam.sim.models.looks import TRANSPARENCY, WHITE, Look
+from gazeslam.sim.models.markup import fault, numbers, place_of, read_xml
+from gazeslam.sim.models.meshes.reader import MeshReader
+from gazeslam.sim.models.shapes import GREY, Shape, placed, scaling
 from gazeslam.slam.base.geometry import Array, rigid, rotation_from_rpy
 
 
 def read_urdf(path: Path, reader: MeshReader) -> list[Shape]:
+    """In the frame of its root link."""
     robot = read_xml(path, "URDF")
+    _name_unread(robot, reader.assets)
     named = {material.get("name"): material for material in robot.iter("material") if len(material)}
     joints = {_link_of(joint, "child"): joint for joint in robot.findall("joint")}
     found = []
@@ -30,10 +32,26 @@ def read_urdf(path: Path, reader: MeshReader) -> list[Shape]:
             own = _geometry(visual, path, reader)
             if (stated := visual.find("material")) is not None:
                 stated = stated if len(stated) else named.get(stated.get("name"), stated)
-                material = _material(stated, path, reader.assets)
-                own = [shape if shape.is_painted else shape._replace(material=material) for shape in own]
+                look = _look(stated, path, reader.assets)
+                own = [
+                    shape if shape.is_painted else look.over(shape, reader.assets, place_of(visual))
+                    for shape in own
+                ]
             found += placed(own, base_from_link @ _origin(visual))
     return found
+
+
+def _name_unread(robot: Element, assets: Assets) -> None:
+    for element in robot.iter():
+        if element.tag.startswith("xacro:"):
+            assets.unread("xacro, which has to be expanded first,", place_of(element))
+    for material in robot.iterfind("gazebo//material"):
+        assets.unread("a <material> in <gazebo>", place_of(material))
+    for origin in robot.iterfind(".//origin[@quat_xyzw]"):
+        assets.unread("an origin's quat_xyzw", place_of(origin))
+    for mimic in robot.iterfind("joint/mimic"):
+        if numbers(mimic, [0], "offset")[0]:
+            assets.unread("the offset of a <mimic> joint", place_of(mimic))
 
 
 def _link_of(joint: Element, end: str) -> str | None:
@@ -51,10 +69,10 @@ def _geometry(visual: Element, path: Path, reader: MeshReader) -> list[Shape]:
     if (geometry := visual.find("geometry/*")) is None:
         raise fault(visual, "this visual has no geometry")
     if geometry.tag == "box":
-        return [Shape(shapes.box(numbers(geometry, (1, 1, 1), "size")))]
+        return [Shape(primitives.box(numbers(geometry, (1, 1, 1), "size")))]
     if geometry.tag in ("sphere", "cylinder", "capsule"):
         radius_m, length_m = numbers(geometry, [1], "radius")[0], numbers(geometry, [0], "length")[0]
-        return [Shape(shapes.round_shape(geometry.tag, radius_m, length_m))]
+        return [Shape(primitives.round_shape(geometry.tag, radius_m, length_m))]
     if geometry.tag != "mesh":
         raise fault(geometry, f"<{geometry.tag}> is not a box, a sphere, a cylinder, a capsule or a mesh")
     uri = geometry.get("filename", "")
@@ -64,8 +82,15 @@ def _geometry(visual: Element, path: Path, reader: MeshReader) -> list[Shape]:
     return placed(reader.read(file).shapes, scaling(numbers(geometry, (1, 1, 1), "scale")))
 
 
-def _material(stated: Element, path: Path, assets: Assets) -> Material:
-    texture = stated.find("texture")
+def _look(stated: Element, path: Path, assets: Assets) -> Look:
+    texture, colour = stated.find("texture"), stated.find("color")
+    if texture is None and colour is None:
+        assets.note(f"cannot find the material {stated.get('name')}")
+    if (
+        colour is not None
+        and len(colour.get("rgba", "").split()) > 3
+        and numbers(colour, (1,) * 4, "rgba")[3] < 1
+    ):
+        assets.unread(TRANSPARENCY, place_of(colour))
     image = None if texture is None else assets.texture(texture.get("filename", ""), path)
-    plain = shapes.GREY.tint if image is None else (1, 1, 1)
-    return material_of(image, numbers(stated.find("color"), plain, "rgba").tolist())
+    return Look(image, numbers(colour, GREY.tint if image is None else WHITE, "rgba").tolist())

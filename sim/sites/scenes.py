@@ -10,7 +10,7 @@ from gazeslam.base.errors import InputError
 from gazeslam.sim.building.outline import trace_borders, without_small
 from gazeslam.sim.building.section import STEP_M, cut_section, fine_cell_m
 from gazeslam.sim.building.site import LEAST_ROOM_M2, Site, check_extent
-from gazeslam.sim.models import shapes
+from gazeslam.sim.models import primitives, shapes
 from gazeslam.sim.models.memory import until_files_change
 from gazeslam.sim.models.model import read_model
 from gazeslam.sim.models.shapes import Shape
@@ -42,7 +42,7 @@ def open_scene(
         drop_m = storey.floor_m - ground_m
         mesh = _with_ground(path, mesh, ground, drop_m, low_m, high_m)
     elif not storey.has_floor:
-        mesh = _with_ground(path, mesh, Shape(shapes.plane(np.ones(2))), 0.0, low_m, high_m)
+        mesh = _with_ground(path, mesh, Shape(primitives.plane(np.ones(2))), 0.0, low_m, high_m)
 
     cell_m = fine_cell_m(low_m, high_m)
     free = floor_at(mesh.corners_m, 0.0, low_m, high_m, cell_m)
@@ -74,7 +74,7 @@ def _with_ground(path: Path, mesh: Mesh, ground: Shape, drop_m: float, low_m: Ar
     """Gazebo's plane bears a robot beyond what is drawn of it, so a plain one is stretched."""
     if ground.material.image is None:
         placement = rigid(np.eye(3), np.append((low_m + high_m) / 2, 0))
-        ground = ground._replace(mesh=shapes.plane(high_m - low_m), placement=placement)
+        ground = ground._replace(mesh=primitives.plane(high_m - low_m), placement=placement)
     placement = ground.placement.copy()
     placement[2, 3] = -drop_m - _GROUND_GAP_M
     return join_meshes([mesh, shapes.assemble(path, [ground._replace(placement=placement)], 2)])

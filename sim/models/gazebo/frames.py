@@ -2,59 +2,135 @@
 
 from __future__ import annotations
 
+import re
+from collections.abc import Iterator
 from pathlib import Path
 from xml.etree.ElementTree import Element
 
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from gazeslam.sim.models.markup import fault, numbers, text_of
+from gazeslam.sim.models.assets import Assets
+from gazeslam.sim.models.markup import fault, is_true, numbers, place_of, text_of
 from gazeslam.slam.base.geometry import Array, rigid, rotation_from_rpy
+
+_MAX_CHAIN = 100  # of poses that are relative to each other
 
 
 def stated_pose(owner: Element) -> Array:
+    """The numbers of an element's `<pose>`, whatever frame they are in."""
     pose = owner.find("pose")
-    if pose is not None and pose.get("rotation_format") == "quat_xyzw":
+    if pose is None:
+        return np.eye(4)
+    if (form := pose.get("rotation_format", "euler_rpy")) == "quat_xyzw":
         values = numbers(pose, (0, 0, 0, 0, 0, 0, 1))
         if not values[3:].any():
             raise fault(pose, "its quaternion is zero")
         return rigid(Rotation.from_quat(values[3:]).as_matrix(), values[:3])
+    if form != "euler_rpy":
+        raise fault(pose, f"rotation_format is {form!r}; choose one of: euler_rpy, quat_xyzw")
     values = numbers(pose, (0,) * 6)
-    in_degrees = pose is not None and pose.get("degrees", "").lower() in ("true", "1")
-    return rigid(rotation_from_rpy(*(np.radians(values[3:]) if in_degrees else values[3:])), values[:3])
+    rpy_rad = np.radians(values[3:]) if is_true(pose.get("degrees")) else values[3:]
+    return rigid(rotation_from_rpy(*rpy_rad), values[:3])
+
+
+def version_of(element: Element) -> list[int]:
+    """Of SDF, as numbers that can be compared."""
+    return [int(part) for part in re.findall(r"\d+", element.get("version", ""))]
+
+
+def upgrade_poses(root: Element, assets: Assets) -> None:
+    """A pose's `frame` became `relative_to` in SDF 1.7, and means nothing from then on."""
+    for pose in root.iterfind(".//pose[@frame]"):
+        if version_of(root) < [1, 7] and not pose.get("relative_to"):
+            pose.set("relative_to", pose.attrib["frame"])
+        elif pose.attrib.pop("frame"):
+            assets.unread("a pose's frame, which is relative_to from SDF 1.7 on,", place_of(pose))
 
 
 class Scope:
-    """A world or a model, from the file `path`. `placer` holds its pose: itself, or what includes it."""
+    """A world or a model, from the file `path`. `include` is the element that includes it, if any does."""
 
-    def __init__(self, element: Element, path: Path, placer: Element | None = None) -> None:
-        self.element, self.path = element, path
-        self._placer = placer if placer is not None and placer.find("pose") is not None else element
-        self.name = (placer is not None and text_of(placer, "name")) or element.get("name", "")
+    def __init__(self, element: Element, path: Path, assets: Assets, include: Element | None = None) -> None:
+        self.element = element
+        self.path = path
+        self.name = (include is not None and text_of(include, "name")) or element.get("name", "")
+        self.is_merged = include is not None and is_true(include.get("merge"))
         self.models: list[Scope] = []
-        self._frames = {e.get("name"): e for e in element if e.tag in ("link", "joint", "frame")}
+        self._assets = assets
+        self._placer = include if include is not None and include.find("pose") is not None else element
+        self._parts = {(part.tag, part.get("name")): part for part in reversed(element)}
 
-    def pose_of(self, owner: Element, default_frame: str = "", depth: int = 0) -> Array:
-        """In this scope's frame."""
-        if depth > 100:
-            raise fault(owner, "the poses are relative to each other in a circle")
-        pose = owner.find("pose")
-        frame = ("" if pose is None else pose.get("relative_to")) or default_frame
-        return self._frame(frame, owner, depth + 1) @ stated_pose(owner)
+    def pose_of(self, owner: Element, depth: int = 0) -> Array:
+        """In this scope's frame, of a link, a joint, a frame, or what places a model."""
+        base = self._stated_base(owner, depth)
+        if base is None:
+            name = owner.get("attached_to") or (text_of(owner, "child") if owner.tag == "joint" else "")
+            base = self._frame(name, owner, depth + 1)
+        return base @ stated_pose(owner)
 
-    def pose_of_model(self, model: Scope, depth: int = 0) -> Array:
-        anchor = text_of(model._placer, "placement_frame") or model.element.get("placement_frame", "")
-        return self.pose_of(model._placer, depth=depth) @ np.linalg.inv(
-            model._frame(anchor, model._placer, depth)
+    def pose_of_visual(self, visual: Element, link: Element) -> Array:
+        """In its link's frame."""
+        base = self._stated_base(visual, 0)
+        return (
+            stated_pose(visual)
+            if base is None
+            else np.linalg.inv(self.pose_of(link)) @ base @ stated_pose(visual)
         )
 
+    def pose_of_model(self, model: Scope, depth: int = 0) -> Array:
+        """In this scope's frame, of one of its `models`."""
+        anchor = text_of(model._placer, "placement_frame") or model.element.get("placement_frame", "")
+        model_from_anchor = model._frame(anchor, model._placer, depth + 1)
+        return self.pose_of(model._placer, depth + 1) @ np.linalg.inv(model_from_anchor)
+
+    def _stated_base(self, owner: Element, depth: int) -> Array | None:
+        """The pose of the frame that an element's pose names. None leaves it the default."""
+        if depth > _MAX_CHAIN:
+            raise fault(owner, "the poses are relative to each other in a circle")
+        pose = owner.find("pose")
+        if pose is None or not (name := pose.get("relative_to")):
+            return None
+        # Gazebo ignored `frame` until version 11, so old files hold names that lead nowhere.
+        if "frame" in pose.attrib and (name == owner.get("name") or not self._has(name)):
+            self._assets.note(f"{place_of(pose)}: there is no other frame named {name!r}")
+            return None
+        return self._frame(name, pose, depth + 1)
+
+    def _has(self, name: str) -> bool:
+        return self._is_own_name(name) or next(self._routes(name), None) is not None
+
+    def _is_own_name(self, name: str) -> bool:
+        return name in ("", "__model__") or (name == "world" and self.element.tag != "model")
+
     def _frame(self, name: str, asker: Element, depth: int) -> Array:
-        if name in ("", "world", "__model__"):
+        if self._is_own_name(name):
             return np.eye(4)
-        if (frame := self._frames.get(name)) is not None:
-            return self.pose_of(frame, frame.get("attached_to") or text_of(frame, "child"), depth)
-        outer, _, inner = name.partition("::")
-        for model in self.models:
-            if model.name == outer:
-                return self.pose_of_model(model, depth) @ model._frame(inner, asker, depth)
+        for route in self._routes(name):
+            if isinstance(route, Element):
+                return self.pose_of(route, depth + 1)
+            model, inner_name = route
+            return self.pose_of_model(model, depth) @ model._frame(inner_name, asker, depth)
+        if name == "world":
+            self._assets.unread("a pose within a model that is relative to the world", place_of(asker))
+            return np.eye(4)
         raise fault(asker, f"there is no frame named {name!r}")
+
+    def _routes(self, name: str) -> Iterator[Element | tuple[Scope, str]]:
+        """The parts that have this name, and the models that hold it with their own name for it.
+
+        Up to SDF 1.6 a joint may share its name with a link, and then the name means the link.
+        """
+        for tag in ("link", "frame"):
+            if (tag, name) in self._parts:
+                yield self._parts[tag, name]
+        for model in self.models:
+            if not model.is_merged:
+                if f"{name}::".startswith(f"{model.name}::"):
+                    yield model, name[len(model.name) + 2 :]
+            elif name == f"_merged__{model.name}__model__":
+                yield model, ""
+            elif model._has(name):
+                yield model, name
+        if ("joint", name) in self._parts:
+            yield self._parts["joint", name]

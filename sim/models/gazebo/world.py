@@ -2,16 +2,18 @@
 
 import re
 from pathlib import Path
-from xml.etree.ElementTree import Element
+from xml.etree.ElementTree import Element, fromstring
 
 import numpy as np
 
 from gazeslam.base.errors import InputError
-from gazeslam.sim.models.gazebo.frames import Scope, stated_pose
-from gazeslam.sim.models.gazebo.visuals import GROUND, Visuals
-from gazeslam.sim.models.markup import fault, numbers, read_xml, text_of
-from gazeslam.sim.models.meshes import MeshReader
-from gazeslam.sim.models.shapes import Shape, check_count, placed, plane, scaling
+from gazeslam.sim.models.gazebo.frames import Scope, stated_pose, upgrade_poses, version_of
+from gazeslam.sim.models.gazebo.ground import Plane, find_ground
+from gazeslam.sim.models.gazebo.schema import name_unread
+from gazeslam.sim.models.gazebo.visuals import Visuals, geometry_of
+from gazeslam.sim.models.markup import fault, numbers, place_of, read_xml, text_of
+from gazeslam.sim.models.meshes.reader import MeshReader
+from gazeslam.sim.models.shapes import Shape, check_count, placed, scaling
 from gazeslam.slam.base.geometry import Array
 
 SDF_SUFFIXES = (".world", ".sdf", ".model")
@@ -19,31 +21,53 @@ MAX_MODELS = 50_000
 _MAX_NESTING = 20
 # Nearly every world includes these two, and neither needs its file.
 _SUN, _GROUND = re.compile(r"/sun/?$", re.I), re.compile(r"/ground(_| |%20)plane/?$", re.I)
+_PLANE = "<geometry><plane><size>100 100</size></plane></geometry>"
+_GROUND_MODEL = fromstring(
+    f"<model name='ground_plane'><link name='link'><collision>{_PLANE}</collision><visual>{_PLANE}</visual>"
+    "</link></model>"
+)
 
 
-def read_sdf(path: Path, reader: MeshReader) -> list[Shape]:
+def read_sdf(path: Path, reader: MeshReader) -> tuple[list[Shape], Shape | None]:
+    """The shapes, and apart from them the plane that a world stands on."""
     return _SdfReader(reader).read(path)
 
 
 class _SdfReader:
+    """Expands the includes, and then places every visual."""
+
     def __init__(self, reader: MeshReader) -> None:
-        self._reader, self._assets, self._visuals = reader, reader.assets, Visuals(reader)
+        self._reader = reader
+        self._assets = reader.assets
+        self._visuals = Visuals(reader)
         self._roots: dict[Path, Element] = {}
+        self._model_files: dict[Path, Path] = {}
         self._shapes: list[Shape] = []
+        self._planes: list[Plane] = []
         self._models = self._triangles = 0
 
-    def read(self, path: Path) -> list[Shape]:
+    def read(self, path: Path) -> tuple[list[Shape], Shape | None]:
         root = self._root(path)
-        if root.tag not in ("sdf", "gazebo"):
+        if root.tag != "sdf":
             raise InputError(f"{path}: not an SDF file; it begins with <{root.tag}>, not <sdf>")
         world = next(root.iterfind("world"), root)
-        self._gather(self._expand(Scope(world, path), 0), np.eye(4), world.find("state"))
-        return self._shapes
+        if world is not root and (stray := root.find("model")) is not None:
+            self._assets.unread("a <model> beside the <world>", place_of(stray))
+        scope, state = self._expand(Scope(world, path, self._assets), 0), world.find("state")
+        if state is not None:
+            self._insert_and_delete(scope, state)
+        self._gather(scope, np.eye(4), state)
+        ground = None if world is root else find_ground(self._planes, self._shapes)
+        return [shape for shape in self._shapes if shape is not ground], ground
 
     def _root(self, path: Path) -> Element:
         if path not in self._roots:
-            self._roots[path] = read_xml(path, "SDF file")
+            root = self._roots[path] = read_xml(path, "SDF file")
             self._assets.files[path] = None
+            if root.tag in ("sdf", "gazebo"):  # its name before SDF 1.3
+                root.tag = "sdf"
+                upgrade_poses(root, self._assets)
+                name_unread(root, self._assets)
         return self._roots[path]
 
     def _expand(self, scope: Scope, depth: int) -> Scope:
@@ -53,52 +77,74 @@ class _SdfReader:
         if self._models > MAX_MODELS:
             raise InputError(f"{self._assets.source}: it has over {MAX_MODELS:,} models, which is the limit")
         for child in scope.element:
-            if child.tag in ("actor", "population"):
-                self._assets.note(f"the <{child.tag}> {child.get('name')} cannot be simulated")
-            inner = self._included(child, scope.path) if child.tag == "include" else None
-            if inner := Scope(child, scope.path) if child.tag == "model" else inner:
+            if child.tag == "model":
+                scope.models.append(self._expand(Scope(child, scope.path, self._assets), depth + 1))
+            elif child.tag == "include" and (inner := self._included(child, scope.path)):
                 scope.models.append(self._expand(inner, depth + 1))
         return scope
 
+    def _insert_and_delete(self, world: Scope, state: Element) -> None:
+        """A saved state lists the models that came and went while Gazebo ran."""
+        known = {model.name for model in world.models}
+        for model in state.iterfind("insertions/model"):
+            if model.get("name") not in known:
+                name_unread(model, self._assets)
+                world.models.append(self._expand(Scope(model, world.path, self._assets), 1))
+        deleted = {text_of(name, ".") for name in state.iterfind("deletions/name")}
+        world.models = [model for model in world.models if model.name not in deleted]
+
     def _included(self, include: Element, beside: Path) -> Scope | None:
-        uri = text_of(include, "uri")
-        found = self._assets.find(uri, beside) if uri else None
+        if not (uri := text_of(include, "uri")):
+            self._assets.unread("an <include> with no <uri>", place_of(include))
+            return None
+        found = self._assets.find(uri, beside)
         path = self._model_file(found) if found and found.is_dir() else found
         if path is None or not path.is_file():
             if _GROUND.search(uri):
-                self._shapes.append(Shape(plane(np.ones(2)), placement=stated_pose(include), name=GROUND))
-            elif not _SUN.search(uri):
+                return Scope(_GROUND_MODEL, beside, self._assets, include)
+            if not _SUN.search(uri):
                 self._assets.miss(uri, beside)
             return None
         model = self._root(path).find("model")
         if model is None and self._root(path).find("light") is None:
             self._assets.note(f"{path} holds no SDF model")
-        return None if model is None else Scope(model, path, include)
+        return None if model is None else Scope(model, path, self._assets, include)
 
     def _model_file(self, folder: Path) -> Path:
         """The one for the newest version of SDF."""
-        config = folder / "model.config"
-        listed = self._root(config).findall("sdf") if config.is_file() else []
-        listed.sort(key=lambda entry: [int(part) for part in re.findall(r"\d+", entry.get("version", ""))])
-        files = [folder / (entry.text or "").strip() for entry in reversed(listed)]
-        return next((file for file in files if file.is_file()), folder / "model.sdf")
+        if folder not in self._model_files:
+            config = self._assets.find("model.config", folder / "model.sdf")
+            listed = read_xml(config, "model.config").findall("sdf") if config else []
+            names = [text_of(entry, ".") for entry in sorted(listed, key=version_of, reverse=True)]
+            files = (self._assets.find(name, folder / "model.sdf") for name in (*names, "model.sdf") if name)
+            self._model_files[folder] = next(filter(None, files), folder)
+        return self._model_files[folder]
 
     def _gather(self, scope: Scope, world_from_scope: Array, state: Element | None) -> None:
         """A world saved from Gazebo has a `<state>`, whose poses are in the world's frame and come first."""
-        saved = {(e.tag, e.get("name")): e for e in (() if state is None else state)}
+        saved = {(e.tag.removesuffix("_state"), e.get("name")): e for e in (() if state is None else state)}
         scale = scaling(numbers(None if state is None else state.find("scale"), (1, 1, 1)))
         for link in scope.element.iterfind("link"):
-            link_pose = scope.pose_of(link)
-            world_from_link = _saved_pose(saved.get(("link", link.get("name"))), world_from_scope @ link_pose)
+            world_from_link = _saved_pose(
+                saved.get(("link", link.get("name"))), world_from_scope @ scope.pose_of(link)
+            )
             for visual in link.iterfind("visual"):
-                pose = np.linalg.inv(link_pose) @ scope.pose_of(visual, link.get("name", ""))
-                self._add(placed(self._visuals.shapes(visual, scope.path), world_from_link @ scale @ pose))
+                world_from_visual = world_from_link @ scale @ scope.pose_of_visual(visual, link)
+                self._add(placed(self._visuals.shapes(visual, scope.path), world_from_visual), visual, link)
         for model in scope.models:
-            own = saved.get(("model", model.name))
-            self._gather(model, _saved_pose(own, world_from_scope @ scope.pose_of_model(model)), own)
+            world_from_model = world_from_scope @ scope.pose_of_model(model)
+            if model.is_merged:  # its parts are saved as this scope's own
+                self._gather(model, world_from_model, state)
+            else:
+                own = saved.get(("model", model.name))
+                self._gather(model, _saved_pose(own, world_from_model), own)
 
-    def _add(self, shapes: list[Shape]) -> None:
+    def _add(self, shapes: list[Shape], visual: Element, link: Element) -> None:
         self._shapes += shapes
+        if (geometry := geometry_of(visual)) is not None and geometry.tag == "plane":
+            self._planes += [
+                Plane(shape, link.find("collision/geometry/plane") is not None) for shape in shapes
+            ]
         self._triangles += sum(len(shape.mesh.corners_m) for shape in shapes)
         check_count(self._assets.source, self._triangles, self._reader.max_triangles)
 

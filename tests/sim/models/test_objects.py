@@ -104,6 +104,34 @@ def test_a_capsule_has_its_caps_and_links_hang_from_their_joints(tmp_path):
     )
 
 
+@pytest.mark.parametrize(
+    ("part", "message"),
+    [
+        ("<xacro:leg side='left'/>", "xacro, which has to be expanded first, is not read"),
+        ("<material name='oak'/>", "cannot find the material oak"),
+        ("<material name='m'><color rgba='1 1 1 0.5'/></material>", "transparency is not read"),
+    ],
+)
+def test_what_a_urdf_says_and_is_not_read_is_named(tmp_path, caplog, part, message):
+    (path := tmp_path / "box.urdf").write_text(urdf("<box size='1 1 1'/>", part))
+    assert len(read_model(path, 100).mesh.corners_m) == 12 and message in caplog.text
+
+
+def test_a_ply_face_may_be_concave_and_have_its_own_picture(tmp_path, quarters_png, colours_at, area_up_m2):
+    corners = [(1, 0), (1, 0.5), (0.5, 0.5), (0.5, 1), (0, 1), (0, 0)]
+    (path := tmp_path / "corner.ply").write_text(
+        "ply\nformat ascii 1.0\ncomment TextureFile quarters.png\nelement vertex 6\n"
+        + "".join(f"property float {axis}\n" for axis in "xyz")
+        + "element face 2\nproperty list uchar int vertex_indices\n"
+        + "property list uchar float texcoord\nend_header\n"
+        + "".join(f"{x} {y} 0\n" for x, y in corners)
+        + f"6 0 1 2 3 4 5 12 {' '.join(map(str, np.ravel(corners)))}\n" * 2
+    )
+    model = read_model(path, 100)
+    assert area_up_m2(model.mesh) == (2 * 0.75, 0) and quarters_png in model.files
+    assert colours_at(model.mesh, (0.2, 0.8), (0.2, 0.2), (0.8, 0.2)) == ["red", "blue", "yellow"]
+
+
 def test_a_missing_material_file_or_image_is_named(tmp_path, caplog):
     (path := tmp_path / "sheet.obj").write_text(f"mtllib lost.mtl\nusemtl m\n{TEXTURED_SHEET}")
     assert len(read_model(path, 100).mesh.corners_m) == 2 and "cannot find lost.mtl" in caplog.text

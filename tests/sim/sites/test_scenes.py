@@ -3,11 +3,13 @@ import pytest
 import trimesh
 
 import gazeslam
+from gazeslam.attention.images import write_image
 from gazeslam.base.errors import InputError
 from gazeslam.scenarios.loader import load_scenario
 from gazeslam.sim.building.walls import nearest_on_segments
 from gazeslam.sim.planning.layout import lay_out
 from gazeslam.sim.simulator import Simulator
+from gazeslam.sim.sites.scenes import open_scene
 from gazeslam.slam.base.sensors import Command, Wheels
 
 Y_UP = trimesh.transformations.rotation_matrix(-np.pi / 2, (1, 0, 0))
@@ -136,3 +138,56 @@ def test_a_loop_is_found_in_a_house_whose_floor_goes_on_outside_on_one_side(hous
     tour_m = np.array(lay_out(load_scenario(tmp_path / "a.ply")).route.waypoints)
     bearings_rad = np.unwrap(np.arctan2(*(tour_m - (6, 3)).T))
     assert abs(bearings_rad[-1] - bearings_rad[0]) == pytest.approx(4 * np.pi) and tour_m.min() > 0
+
+
+def visual(pose, geometry, material=""):
+    return f"<visual><pose>{pose} 0 0 0</pose><geometry>{geometry}</geometry>{material}</visual>"
+
+
+def open_world(folder, *links):
+    """Walls round a room of 8 x 4 m, and a link for each of the other parts."""
+    rings = [[(-0.2, -0.2), (8.2, -0.2), (8.2, 4.2), (-0.2, 4.2)], [(0, 0), (8, 0), (8, 4), (0, 4)]]
+    lines = ["".join(f"<point>{x} {y}</point>" for x, y in ring) for ring in rings]
+    walls = visual("0 0 0", "".join(f"<polyline>{line}<height>2.5</height></polyline>" for line in lines))
+    text = "".join(f"<link name='{k}'>{inside}</link>" for k, inside in enumerate([walls, *links]))
+    (path := folder / "room.world").write_text(f"<sdf><world><model>{text}</model></world></sdf>")
+    write_image(folder / "tile.png", np.full((4, 4, 3), 200, np.uint8))
+    return open_scene(path, 1.0, None, None, None)
+
+
+def tints_from_above(site, point_m):
+    """Of the level surfaces at a point, the highest first."""
+    corners_m = site.mesh.corners_m
+    is_there = ((corners_m.min(axis=1)[:, :2] < point_m) & (corners_m.max(axis=1)[:, :2] > point_m)).all(
+        axis=1
+    )
+    is_there &= np.ptp(corners_m[..., :2], axis=1).min(axis=1) > 0.9  # the tops of the walls are narrower
+    layers = {(corners_m[row, 0, 2], site.mesh.materials[row].tint) for row in np.flatnonzero(is_there)}
+    return [tint for _, tint in sorted(layers, reverse=True)]
+
+
+RED, BLUE, GREY = (1, 0, 0), (0, 0, 1), (0.7, 0.7, 0.7)
+SOLID = "<collision><geometry><plane/></geometry></collision>"
+GROUND = SOLID + visual("0 0 0", "<plane><size>1 1</size></plane>")
+
+
+@pytest.mark.parametrize("picture", ["", "<pbr><metal><albedo_map>tile.png</albedo_map></metal></pbr>"])
+@pytest.mark.parametrize(("collision", "under"), [("", []), (SOLID, []), ("", [GROUND])])
+def test_every_tile_of_a_floor_is_drawn_and_bears_the_robot(tmp_path, picture, collision, under):
+    material = f"<material><diffuse>{{}}</diffuse>{picture}</material>"
+    tiles = [
+        collision + visual(f"{x_m} 2 0", "<plane><size>4 4</size></plane>", material.format(colour))
+        for x_m, colour in ((2, "1 0 0"), (6, "0 0 1"))
+    ]
+    site = open_world(tmp_path, *tiles, *under)
+    assert [tints_from_above(site, point_m)[0] for point_m in ((1, 1), (7, 3))] == [RED, BLUE]
+    assert site.grid.at(site.floor, np.array([(1, 1), (4, 2), (7, 3), (8.1, 2)])).tolist() == [1, 1, 1, 0]
+
+
+def test_a_level_plane_in_the_air_is_a_table_and_not_the_ground(tmp_path):
+    table = visual(
+        "2 2 0.7", "<plane><size>1 1</size></plane>", "<material><diffuse>1 0 0</diffuse></material>"
+    )
+    site = open_world(tmp_path, table)
+    assert (tints_from_above(site, (2, 2)), tints_from_above(site, (6, 2))) == ([RED, GREY], [GREY])
+    assert site.grid.at(site.floor, np.array([(2, 2), (6, 2)])).tolist() == [False, True]

@@ -1,0 +1,1 @@
+"""Mesh files: glTF, OBJ, COLLADA, PLY and STL."""
