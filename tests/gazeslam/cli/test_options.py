@@ -68,6 +68,7 @@ def test_a_sweep_varies_one_item_of_a_list(cli, blank_sweep_reports):
     done = cli("sweep", "room", "--vary", "camera.mount_xyz_m.2=0.1,0.25", *options)
     used = [gazeslam.load_scenario(Path("sweeps/room/runs", row["run"])) for row in done.json["runs"]]
     assert [scenario.camera.mount_xyz_m[2] for scenario in used] == [0.1, 0.25]
+    assert "| mount z (m) 0.25 |" in Path("sweeps/room/summary.md").read_text()
 
 
 @pytest.mark.parametrize(
