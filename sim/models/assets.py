@@ -93,7 +93,7 @@ class Assets:
                 if image.mode.startswith("I"):  # Pillow would clip 16 bits of grey to white
                     return self.shared(np.dstack([np.array(image) >> 8] * 3).astype(np.uint8))
                 return self.shared(np.array(image.convert("RGBA").convert("RGB")))
-        except (OSError, Image.DecompressionBombError):
+        except (OSError, SyntaxError, ValueError, Image.DecompressionBombError):
             self.note(f"{name} is not a readable image")
             return None
 

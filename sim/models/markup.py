@@ -19,7 +19,7 @@ _LAX = re.compile(
     r"<!\[CDATA\[.*?]]>|<!--.*?(?:-->|\Z)|<\?.*?(?:\?>|\Z)|&(?!(?:amp|lt|gt|quot|apos|#\d+|#x[\da-fA-F]+);)",
     re.DOTALL,
 )
-_CONTROLS = {code: " " for code in range(32) if chr(code) not in "\t\n"}
+_CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f]")
 
 
 def decode(data: bytes) -> str:
@@ -42,7 +42,7 @@ def read_xml(path: Path, kind: str, max_bytes: int = MAX_XML_BYTES) -> Element:
     parser.EndElementHandler = builder.end
     parser.CharacterDataHandler = builder.data
     try:
-        parser.Parse(_LAX.sub(_made_strict, decode(path.read_bytes()).translate(_CONTROLS)), True)
+        parser.Parse(_LAX.sub(_made_strict, _CONTROLS.sub(" ", decode(path.read_bytes()))), True)
     except expat.ExpatError as error:
         raise InputError(f"{path}: not a readable {kind}: {error}") from None
     return builder.close()

@@ -30,7 +30,7 @@ def box(size_m: Array) -> Mesh:
     builder = MeshBuilder()
     for right, up in _BOX_SIDES:
         builder.face(tuple((np.cross(right, up) - right - up) / 2), tuple(right), tuple(up), GREY)
-    return _from_quads(builder.finish(), size_m)
+    return _from_quads(builder.finish(), abs(size_m))
 
 
 def plane(size_m: Array) -> Mesh:
@@ -76,7 +76,7 @@ def round_shape(kind: str, radius_m: float, length_m: float) -> Mesh:
     around, middle = (points[..., 1] - 1j * points[..., 0] for points in (corners_m, middles_m))
     turns = (np.angle(middle) + np.angle(around * middle.conj())) / (2 * np.pi)  # anticlockwise from y
     if kind in ("cylinder", "cone"):  # their image is upside down
-        return triangle_mesh(corners_m, np.dstack([-turns, 0.5 - heights_m / length_m]))
+        return triangle_mesh(corners_m, np.dstack([-turns, 0.5 - heights_m / (length_m or 1)]))
     straight_m = heights_m.clip(-half_m, half_m)
     latitudes = np.arcsin(((heights_m - straight_m) / radius_m).clip(-1, 1)) / np.pi
     if kind == "sphere":  # its image's poles are on y, and its seam passes through z

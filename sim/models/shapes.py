@@ -28,6 +28,7 @@ class Shape(NamedTuple):
 
     @property
     def is_painted(self) -> bool:
+        """Whether its own file gave it a material or colours."""
         return self.material is not GREY or self.mesh.colours is not None
 
 
@@ -39,6 +40,7 @@ def unpainted(mesh: Mesh) -> Shape:
 def material_of(
     image: Array | None, tint: Sequence[float] = (1, 1, 1), is_two_sided: bool = False
 ) -> Material:
+    """An image that is larger than the building's own keeps its resolution."""
     red, green, blue = np.clip(tint[:3], 0, 1).tolist()
     colour: Colour = (red, green, blue)
     is_fine = image is not None and max(image.shape[:2]) > TEXTURE_PX
@@ -46,14 +48,17 @@ def material_of(
 
 
 def placed(shapes: Iterable[Shape], parent_from_own: Array) -> list[Shape]:
+    """The same shapes in their parent's frame."""
     return [shape._replace(placement=parent_from_own @ shape.placement) for shape in shapes]
 
 
 def scaling(factors: Array | Sequence[float] | float) -> Array:
+    """The transform for one factor, or for one along each axis."""
     return np.diag([*np.broadcast_to(factors, 3), 1.0])
 
 
 def check_count(path: Path, triangles: int, limit: int) -> None:
+    """Refuses a file of too many triangles."""
     if triangles > limit:
         raise InputError(
             f"{path}: it has {triangles:,} triangles or more; the limit is {limit:,}."

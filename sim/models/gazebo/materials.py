@@ -33,14 +33,13 @@ class Paints:
         if (uri := text_of(stated, "pbr/*/albedo_map")) not in ("", "__default__"):
             return Look(self._assets.texture(uri, beside), numbers(stated.find("diffuse"), WHITE).tolist())
         scripted = self._scripted(stated, beside)
-        keys = ("diffuse", "ambient", "emissive")
-        colours = [numbers(stated.find(key), (0, 0, 0)) for key in keys if text_of(stated, key)]
-        if not text_of(stated, "diffuse") + text_of(
-            stated, "ambient"
-        ):  # a glow alone tints only if it is lit
-            colours = [colour for colour in colours if colour.any() and scripted is None]
+        colours = [
+            numbers(stated.find(key), (0, 0, 0)) for key in ("diffuse", "ambient") if text_of(stated, key)
+        ]
+        if (glow := numbers(stated.find("emissive"), (0, 0, 0))).any() and scripted is None:
+            colours.append(glow)
         if colours and (scripted is None or scripted.image is None):
-            return Look(tint=max(colours, key=np.any).tolist())
+            return Look(tint=max(colours, key=np.any).tolist())  # the first that is not black
         return scripted
 
     def _scripted(self, stated: Element, beside: Path) -> Look | None:

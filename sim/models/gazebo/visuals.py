@@ -54,6 +54,7 @@ class Visuals:
             self._assets.unread("a second shape in <geometry>", place)
         found = self._extruded(polylines) if polylines else self._geometry(geometry, beside)
 
+        found = [shape for shape in found if len(shape.mesh.corners_m)]  # such as a sphere of no size
         if look := self._paints.of(visual.find("material"), beside):
             found = [
                 shape  # a plain colour does not hide a mesh's own image

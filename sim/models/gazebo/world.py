@@ -113,12 +113,20 @@ class _SdfReader:
     def _model_file(self, folder: Path) -> Path:
         """The one for the newest version of SDF."""
         if folder not in self._model_files:
-            config = self._assets.find("model.config", folder / "model.sdf")
-            listed = read_xml(config, "model.config").findall("sdf") if config else []
-            names = [text_of(entry, ".") for entry in sorted(listed, key=version_of, reverse=True)]
+            listed = sorted(self._listed_files(folder), key=version_of, reverse=True)
+            names = [text_of(entry, ".") for entry in listed]
             files = (self._assets.find(name, folder / "model.sdf") for name in (*names, "model.sdf") if name)
             self._model_files[folder] = next(filter(None, files), folder)
         return self._model_files[folder]
+
+    def _listed_files(self, folder: Path) -> list[Element]:
+        """A `model.config` is mostly prose, often loosely written, and the usual file is found without it."""
+        config = self._assets.find("model.config", folder / "model.sdf")
+        try:
+            return read_xml(config, "model.config").findall("sdf") if config else []
+        except InputError as error:
+            self._assets.note(str(error))
+            return []
 
     def _gather(self, scope: Scope, world_from_scope: Array, state: Element | None) -> None:
         """A world saved from Gazebo has a `<state>`, whose poses are in the world's frame and come first."""

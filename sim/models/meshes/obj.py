@@ -100,6 +100,8 @@ def _shape(
 ) -> Shape:
     text = "\n".join(faces.lines)
     counts, fields = _layout(text, len(faces.lines))
+    if (counts < 3).any():
+        source.assets.unread(LINES_AND_POINTS, source.path)
     # An empty field, as in 1//2, becomes the index 0, which nothing has.
     indices = _parse(re.sub(r"/(?![\d+-])", "/0", text).replace("/", " "), fields.sum(), "f")
     stated = _leading(indices, fields, 2).astype(int)

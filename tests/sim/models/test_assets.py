@@ -37,6 +37,13 @@ def test_loose_xml_opens_as_it_does_in_gazebo(write, about):
     assert read_model(world(write), 10).mesh.materials[0].tint == (1, 0, 0)
 
 
+def test_a_broken_model_config_is_named_and_the_usual_file_is_read(write, caplog):
+    add_sign(write, "lab/models/sign", about="Ann <ann@example.org>")
+    path = world(write)
+    path.parent.parent.joinpath("models/sign/sign.sdf").rename(path.parent.parent / "models/sign/model.sdf")
+    assert len(read_model(path, 10).mesh.corners_m) == 1 and "not a readable model.config" in caplog.text
+
+
 @pytest.mark.parametrize(
     ("written", "place", "is_outside"),
     [

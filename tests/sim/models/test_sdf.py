@@ -179,6 +179,14 @@ def test_a_visual_may_be_hidden_or_two_sided(read):
     assert [material.is_two_sided for material in mesh.materials] == [True] * 12
 
 
+@pytest.mark.filterwarnings("error")
+def test_a_solid_may_be_flat_or_have_no_size(read, area_up_m2):
+    disc, dot = "<cylinder><length>0</length></cylinder>", "<sphere><radius>0</radius></sphere>"
+    parts = [link(str(k), geometry=each) for k, each in enumerate([disc, dot, "<plane/>"])]
+    disc_m2 = 12 * np.sin(np.pi / 12)  # it has 24 sides
+    assert area_up_m2(read(model("".join(parts)))) == (disc_m2 + 1, disc_m2)
+
+
 def test_a_submesh_is_known_by_its_group(read, tmp_path):
     (tmp_path / "two.obj").write_text(
         "v 0 0 0\nv 1 0 0\nv 0 1 0\nv 0 8 0\no small\nf 1 2 3\no long\nf 1 2 4\n"
