@@ -12,7 +12,7 @@ from gazeslam.base.own_modules import package_folders
 
 _LIBRARIES = (
     *("numpy", "scipy", "numba", "opencv-python-headless", "pybullet"),
-    *("filterpy", "pillow", "trimesh", "pycollada"),
+    *("filterpy", "pillow", "trimesh", "mapbox-earcut"),
 )
 
 
