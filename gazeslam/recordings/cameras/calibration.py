@@ -54,6 +54,11 @@ class LensCalibration:
         return bool(self.matrix[0, 0] > 0 or self.projection[0, 0] > 0)
 
     @property
+    def may_distort(self) -> bool:
+        """Whether it has a coefficient, or something that may be one."""
+        return any(self.distortion) or bool(self.distortion_fault)
+
+    @property
     def baseline_m(self) -> Array:
         """Where P puts this camera in the rectified frame of a stereo pair's first one."""
         if not self.projection[0, 0] > 0 or not self.projection[1, 1] > 0:
@@ -104,7 +109,7 @@ def lens_keys(
             else f"{stated.file}: the focal length is missing; name a file as camera.calibration, or give "
             "camera.fx or camera.horizontal_fov_deg, with the lens's camera.distortion"
         )
-    if calibration and not rectified and (calibration.is_known or any(calibration.distortion)):
+    if calibration and not rectified and (calibration.is_known or calibration.may_distort):
         keys |= _distortion(calibration, stated)
     camera = stated.over({"camera": keys}).camera
     if not (calibration and calibration.is_cropped):

@@ -31,6 +31,7 @@ class Entry(NamedTuple):
 
     @property
     def is_table(self) -> bool:
+        """A matrix, which is written as a table with `data`, is none."""
         return isinstance(self.value, dict) and "data" not in self.value
 
     @property

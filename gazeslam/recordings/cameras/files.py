@@ -95,7 +95,7 @@ def _note_unused_distortions(folder: Path, stated: StatedSettings, account: Acco
     for path in _calibration_files(folder, _YAML_SUFFIXES + _OTHER_SUFFIXES)[0]:
         with suppress(InputError):
             lens = read_calibration(path)
-            if not (any(lens.distortion) or lens.distortion_fault or lens.model == FISHEYE):
+            if not (lens.may_distort or lens.model == FISHEYE):
                 continue
         account.note(
             f"{stated.file.name} states a focal length and no distortion, so that of {path.name} is not "

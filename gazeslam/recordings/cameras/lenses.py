@@ -40,7 +40,8 @@ _LENS_KEY = re.compile(
 _REPORT_KEY = re.compile(r"std|sigma|err|covar|uncertain|flag|fix|undist")
 _POSE_OR_SIZE_NAME = re.compile(
     r"size|resolution|shape|roi|board|pattern|grid|rot|trans|pos|quat|orient|rpy|xyz|vec|extrinsic|offset"
-    r"|err|rms|baseline|imu|acc|gyr|overlap|colou?r|range|fov|focal|cent|principal|(^|\.)(tr|t[lr]+|[qrt]\d*)(_|$)"
+    r"|err|rms|baseline|imu|acc|gyr|overlap|colou?r|range|fov|focal|cent|principal"
+    r"|(^|\.)(tr|t[lr]+|[qrt]\d*)(_|$)"
 )
 _DEEPEST_TABLE = 4
 
@@ -60,6 +61,7 @@ class _Reader:
         self._faults: list[str] = []  # of the distortion alone, which a user may state instead
 
     def calibration(self) -> LensCalibration:
+        """To be called once, since it uses the entries up."""
         model = self._model()
         size = self._size()
         matrix = self._matrix(size)

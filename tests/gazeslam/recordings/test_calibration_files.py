@@ -244,3 +244,10 @@ def test_a_calibration_that_folds_within_the_picture_casts_doubt(play, read):
     assert not play.findings
     read(ROS.replace(str(D), "[-0.4, 0, 0, 0, 0]"))
     assert "folds back on itself 60% of the way" in play.findings
+
+
+def test_a_distortion_is_kept_where_only_the_focal_length_must_be_stated(read):
+    uncalibrated = f"K: {[0] * 9}\nD: {D}"
+    with pytest.raises(InputError, match="K and P are zero"):
+        read(uncalibrated)
+    assert list(read(uncalibrated, fx=100).distortion) == D
