@@ -21,6 +21,7 @@ class SimulatedSource:
             scenario, ideal_sightings=scenario.slam.sightings_per_frame(scenario.camera) * is_ideal
         )
         self._frame_s = 1 / scenario.camera.rate_hz
+        self._fold_warning = scenario.camera.fold_warning
 
     @property
     def frame_count(self) -> int | None:
@@ -44,7 +45,7 @@ class SimulatedSource:
         return self.simulator.truth.pose
 
     def findings(self) -> list[Finding]:
-        return []
+        return [Finding(None, "doubtful", self._fold_warning)] if self._fold_warning else []
 
     def close(self) -> None:
         self.simulator.close()

@@ -1,7 +1,5 @@
 """The cameras, with this run's errors drawn, and the truth about what their pixels showed."""
 
-import logging
-
 import cv2
 import numpy as np
 
@@ -18,15 +16,12 @@ from gazeslam.slam.base.lens import Undistorter
 from gazeslam.slam.base.sensors import Box, CloseUp
 
 _DARK_GREY = 3
-_log = logging.getLogger(__name__)
 
 
 class CameraRig:
     """The main camera, and a finer pinhole one with the same centre and field of view."""
 
     def __init__(self, settings: SimulatedCamera, seed: int) -> None:
-        if settings.allow_fold and settings.reach_before_fold() < 1:
-            _log.warning("camera.distortion folds within the picture, as no real lens does.")
         self._believed, self._pinhole = settings, settings.pinhole
         self._true = true = _draw_errors(settings, stream(seed, "calibration"))
         (fx, _, cx, cy), (true_fx, _, true_cx, true_cy) = settings.intrinsics, true.intrinsics

@@ -1,12 +1,10 @@
-import tomllib
+import re
 
 import numpy as np
 import pytest
 
 import gazeslam
-from gazeslam.base.errors import InputError
 from gazeslam.scenarios.loader import dump_toml, load_scenario, with_overrides
-from gazeslam.sim.sensors.camera.rig import CameraRig
 
 REALISTIC = gazeslam.read_settings("realistic")
 POLYNOMIAL = {"camera.distortion": [-0.2, 0, 0, 0]}
@@ -55,22 +53,18 @@ def test_a_saved_barrel_lens_repeats_and_follows_another_view(tmp_path):
         {"camera.distortion_error_sigma": 0.05} | view(120),
     ],
 )
-def test_a_lens_that_folds_within_the_picture_is_refused_unless_allowed(lens):
-    with pytest.raises(InputError, match=r"folds back on itself \d+% of the way to the picture's corner"):
-        load_scenario("room", lens)
-    assert load_scenario("room", lens | {"camera.allow_fold": True}).camera.allow_fold
+def test_a_lens_that_folds_within_the_picture_is_named(lens):
+    warning = load_scenario("room", lens).camera.fold_warning
+    assert re.search(r"folds back on itself \d+% of the way to the picture's corner", warning)
 
 
 def test_a_measured_lens_may_fold_in_its_very_corners():
     camera = load_scenario("room", {"camera.fx": 253, "camera.distortion": [-0.26, 0, 0, 0]}).camera
-    assert camera.reach_before_fold() < 1
+    assert camera.reach_before_fold() < 1 and not camera.fold_warning
 
 
-def test_an_older_runs_scenario_keeps_its_folding_lens(tmp_path, caplog):
-    saved = dump_toml(load_scenario("room", POLYNOMIAL | view(100) | {"camera.allow_fold": True}))
-    saved = saved.replace("allow_fold = true\n", "")
-    assert "allow_fold" not in tomllib.loads(saved)["camera"]
-    (tmp_path / "scenario.toml").write_text(saved)
-    camera = load_scenario(tmp_path).camera
-    assert CameraRig(camera, 0).true_camera.distortion == (-0.2, 0, 0, 0)
-    assert "folds within the picture" in caplog.text
+def test_a_run_with_a_folding_lens_is_doubtful_and_one_with_the_barrel_lens_is_not():
+    settings = REALISTIC | view(100) | {"world.furnishing": 0}
+    folding, barrel = (gazeslam.run("room", frames=1, settings=[settings, lens]) for lens in (POLYNOMIAL, {}))
+    assert (folding.metrics["trust"], barrel.metrics["trust"]) == ("doubtful", "good")
+    assert "camera.distortion=barrel" in folding.metrics["findings"][0]
