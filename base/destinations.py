@@ -1,7 +1,7 @@
 """Where a command's results go: never on its input, on a user's file, or where another command is writing.
 
-A function that writes is decorated with `@guarded()`, and asks `choose_file` or `choose_folder` for a place.
-From then on, the place's ledger decides which files may be replaced.
+A function that writes is decorated with `@guarded(command)`, and asks `choose_file` or `choose_folder` for a
+place. From then on, the place's ledger decides which files may be replaced.
 """
 
 import os
@@ -18,10 +18,11 @@ from gazeslam.base.errors import InputError, no_exit
 from gazeslam.base.files import writing
 from gazeslam.base.ledger import LEDGER_FILES, SCRATCH_MARK, Ledger, ledger_over, open_ledger
 
-_LOCK_SUFFIX = ".gazeslam-lock"
+_LOCK_NAME = ".gazeslam-lock"  # in a folder; a file's lock lies beside it, with the file's name in front
 
 
 class _Guard(NamedTuple):
+    command: str
     inputs: list[Path]
     claims: ExitStack
 
@@ -30,12 +31,16 @@ _guard: ContextVar[_Guard] = ContextVar("guard")
 
 
 @contextmanager
-def guarded(*inputs: Path | str | None) -> Iterator[None]:
-    """Until the block ends, its inputs cannot be chosen as outputs, and no other command gets its places."""
+def guarded(command: str) -> Iterator[None]:
+    """Until the block ends, its inputs cannot be chosen as outputs, and no other command gets its places.
+
+    It may replace what an earlier block with the same `command` wrote.
+    """
     outer = _guard.get(None)
     with ExitStack() as claims, no_exit():
-        claims.callback(_guard.reset, _guard.set(_Guard(list(outer.inputs) if outer else [], claims)))
-        protect(*inputs)
+        claims.callback(
+            _guard.reset, _guard.set(_Guard(command, list(outer.inputs) if outer else [], claims))
+        )
         yield
 
 
@@ -48,7 +53,8 @@ def protect(*inputs: Path | str | None) -> None:
 def choose_file(requested: Path | str | None, default: Path, overwrite: bool = False) -> Path:
     """The requested file, `default` in a requested folder, or else the first free of `default`, `default-2`.
 
-    `overwrite` takes the name of a file that the user named. One that is only implied has to be a result.
+    With `overwrite`, the very file that `requested` names may be anything, and is renamed unless intact.
+    Any other file in the way must be an earlier result.
     """
     if requested is None:
         for path in _numbered(default, default.suffix):
@@ -83,7 +89,7 @@ def choose_folder(
         for path in _numbered(default, ""):
             if path.is_file() or is_input(path) or (path.exists() and not (overwrite or holds_nothing(path))):
                 continue
-            if _claim(path / _LOCK_SUFFIX) and (overwrite or holds_nothing(path)):
+            if _claim(path / _LOCK_NAME) and (overwrite or holds_nothing(path)):
                 keep_ledger(path)
                 return path
     assert requested is not None
@@ -92,7 +98,7 @@ def choose_folder(
         raise InputError(f"{path} is a file, and these results need a folder; choose another --out")
     if is_input(path):
         raise _would_replace_input(path)
-    if not _claim(path / _LOCK_SUFFIX):
+    if not _claim(path / _LOCK_NAME):
         raise _busy(path)
     if not overwrite and not holds_nothing(path):
         raise _taken(path)
@@ -102,7 +108,12 @@ def choose_folder(
 
 def keep_ledger(folder: Path) -> Ledger:
     """The folder's ledger, which stays open until the command ends."""
-    return _guard.get().claims.enter_context(open_ledger(folder))
+    return _guard.get().claims.enter_context(open_ledger(folder, _guard.get().command))
+
+
+def read_ledger(folder: Path) -> Ledger:
+    """The folder's ledger, only to look things up in."""
+    return Ledger(folder, _guard.get().command)
 
 
 def contents(folder: Path) -> list[Path]:
@@ -112,21 +123,21 @@ def contents(folder: Path) -> list[Path]:
 
 def is_bookkeeping(path: Path) -> bool:
     """A ledger, or a lock or a scratch file, which a killed command leaves behind."""
-    return path.name in LEDGER_FILES or path.name.endswith(_LOCK_SUFFIX) or SCRATCH_MARK in path.name
+    return path.name in LEDGER_FILES or path.name.endswith(_LOCK_NAME) or SCRATCH_MARK in path.name
 
 
 def require_replaceable(path: Path) -> None:
-    """Refuse what this command reads, and what was never a result. An edited result is renamed later."""
+    """Refuse a file in the way, unless this command wrote it once and does not read it now."""
     refuse_input(path)
     if os.path.lexists(path) and not _ledger_for(path).is_recorded(path):
         raise InputError(
-            f"{path} is not known to be an earlier result of gazeslam, so it is kept; "
+            f"{path} is not known to be an earlier result of this command, so it is kept; "
             "move it away, or choose another --out"
         )
 
 
 def refuse_input(path: Path) -> None:
-    """In a folder that is read, all but an earlier result counts as input."""
+    """Refuse an input; and in a folder that is an input, all but an intact result."""
     if path.exists():
         is_inside = any(map(path.resolve().is_relative_to, _guard.get().inputs))
         if is_input(path) or (is_inside and not _is_intact(path)):
@@ -134,6 +145,7 @@ def refuse_input(path: Path) -> None:
 
 
 def is_input(path: Path) -> bool:
+    """Whether it is itself one of the files or folders that the command reads."""
     if not path.exists():
         return False
     # Letter case counts only on some file systems.
@@ -142,7 +154,7 @@ def is_input(path: Path) -> bool:
 
 
 def _ledger_for(path: Path) -> Ledger:
-    return ledger_over(path) or Ledger(path.parent)
+    return ledger_over(path) or read_ledger(path.parent)
 
 
 def _is_intact(path: Path) -> bool:
@@ -156,7 +168,7 @@ def _numbered(default: Path, suffix: str) -> Iterable[Path]:
 
 
 def _lock_beside(path: Path) -> Path:
-    return path.with_name(f".{path.name}{_LOCK_SUFFIX}")
+    return path.with_name(f".{path.name}{_LOCK_NAME}")
 
 
 def _claim(lock_file: Path) -> bool:

@@ -2,6 +2,7 @@
 
 import inspect
 from collections.abc import Callable, Mapping
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -25,9 +26,10 @@ def takes(function: Callable[..., Any], name: str) -> bool:
 def arguments_for(
     factory: Callable[..., Any], offered: Mapping[str, Any], options: Mapping[str, Any], table: str
 ) -> dict[str, Any]:
-    """Those of `offered` that it names, and the `options` that it takes, which users set under `table`."""
+    """Those of `offered` that it names and has not bound, and the `options` under `table` that it takes."""
     parameters = named_parameters(factory)
-    arguments = {name: value for name, value in offered.items() if name in parameters}
+    bound = factory.keywords if isinstance(factory, partial) else {}
+    arguments = {name: value for name, value in offered.items() if name in parameters and name not in bound}
     for name, value in options.items():
         if name in parameters:
             arguments[name] = _as_annotated(value, parameters[name].annotation, f"{table}.{name}")

@@ -1,7 +1,7 @@
 """The one rule for all that gazeslam writes: it replaces or removes only a file whose digest it recorded.
 
-Each folder of results has a ledger, a hidden file of names and digests. A file that matches its entry is
-*intact*. Any other file holds somebody's work, and is renamed if its name is needed.
+Each folder of results has a ledger, a hidden file of names and digests. A file is *intact* if it matches its
+entry, and the same kind of command wrote it. Any other file is renamed if its name is needed.
 """
 
 import hashlib
@@ -13,6 +13,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from contextvars import ContextVar
 from itertools import count
 from pathlib import Path
+from typing import NamedTuple
 
 LEDGER_FILE = ".gazeslam-written.jsonl"
 _HEADER = json.dumps({"format": "gazeslam ledger", "format_version": 2}) + "\n"
@@ -23,33 +24,37 @@ _DIGEST_DIGITS = 16
 _log = logging.getLogger(__name__)
 
 
+class _Entry(NamedTuple):
+    command: str
+    digest: str
+    # An entry is appended just before its file changes, so after a kill the file may still have this one.
+    previous_digest: str = ""
+
+
 class Ledger:
-    """What gazeslam wrote in one folder and below it.
+    """What one kind of command, such as `run`, wrote in a folder and below it."""
 
-    An entry is appended just before its file changes. So whenever a command is killed, the file has one
-    of its last two digests.
-    """
-
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, command: str) -> None:
         self.folder = folder
-        self._digests = _read_digests(folder)
+        self._command = command
+        self._entries = _read_entries(folder)
         self._growing: dict[Path, hashlib._Hash] = {}  # the tables that this command appends to
         self._changed: set[str] = set()  # the names that this command wrote or removed
 
     def files(self) -> list[Path]:
-        """The recorded files that still exist, edited or not. None is reached through a link."""
-        root = self.folder.resolve()
-        names = (name for name in self._digests if (root / name).resolve() == root / name)
-        return [self.folder / name for name in names if (root / name).is_file()]
+        """The recorded files that still exist, edited or not."""
+        return list(filter(self.is_recorded, self._files_of_any_command()))
 
     def is_recorded(self, path: Path) -> bool:
-        return self._name(path) in self._digests
+        entry = self._entries.get(self._name(path))
+        return entry is not None and entry.command == self._command
 
     def is_intact(self, path: Path) -> bool:
-        """Whether the file is just as gazeslam wrote it."""
+        """Whether the file is just as this kind of command wrote it."""
         if not self.is_recorded(path) or path.is_symlink() or not path.is_file():
             return False
-        return file_digest(path) in self._digests[self._name(path)]
+        entry = self._entries[self._name(path)]
+        return file_digest(path) in (entry.digest, entry.previous_digest)
 
     def replace(self, path: Path, new_file: Path, digest: str | None = None) -> None:
         """Move `new_file` to `path`. `digest` is the new file's as it was written, if that was earlier."""
@@ -61,7 +66,7 @@ class Ledger:
     def take_over(self, other: "Ledger", file: Path) -> None:
         """Move a file from another ledger's folder to the same place in this one's."""
         name = other._name(file)
-        digest = None if other.is_intact(file) else other._digests[name][-1]
+        digest = None if other.is_intact(file) else other._entries[name].digest
         self.replace(self.folder / name, file, digest)
         other._changed.add(name)
 
@@ -98,13 +103,13 @@ class Ledger:
         """Rewrite the ledger with one entry for each file that exists, or remove it if there is none."""
         if not self._changed:
             return
-        own = {name: digests for name, digests in self._digests.items() if name in self._changed}
-        self._digests = _read_digests(self.folder) | own  # another command may have added to it
+        own = {name: entry for name, entry in self._entries.items() if name in self._changed}
+        self._entries = _read_entries(self.folder) | own  # another command may have added to it
         self._changed.clear()
         ledger, scratch = self.folder / LEDGER_FILE, self.folder / f".{os.getpid()}{SCRATCH_MARK}"
         with suppress(OSError):  # the longer ledger says the same
-            if entries := [self._settled_entry(path) for path in self.files()]:
-                scratch.write_text(_HEADER + "".join(entries), encoding="utf-8")
+            if lines := [self._final_line(path) for path in self._files_of_any_command()]:
+                scratch.write_text(_HEADER + "".join(lines), encoding="utf-8")
                 scratch.replace(ledger)
             else:
                 ledger.unlink(missing_ok=True)
@@ -113,11 +118,17 @@ class Ledger:
         with suppress(OSError):
             scratch.unlink()
 
-    def _settled_entry(self, path: Path) -> str:
-        name = self._name(path)
-        *earlier, latest = self._digests[name]
-        was_not_rewritten = earlier and file_digest(path) in earlier
-        return _entry(name, earlier[0] if was_not_rewritten else latest)
+    def _files_of_any_command(self) -> list[Path]:
+        """None that `..` or a link leads to."""
+        root = self.folder.resolve()
+        names = (name for name in self._entries if (root / name).resolve() == root / name)
+        return [self.folder / name for name in names if (root / name).is_file()]
+
+    def _final_line(self, path: Path) -> str:
+        command, digest, previous_digest = self._entries[self._name(path)]
+        if previous_digest and file_digest(path) == previous_digest:  # the last write failed
+            digest = previous_digest
+        return _line(self._name(path), digest, command)
 
     def _record_running(self, path: Path, running: "hashlib._Hash") -> None:
         self._growing[path] = running
@@ -125,11 +136,11 @@ class Ledger:
 
     def _record(self, path: Path, digest: str) -> None:
         name = self._name(path)
-        _add_digest(self._digests, name, digest)
+        _add_entry(self._entries, name, digest, self._command)
         self._changed.add(name)
         # On a full disk the results come first. A file that goes unrecorded is only kept for longer.
         with suppress(OSError), (self.folder / LEDGER_FILE).open("a", encoding="utf-8") as file:
-            file.write(("" if file.tell() else _HEADER) + _entry(name, digest))
+            file.write(("" if file.tell() else _HEADER) + _line(name, digest, self._command))
 
     def _keep_if_not_intact(self, path: Path) -> None:
         if not os.path.lexists(path) or self.is_intact(path):
@@ -137,7 +148,7 @@ class Ledger:
         if self.is_recorded(path):
             set_aside(path, "edited", "had been changed since it was written")
         else:
-            set_aside(path, "kept", "is not known to be an earlier result")
+            set_aside(path, "kept", "is not known to be an earlier result of this command")
 
     def _name(self, path: Path) -> str:
         return path.absolute().relative_to(self.folder.absolute()).as_posix()
@@ -147,10 +158,10 @@ _open_ledgers: ContextVar[tuple[Ledger, ...]] = ContextVar("open_ledgers", defau
 
 
 @contextmanager
-def open_ledger(folder: Path) -> Iterator[Ledger]:
+def open_ledger(folder: Path, command: str) -> Iterator[Ledger]:
     """Until the block ends, what `base.files` writes in the folder or below it obeys the folder's ledger."""
     others = _open_ledgers.get()
-    ledger = next((each for each in others if each.folder == folder), None) or Ledger(folder)
+    ledger = next((each for each in others if each.folder == folder), None) or Ledger(folder, command)
     token = _open_ledgers.set((*others, ledger))
     try:
         yield ledger
@@ -184,27 +195,28 @@ def remove_empty_folders(folders: Iterable[Path]) -> None:
             folder.rmdir()
 
 
-def _entry(name: str, digest: str) -> str:
-    return json.dumps([name, digest]) + "\n"
+def _line(name: str, digest: str, command: str) -> str:
+    return json.dumps([name, digest, command]) + "\n"
 
 
-def _add_digest(digests: dict[str, list[str]], name: str, digest: str) -> None:
-    digests[name] = [*digests.get(name, [])[-1:], digest]
+def _add_entry(entries: dict[str, _Entry], name: str, digest: str, command: str) -> None:
+    earlier = entries.get(name)
+    entries[name] = _Entry(command, digest, earlier.digest if earlier and earlier.command == command else "")
 
 
-def _read_digests(folder: Path) -> dict[str, list[str]]:
-    """Each name's last two digests. What is damaged is passed over, and its file then counts as a user's."""
-    entries: list[object] = list((_version_1_digests(folder) or {}).items())
+def _read_entries(folder: Path) -> dict[str, _Entry]:
+    """By name. A damaged line is passed over, and its file then counts as a user's."""
+    lines: list[object] = [[*item, "run"] for item in (_version_1_digests(folder) or {}).items()]
     with suppress(OSError):
-        for line in (folder / LEDGER_FILE).read_bytes().splitlines():
+        for text in (folder / LEDGER_FILE).read_bytes().splitlines():
             with suppress(ValueError):
-                entries.append(json.loads(line))
-    digests: dict[str, list[str]] = {}
-    for entry in entries:
-        match entry:
-            case [str(name), str(digest)] if not Path(name).is_absolute() and "\0" not in name:
-                _add_digest(digests, name, digest)
-    return digests
+                lines.append(json.loads(text))
+    entries: dict[str, _Entry] = {}
+    for line in lines:
+        match line:
+            case [str(name), str(digest), str(command)] if not Path(name).is_absolute() and "\0" not in name:
+                _add_entry(entries, name, digest, command)
+    return entries
 
 
 def _version_1_digests(folder: Path) -> dict[str, str | None] | None:

@@ -77,13 +77,14 @@ def find_module(
     """Where an import would find the module. `path` is its package's, if it has one."""
     finders = (finder for finder in sys.meta_path if not isinstance(finder, _OwnModuleFinder))
     spec = next(filter(None, (finder.find_spec(name, path) for finder in finders)), None)
-    if path is not None or (spec and not _is_own(spec)):
+    if path is not None or (spec and not is_own_module(spec)):
         return spec
-    found = (PathFinder.find_spec(name, [str(folder)]) for folder in plugin_folders)
-    beside = {each.origin: each for each in found if each and each.origin}
+    found = [each for folder in plugin_folders if (each := PathFinder.find_spec(name, [str(folder)]))]
+    beside = {each.origin: each for each in found if each.origin}
     if len(beside) > 1:
         raise ImportError(f"two plug-ins each have a {name} beside them: {' and '.join(beside)}; rename one")
-    return next(iter(beside.values()), spec)
+    # A folder with no __init__.py comes last, as it does in Python's own search.
+    return next(filter(None, [*beside.values(), spec, *found]), None)
 
 
 @cache
@@ -108,7 +109,7 @@ class _OwnModuleFinder:
         self, name: str, path: Sequence[str] | None = None, target: ModuleType | None = None
     ) -> ModuleSpec | None:
         spec = find_module(name, self._plugin_folders, path)
-        if spec and spec.origin and spec.origin.endswith(".py") and _is_own(spec):
+        if spec and spec.origin and spec.origin.endswith(".py") and is_own_module(spec):
             spec.loader = _LoaderFromSource(name, spec.origin)
         return spec
 
@@ -125,12 +126,13 @@ def _modules_outside_libraries() -> dict[str, ModuleType]:
     packages = {
         name
         for name, module in modules.items()
-        if "." not in name and not name.startswith("__") and _is_own(vars(module).get("__spec__"))
+        if "." not in name and not name.startswith("__") and is_own_module(vars(module).get("__spec__"))
     }
     return {name: module for name, module in modules.items() if top_level(name) in packages}
 
 
-def _is_own(spec: ModuleSpec | None) -> bool:
+def is_own_module(spec: ModuleSpec | None) -> bool:
+    """Whether it is the user's, and not a library's."""
     if spec is None or top_level(spec.name) == "gazeslam":
         return False
     if spec.has_location:

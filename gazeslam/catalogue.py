@@ -29,7 +29,7 @@ def choices() -> dict[str, Any]:
     }
 
 
-@guarded()
+@guarded("new")
 def new_scenario(
     path: Path | str, like: str | None = None, overwrite: bool = False, building: Path | str | None = None
 ) -> Path:

@@ -42,7 +42,9 @@ def merge_overrides(*sets: Mapping[str, Any]) -> dict[str, Any]:
     merged: dict[str, Any] = {}
     for overrides in sets:
         for key, value in overrides.items():
-            merged.pop(key, None)  # so that it comes after a whole table that was set in between
+            if isinstance(value, Mapping):  # a whole table replaces all that was set in it
+                merged = {name: old for name, old in merged.items() if not name.startswith(f"{key}.")}
+            merged.pop(key, None)  # so that it comes after a table that holds it
             merged[key] = value
     return merged
 
@@ -87,8 +89,9 @@ def _inline_toml(value: Any) -> str:
 
 def _flatten(table: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
     for name, value in table.items():
-        is_lifted_budget = value == {} and f"{prefix}{name}".partition(".")[0] == "budget"
-        if isinstance(value, dict) and not is_lifted_budget:
+        # An empty table of fixed keys changes nothing. One of the user's own keys is emptied, as by `--set`.
+        is_emptied = value == {} and (name == "options" or f"{prefix}{name}".partition(".")[0] == "budget")
+        if isinstance(value, dict) and not is_emptied:
             yield from _flatten(value, f"{prefix}{name}.")
         else:
             yield prefix + name, value

@@ -58,7 +58,7 @@ def run_all(cases, seeds, folder, frames, jobs):
     def progress(done, total):
         print(f"\r{done} of {total} runs", end="", file=sys.stderr)
 
-    with guarded():
+    with guarded("sweep"):
         kept = SweepFolder(folder, Path(folder), overwrite=False, metrics=[])
         done, _ = complete_runs(list(planned.values()), kept, jobs, None, progress)
     print(file=sys.stderr)

@@ -8,10 +8,17 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from gazeslam.base.destinations import choose_folder, contents, keep_ledger, refuse_input, require_replaceable
+from gazeslam.base.destinations import (
+    choose_folder,
+    contents,
+    keep_ledger,
+    read_ledger,
+    refuse_input,
+    require_replaceable,
+)
 from gazeslam.base.errors import InputError
 from gazeslam.base.files import read_text, write_text, writing
-from gazeslam.base.ledger import Ledger, open_ledger
+from gazeslam.base.ledger import open_ledger
 from gazeslam.base.text import to_csv, to_json
 from gazeslam.experiments.execution.job import JobOutcome, Trace
 from gazeslam.experiments.plan import PlannedRun
@@ -53,7 +60,8 @@ class SweepFolder:
     def start(self, planned: Sequence[PlannedRun], inputs_now: InputsNow) -> dict[str, SweptRun]:
         """Make room for this sweep, and return those of its runs that are here already.
 
-        Without `overwrite`, earlier results that this sweep will not repeat move to `earlier/`.
+        Without `overwrite`, outdated runs whose names it needs move to `earlier/`, and so do tables that list
+        any run which it does not reuse.
         """
         is_sweep = (self.path / _LIST_FILE).exists()
         earlier_names = _listed_runs(self.path / _LIST_FILE) if is_sweep else set()
@@ -69,8 +77,9 @@ class SweepFolder:
         for run in pending:
             refuse_input(self._folder_of(run) / "scenario.toml")
 
-        are_tables_repeated = self._overwrite or earlier_names <= reusable_names
-        if is_sweep and not (are_tables_repeated and self._ledger.is_recorded(self.path / _LIST_FILE)):
+        are_tables_ours = self._ledger.is_recorded(self.path / _LIST_FILE)  # not if an old release wrote them
+        would_lose_rows = not self._overwrite and not earlier_names <= reusable_names
+        if is_sweep and (would_lose_rows or not are_tables_ours):
             self._archive_tables()
         for run in pending:  # now, or a sweep that is stopped and resumed would mix old runs with new ones
             if reasons.get(run.name):
@@ -91,7 +100,7 @@ class SweepFolder:
     def keep(self, run: PlannedRun, outcome: JobOutcome) -> None:
         """Write a run folder without its map and pictures. `metrics.json` comes last, and marks it whole."""
         folder = self._folder_of(run)
-        with open_ledger(folder):
+        with open_ledger(folder, "sweep"):
             write_text(folder / "scenario.toml", dump_toml(run.variant.setup.with_seed(run.seed).scenario))
             run_folder.append_paths(folder, outcome.paths)
             run_folder.write_smoothed(folder, outcome.paths)
@@ -118,7 +127,7 @@ class SweepFolder:
     def _why_outdated(self, run: PlannedRun, inputs_now: InputsNow) -> str:
         """Empty if the kept run is provably the one that would be made now. Its name proves the settings."""
         folder = self._folder_of(run)
-        ledger = Ledger(folder)
+        ledger = read_ledger(folder)
         for name in (*_RUN_FILES, *([_SMOOTHED_FILE] if run.variant.setup.scenario.slam.smooth else [])):
             if not ledger.is_intact(folder / name):
                 return f"{name} is not as it was written"
@@ -168,6 +177,6 @@ def _listed_runs(path: Path) -> set[str]:
 
 def _remove_run(folder: Path) -> None:
     """What `keep` wrote, and nothing that was added to it."""
-    with writing(folder), open_ledger(folder) as ledger:
+    with writing(folder), open_ledger(folder, "sweep") as ledger:
         paths = (folder / name for name in (*_RUN_FILES, _SMOOTHED_FILE))
         ledger.remove(filter(ledger.is_recorded, paths))

@@ -25,7 +25,7 @@ from gazeslam.scores.measurable import metrics_of, require_metric
 MAX_JOBS = 512
 
 
-@guarded()
+@guarded("sweep")
 def sweep(
     scenarios: ScenarioLike | Sequence[ScenarioLike],
     seeds: str | Iterable[int] = range(20),
@@ -100,10 +100,10 @@ def complete_runs(
 def _accept(
     run: PlannedRun, outcome: JobOutcome | str, folder: SweepFolder | None, inputs_now: InputsNow
 ) -> SweptRun:
-    """Keep a run that has ended, unless it failed, or ran other code than the rest of the sweep."""
+    """Keep a run that has ended, unless it failed, or read other files than the rest of the sweep."""
     if isinstance(outcome, str):
         return SweptRun(run.variant, run.seed, error=outcome)
-    if file := inputs_now.other_code(outcome.inputs):
+    if file := inputs_now.differing_file(outcome.inputs):
         error = f"{file} was changed during the sweep, or is another file on the worker; run the sweep again"
         return SweptRun(run.variant, run.seed, error=error)
     if folder:

@@ -20,7 +20,7 @@ from gazeslam.figures.trajectories import plot_trajectories
 MAX_INPUTS = 40
 
 
-@guarded()
+@guarded("plot")
 def plot(
     runs: Path | str | Sequence[Path | str],
     out: Path | str | None = None,

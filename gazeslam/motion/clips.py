@@ -27,7 +27,7 @@ _TRACK_COLUMNS = (
 )
 
 
-@guarded()
+@guarded("motion")
 def detect_motion(
     frames: Path | str,
     out: Path | str | None = None,

@@ -29,7 +29,7 @@ def mask_iou(first: np.ndarray, second: np.ndarray) -> float:
     return np.count_nonzero(first & second) / union if union else 1.0
 
 
-@guarded()
+@guarded("contour")
 def learn_contour(
     image: Path | str, mask: Path | str, out: Path | str | None = None, *, overwrite: bool = False
 ) -> Path:

@@ -20,7 +20,7 @@ class LearningSettings(Settings):
     attention: AttentionSettings = AttentionSettings()
 
 
-@guarded()
+@guarded("route learn")
 def learn_route(
     frames: Path | str,
     out: Path | str | None = None,

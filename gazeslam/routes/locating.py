@@ -34,7 +34,7 @@ class Locations:
     files: tuple[Path, ...] = ()
 
 
-@guarded()
+@guarded("route locate")
 def locate_on_route(
     route: Path | str,
     frames: Path | str,

@@ -20,7 +20,7 @@ from gazeslam.scores.glossary import MEANINGS
 from gazeslam.scores.measurable import require_budget, smoothing_metrics
 
 
-@guarded()
+@guarded("run")  # either may replace the other's folder
 def replay(
     recording: Path | str,
     *,

@@ -28,7 +28,7 @@ from gazeslam.slam.gaze.route import RouteProgress
 from gazeslam.slam.mapping.saved import SavedMap
 
 
-@guarded()
+@guarded("run")
 def run(
     scenario: ScenarioLike,
     seed: int | None = None,

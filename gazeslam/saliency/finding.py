@@ -22,7 +22,7 @@ MAX_TARGET_PICTURES = 20
 _BOX_COLUMNS = ("left", "top", "right", "bottom")
 
 
-@guarded()
+@guarded("find")
 def find(
     target: Path | str,
     images: Path | str,

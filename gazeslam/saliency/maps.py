@@ -39,7 +39,7 @@ def salient_regions(
     return choose_attention(model, settings, "four-cue").regions(_pixels(image), count)
 
 
-@guarded()
+@guarded("saliency")
 def write_saliency_maps(
     images: Path | str,
     model: Model = None,

@@ -1,3 +1,4 @@
+import importlib
 import json
 from pathlib import Path
 from typing import NamedTuple
@@ -66,6 +67,7 @@ class DeadReckoning:
 @pytest.fixture
 def quick(monkeypatch):
     """Settings of a cheap run: a bare room, small images, no vision and blank figures."""
+    importlib.import_module("gazeslam.figures.plotting")  # or it would import the stand-in, and keep it
     monkeypatch.setattr(
         "gazeslam.drawing.run_figure.save_run_figure", lambda path, *_: write_text(path, " " * 30_000)
     )

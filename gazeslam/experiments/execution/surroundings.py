@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from gazeslam.base.destinations import is_bookkeeping
+from gazeslam.base.ledger import file_digest
 from gazeslam.results.provenance import versions
 from gazeslam.running.setup import Setup
 from gazeslam.sim.planning.plan import files_read
@@ -19,10 +20,18 @@ def surroundings(setup: Setup) -> dict[str, str]:
     paths = list(_found_in(scenario.model_dump(), Path))
     if paths and all(path.exists() for path in paths):
         paths += files_read(scenario)
-    options = [table.options for table in (scenario.attention, scenario.gaze, scenario.slam)]
-    paths += [Path(text).expanduser() for text in _found_in(options, str) if _names_a_file(text)]
     assets = {str(path): _digest_files(path) for path in paths}
     return versions() | {"python": "{}.{}".format(*sys.version_info)} | assets
+
+
+def files_named_in_options(setup: Setup) -> Iterator[str]:
+    """Each text among the plug-ins' options may name a file, or a folder of files."""
+    tables = setup.scenario.attention, setup.scenario.gaze, setup.scenario.slam
+    for text in _found_in([table.options for table in tables], str):
+        yield text
+        folder = os.path.expanduser(text)  # noqa: PTH111 - unlike Path's, these two calls take any text
+        if text.strip("./") and os.path.isdir(folder):  # noqa: PTH112
+            yield from (str(path) for path in Path(folder).iterdir() if not is_bookkeeping(path))
 
 
 def _found_in(value: Any, kind: type) -> Iterator[Any]:
@@ -33,15 +42,9 @@ def _found_in(value: Any, kind: type) -> Iterator[Any]:
             yield from _found_in(item, kind)
 
 
-def _names_a_file(text: str) -> bool:
-    """Or a folder. Unlike `Path`'s, these calls take any text."""
-    return bool(text.strip("./")) and os.path.exists(os.path.expanduser(text))  # noqa: PTH110, PTH111
-
-
 def _digest_files(path: Path) -> str:
     digest = hashlib.sha256()
     for file in sorted(path.iterdir()) if path.is_dir() else [path]:
         if file.is_file() and not is_bookkeeping(file):
-            with file.open("rb") as content:  # a network's weights may be large
-                digest.update(file.name.encode() + hashlib.file_digest(content, "sha256").digest())
+            digest.update(f"{file.name} {file_digest(file)}".encode())
     return digest.hexdigest()[:12] if path.exists() else "missing"

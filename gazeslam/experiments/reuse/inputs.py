@@ -13,12 +13,13 @@ from typing import Literal, NamedTuple
 
 from gazeslam.base.files import read_text, write_text
 from gazeslam.base.ledger import file_digest
-from gazeslam.base.own_modules import find_module, is_own_file
+from gazeslam.base.own_modules import find_module, is_own_module
 from gazeslam.base.text import to_json
 
 INPUTS_FILE = "inputs.json"
 MISSING, NOT_A_FILE = "missing", "not a plain file"
 _FORMAT_VERSION = 1
+_EVER_CHANGING_FOLDERS = ("/proc/", "/sys/")
 
 
 class Input(NamedTuple):
@@ -37,6 +38,7 @@ class Inputs:
 
     states: dict[Input, str] = field(default_factory=dict)
     doubts: set[str] = field(default_factory=set)
+    read_only_files: set[str] = field(default_factory=set)  # known only of a run that has just ended
 
 
 class InputsNow:
@@ -54,12 +56,13 @@ class InputsNow:
                 return f"{source} has changed"
         return ""
 
-    def other_code(self, inputs: Inputs) -> str:
-        """A Python file of which the run had another version than the sweep. Empty if there is none."""
-        for source, state in inputs.states.items():
-            is_own_code = source.kind == "file" and source.name.endswith(".py") and is_own_file(source.name)
-            if is_own_code and self._state(source, ()) not in (state, MISSING):
-                return source.name
+    def differing_file(self, inputs: Inputs) -> str:
+        """A file of which a run has just read another version than the sweep's. Empty if there is none."""
+        for name in sorted(inputs.read_only_files):
+            source = Input("file", name)
+            states = {inputs.states[source], self._state(source, ())}
+            if len(states) > 1 and MISSING not in states and not name.startswith(_EVER_CHANGING_FOLDERS):
+                return name
         return ""
 
 
@@ -94,10 +97,18 @@ def read_inputs(folder: Path) -> Inputs:
 
 
 def _place_of_module(name: str, plugin_folders: Sequence[Path]) -> str:
-    spec = find_module(name, plugin_folders) or find_module(name, [Path.cwd()])
+    """The file that an import would run. Of a library, whose version counts too, only that it is there."""
+    package, *inner = name.split(".")
+    spec = find_module(package, plugin_folders) or find_module(package, [Path.cwd()])
     if spec is None:
         return MISSING
-    return spec.origin if spec.has_location and spec.origin and is_own_file(spec.origin) else "found"
+    if not is_own_module(spec):
+        return "installed"
+    if not inner:
+        return spec.origin or "a package with no __init__.py"
+    places = (Path(folder, *inner) for folder in spec.submodule_search_locations or ())
+    files = (file for place in places for file in (place / "__init__.py", place.with_suffix(".py"), place))
+    return next((str(file) for file in files if file.exists()), MISSING)
 
 
 def _version_of_library(name: str) -> str:

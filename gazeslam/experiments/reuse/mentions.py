@@ -1,8 +1,9 @@
 """What the code and the state of plug-ins mention, which shows some inputs that Python cannot report."""
 
+import dis
 import re
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from types import CodeType, FrameType, FunctionType
 
@@ -20,10 +21,13 @@ _UNSEEN_READERS = re.compile(
 class Mentions:
     """Gathered from the plug-ins as they are packed, and then from each module that they import."""
 
-    plugin_files: set[str] = field(default_factory=set)  # named as `file.py:Name`; their text is sent along
-    packages: set[str] = field(default_factory=set)  # that define a plug-in, and that the worker imports
-    code_files: set[str] = field(default_factory=set)  # where any of the user's code came from
-    sent_modules: set[str] = field(default_factory=set)  # whose functions were packed
+    # How a plug-in's code is known when it runs, by the way in which it came to the worker:
+    plugin_files: set[str] = field(default_factory=set)  # named as `file.py:Name`, and sent as text
+    sent_modules: set[str] = field(default_factory=set)  # of the functions that were pickled
+    packages: set[str] = field(default_factory=set)  # that define a plug-in which the worker imports
+    code_files: set[str] = field(default_factory=set)  # of all the code seen so far, imports included
+    # What that code and its state mention:
+    imported_in_calls: set[str] = field(default_factory=set)  # top-level modules
     file_names: set[str] = field(default_factory=set)  # texts that may name a file
     unseen_readers: set[str] = field(default_factory=set)
 
@@ -37,6 +41,7 @@ class Mentions:
 
     def note_function(self, function: FunctionType) -> None:
         self.sent_modules.add(str(function.__globals__.get("__name__")))
+        self.imported_in_calls.update(_imports_in(function.__code__, function.__globals__.get("__package__")))
 
     def note_plugins(self, plugins: Iterable[Plugin]) -> None:
         sent_by_value = {"__main__", *own_modules()}
@@ -61,3 +66,15 @@ class Mentions:
         is_code = text.endswith((".py", ".pyc")) or text in sys.modules
         if _FILE_NAME.fullmatch(text) and not is_code:
             self.file_names.add(text)
+
+
+def _imports_in(code: CodeType, package: str | None) -> Iterator[str]:
+    """The top-level modules that a function of this package may import."""
+    for instruction in dis.get_instructions(code):
+        if instruction.opname == "IMPORT_NAME":
+            yield from (top_level(instruction.argval), top_level(package or ""))  # it may be relative
+    for constant in code.co_consts:
+        if isinstance(constant, CodeType):
+            yield from _imports_in(constant, package)
+        elif isinstance(constant, str) and "import_module" in code.co_names:
+            yield top_level(constant)

@@ -1,12 +1,13 @@
 """Finds out what the plug-ins of a run really load.
 
-Python reports each import, each opened file and each started program to an audit hook. What it cannot
-report, such as a file that OpenCV opens by itself, becomes a doubt, and a run with a doubt is never reused.
+Python reports each module that runs, each opened file and each started program to an audit hook. What it
+cannot report, such as a file that OpenCV opens by itself, becomes a doubt, which forbids reuse.
 """
 
 import copy
 import os
 import sys
+import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache
@@ -23,7 +24,7 @@ _DOUBTFUL_EVENTS = {
     **dict.fromkeys(("socket.connect", "socket.bind"), "uses the network"),
     "sqlite3.connect": "opens a database",
 }
-_WATCHED_EVENTS = {"open", "os.listdir", "os.scandir", "ctypes.dlopen", "import", "exec", *_DOUBTFUL_EVENTS}
+_WATCHED_EVENTS = {"open", "os.listdir", "os.scandir", "ctypes.dlopen", "exec", *_DOUBTFUL_EVENTS}
 # What these modules do is not a plug-in's doing, even when it has called them.
 _MACHINERY = (
     "numba.",
@@ -45,6 +46,9 @@ class Watcher:
         self._imported = set(mentions.packages)
         self._named_files: dict[Input, str] = {}
         self._written_files: set[Path] = set()
+        self._fresh_files: set[Path] = set()  # written from their start, so their earlier content is no input
+        self._read_files: set[str] = set()
+        self._other_threads = {thread.ident for thread in threading.enumerate()}
         self._note_named_files()
 
     @contextmanager
@@ -61,11 +65,13 @@ class Watcher:
                 return super().__getitem__(name)
 
         _watchers.append(self)
+        sys.meta_path.insert(0, self)
         os.environ.__class__ = WatchedEnvironment
         try:
             yield
         finally:
             os.environ.__class__ = plain_environment
+            sys.meta_path.remove(self)
             _watchers.remove(self)
 
     def inputs(self) -> Inputs:
@@ -77,7 +83,16 @@ class Watcher:
             for source, state in self._named_files.items()
             if Path(source.name).absolute() not in self._written_files
         }
-        return Inputs(named | self._library_states() | self._inputs.states, self._doubts())
+        only_read = {name for name in self._read_files if Path(name).absolute() not in self._written_files}
+        return Inputs(named | self._library_states() | self._inputs.states, self._doubts(), only_read)
+
+    def find_spec(self, name: str, path: object = None, target: object = None) -> None:
+        """Python asks this of every module that it looks for, found or not. The answer is left to others."""
+        caller: FrameType | None = sys._getframe(1)
+        while caller and str(caller.f_globals.get("__name__")).startswith("importlib"):
+            caller = caller.f_back
+        if self._is_plugins_doing(caller):
+            self._imported.add(name)
 
     def on_event(self, event: str, arguments: tuple[Any, ...], caller: FrameType) -> None:
         subject = arguments[0] if arguments else None
@@ -87,8 +102,6 @@ class Watcher:
             return
         elif event in _DOUBTFUL_EVENTS:
             self._inputs.doubts.add(f"a plug-in {_DOUBTFUL_EVENTS[event]}")
-        elif event == "import":
-            self._imported.add(top_level(str(subject)))
         elif event in ("os.listdir", "os.scandir") and not isinstance(subject, int):
             self._note(Input("folder", os.fsdecode(subject or ".")))
         elif isinstance(subject, str | bytes | os.PathLike):
@@ -103,7 +116,8 @@ class Watcher:
             if self._mentions.is_plugin_code(frame):
                 return True
             frame = frame.f_back
-        return False
+        # The pool of threads that a plug-in starts may be running nothing but a library's functions.
+        return threading.get_ident() not in self._other_threads
 
     def _note(self, source: Input) -> None:
         if source not in self._inputs.states:
@@ -118,13 +132,17 @@ class Watcher:
             self._mentions.note_code(code)
             self._note_named_files()
             if not is_sent:
-                self._note(Input("file", code.co_filename))
+                self._on_file(code.co_filename, os.O_RDONLY)
 
     def _on_file(self, name: str, flags: int) -> None:
+        path = Path(name).absolute()
         if flags & (os.O_WRONLY | os.O_TRUNC | os.O_EXCL):
-            self._written_files.add(Path(name).absolute())
-        elif name != os.devnull and not name.endswith(".pyc"):
+            self._written_files.add(path)
+            if not flags & os.O_APPEND:
+                self._fresh_files.add(path)
+        elif not (path in self._fresh_files or name == os.devnull or path.suffix == ".pyc" or path.is_dir()):
             self._note(Input("file", name))
+            self._read_files.add(name)
 
     def _note_named_files(self) -> None:
         """Python does not report a test of whether a file exists, nor a name given to compiled code."""
@@ -136,7 +154,7 @@ class Watcher:
                     self._named_files[source] = current_state(source)
 
     def _library_states(self) -> dict[Input, str]:
-        """The versions of all that are loaded; and the files of one that has none, or defines a plug-in."""
+        """Each loaded library's version. For one that has no version, or defines a plug-in, its files too."""
         sources: set[Input] = set()
         for name, module in sys.modules.copy().items():
             package, file = top_level(name), getattr(module, "__dict__", {}).get("__file__")
@@ -144,7 +162,7 @@ class Watcher:
                 continue
             libraries = distributions_by_module().get(package, ())
             sources.update(Input("library", library) for library in libraries if library != "gazeslam")
-            has_no_version = package in self._imported and not libraries
+            has_no_version = name in self._imported and not libraries
             if (has_no_version or package in self._mentions.packages) and not is_own_file(file):
                 sources.add(Input("file", file))
         return {source: _state_when_first_used(source) for source in sources}

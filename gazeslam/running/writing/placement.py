@@ -1,6 +1,7 @@
 """Where a run writes, and how it takes the place of an earlier one."""
 
 import os
+import re
 from collections.abc import Collection
 from contextlib import suppress
 from itertools import count
@@ -11,6 +12,7 @@ from gazeslam.base.destinations import (
     is_bookkeeping,
     is_input,
     keep_ledger,
+    read_ledger,
     refuse_input,
     require_replaceable,
 )
@@ -83,8 +85,9 @@ class RunFolder:
             _remove_run(self._destination_ledger, self._outdated_files(self._destination_ledger))
             for path in sorted(self._own_ledger.files(), key=lambda path: path.name == "metrics.json"):
                 self._destination_ledger.take_over(self._own_ledger, path)
-            for stage in list(self.destination.glob(f"{_STAGE}*/")):
-                self._remove_if_superseded(stage)
+            for stage in list(self.destination.iterdir()):
+                if re.fullmatch(rf"{_STAGE}(-\d+)?", stage.name) and stage.is_dir():
+                    self._remove_if_superseded(stage)
         self.path = self.destination
 
     def discard(self) -> None:
@@ -113,7 +116,7 @@ def _is_empty_folder(path: Path) -> bool:
 
 def _holds_no_results(folder: Path) -> bool:
     """It is empty, or its run was killed before a frame reached the disk."""
-    ledger = Ledger(folder)
+    ledger = read_ledger(folder)
     files = (path for path in folder.rglob("*") if path.is_symlink() or not path.is_dir())
     return all(is_bookkeeping(path) or (_is_preamble(path) and ledger.is_intact(path)) for path in files)
 

@@ -26,7 +26,7 @@ _SHUFFLED_NEGATIVES = 5000
 _CENTRE_SIGMA = 0.25
 
 
-@guarded()
+@guarded("fixations")
 def score_fixations(
     dataset: Path | str,
     model: Model = None,

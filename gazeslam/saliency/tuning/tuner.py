@@ -48,7 +48,7 @@ class Fitness:
 _worker_fitness: Fitness
 
 
-@guarded()
+@guarded("tune")
 def tune(
     dataset: Path | str | None = None,
     model: Model = None,

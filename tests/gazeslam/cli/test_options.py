@@ -63,6 +63,17 @@ def test_a_key_that_is_set_again_comes_after_its_whole_table():
     assert {name: limits.max for name, limits in budget.items()} == {"ate_rmse_m": 2}
 
 
+def test_a_later_table_replaces_a_plugin_and_options(tmp_path):
+    (tmp_path / "plain.toml").write_text("[gaze.options]\n[camera]\n")
+    first = {"gaze.policy": "mine.py:Mine", "gaze.options.pan_rad": 1, "camera.width": 64}
+    assert as_overrides([first, tmp_path / "plain.toml"]).keys() == {
+        "gaze.policy",
+        "camera.width",
+        "gaze.options",
+    }
+    assert as_overrides([first, {"gaze": {"policy": "fixed"}}]).keys() == {"camera.width", "gaze"}
+
+
 def test_a_sweep_varies_one_item_of_a_list(cli, blank_sweep_reports):
     options = ["--seeds", 0, "--frames", 1, "--jobs", 0, "--set", "world.furnishing=0", "--json"]
     done = cli("sweep", "room", "--vary", "camera.mount_xyz_m.2=0.1,0.25", *options)

@@ -1,10 +1,12 @@
 """A sweep reuses a run only when it is provably the same."""
 
+import functools
 import importlib
 import json
 import os
 import subprocess
 import sys
+import tempfile
 import types
 from pathlib import Path
 from unittest.mock import ANY
@@ -45,6 +47,9 @@ def measure(tmp_path, monkeypatch, blank_sweep_reports):
     return sweep
 
 
+POOL = "importlib.import_module('concurrent.futures').ThreadPoolExecutor()"
+
+
 def scoring(expression, top=""):
     return f"import os, pathlib, importlib, runpy, numpy\n{top}\ndef score(run):\n    return {expression}\n"
 
@@ -55,6 +60,7 @@ def scoring(expression, top=""):
         (scoring("VALUE", top="from helper import VALUE"), "mine/helper.py", "VALUE = {}"),
         ("def score(run):\n    import helper\n    return helper.VALUE", "mine/helper.py", "VALUE = {}"),
         (scoring("importlib.import_module('kit.' + 'deep').VALUE"), "mine/kit/deep.py", "VALUE = {}"),
+        (scoring(f"float(*{POOL}.map(numpy.loadtxt, ['w' + str(run.settings.seed)]))"), "w0", "{}"),
         (scoring("runpy.run_path('far/a.py')['VALUE']"), "far/a.py", "VALUE = {}"),
         (scoring("float(numpy.loadtxt(f'weights{run.settings.seed}'))"), "weights0", "{}"),
         (
@@ -67,6 +73,7 @@ def scoring(expression, top=""):
         "import at the top",
         "import in a call",
         "computed import",
+        "read in a thread",
         "run by path",
         "data",
         "data at the top",
@@ -87,8 +94,12 @@ def test_an_edit_to_what_a_plugin_loads_gives_the_new_result(plugin, file, conte
         (scoring("1 + pathlib.Path('mine/extra.json').exists()"), "mine/extra.json"),
         (scoring("len(os.listdir('mine/maps'))"), "mine/maps/second"),
         (scoring("V", top="try:\n    from local import V\nexcept ImportError:\n    V = 1"), "mine/local.py"),
+        (
+            scoring("V", top="try:\n    from maps.local import V\nexcept ImportError:\n    V = 1"),
+            "mine/maps/local.py",
+        ),
     ],
-    ids=["tested for", "listed", "optional import"],
+    ids=["tested for", "listed", "optional import", "optional import from a package"],
 )
 def test_a_file_that_appears_gives_the_new_result(plugin, file, measure):
     put("mine/plugin.py", plugin)
@@ -96,6 +107,79 @@ def test_a_file_that_appears_gives_the_new_result(plugin, file, measure):
     assert [measure(), measure()] == [(1, False), (1, True)]
     put(file, "V = 2")
     assert measure() == (2, False)
+
+
+def test_a_module_that_is_found_elsewhere_gives_the_new_result(measure):
+    put("mine/plugin.py", scoring("importlib.import_module('tuned').VALUE"))
+    for value in (1, 2):
+        put(f"version{value}/tuned.py", f"VALUE = {value}")
+        sys.path.insert(0, str(Path(f"version{value}").absolute()))
+        assert measure() == (value, False)
+
+
+def test_options_may_name_an_input_a_log_and_the_sweeps_own_folder(measure):
+    class Logging:
+        def __init__(self, weights, log, mode):
+            with tempfile.TemporaryDirectory() as scratch, Path(log).open("a") as file:
+                Path(scratch, "a").write_text(mode)
+                file.write(Path(scratch, "a").read_text())
+
+        def choose(self, view):
+            return 0.0, 0.0
+
+    settings = CHEAP | {"gaze.policy": Logging, "gaze.options": {"weights": "w", "log": "log", "mode": "out"}}
+    reused = []
+    for content in ("1", "1", "2"):
+        put("w", content)
+        result = gazeslam.sweep("room", range(2), settings=settings, frames=1, jobs=0, out="out")
+        assert not result.problems
+        reused.append(result.reused)
+    assert reused == [0, 2, 0]
+
+
+def test_an_object_gets_the_programs_own_copy_of_what_it_imports_in_a_call(measure):
+    def score(run):
+        import lazy_config
+
+        return lazy_config.VALUE
+
+    put("lazy_config.py", "VALUE = 1")
+    sys.path.append(str(Path.cwd()))
+    module = importlib.import_module("lazy_config")
+    try:
+        module.VALUE = 5
+        assert [measure(score), measure(score)] == [(5, False), (5, True)]
+        put("lazy_config.py", "VALUE = 2")
+        assert measure(score) == (2, False)
+        assert sys.modules["lazy_config"] is module
+    finally:
+        del sys.modules["lazy_config"]
+
+
+def test_what_a_partial_has_bound_is_not_replaced():
+    class Seeded:
+        def __init__(self, seed=0):
+            self.seed = seed
+
+        @functools.cached_property
+        def pan_rad(self):
+            return 0.1 * self.seed
+
+        def choose(self, view):
+            return self.pan_rad, 0.0
+
+    assert pans([functools.partial(Seeded, seed=seed) for seed in (1, 2)], jobs=0)[0] == [0.1, 0.2]
+
+
+def test_other_commands_and_the_sweep_leave_each_others_files(measure, quick):
+    put("mine/plugin.py", scoring("1"))
+    measure()
+    folder = next(Path("out/runs").iterdir())
+    with pytest.raises(gazeslam.InputError, match="not known to be an earlier result of this command"):
+        gazeslam.run("office", frames=1, settings=quick, out=folder, overwrite=True)
+    gazeslam.plot("out", "out/summary.md", overwrite=True, labels="Mine")
+    assert measure() == (1, True)
+    assert "Mine" in Path("out/summary-kept-2.md").read_text()
 
 
 def test_an_environment_variable_counts_only_if_it_is_read(measure, monkeypatch, caplog):
@@ -256,8 +340,15 @@ def test_no_run_inherits_what_another_left_in_a_class():
 SCRIPT = f"""
 import gazeslam, gazeslam.experiments.reporting.report as report
 report.write_sweep_report = lambda *_: None
+import enum, numba, typing
+Side = enum.Enum("Side", "left right up down")
+Any = typing.TypeVar("Any")
+@numba.njit
+def twice(value: Any):
+    return 2 * value
 class Score:
-    names = {{"a", "b", "c"}}
+    names = {{"a", "b", "c", *Side}}
+    helpers = [twice]
     def __call__(self, run):
         import helper
         return helper.VALUE

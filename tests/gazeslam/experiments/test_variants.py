@@ -104,11 +104,8 @@ def test_an_option_is_varied_only_for_the_part_that_takes_it_and_a_metric_rules_
         gazeslam.sweep("room", [0], vary={"gaze.policy": ["behaviours", Aside], "gaze.options.pan": [0, 1]})
 
 
-def test_a_file_named_in_an_option_and_a_partials_arguments_decide_reuse(tmp_path):
-    def fingerprint(policy, content):
-        (tmp_path / "weights").write_text(content)
-        settings = {"gaze.policy": policy, "gaze.options.weights": tmp_path / "weights"}
-        return plan_variants(["room"], {}, settings, None, 1)[0].fingerprint
+def test_a_partials_arguments_decide_reuse():
+    def fingerprint(policy):
+        return plan_variants(["room"], {}, {"gaze.policy": policy}, None, 1)[0].fingerprint
 
-    assert fingerprint(Aside, "1") == fingerprint(Aside, "1") != fingerprint(Aside, "2")
-    assert fingerprint(partial(Aside, pan_rad=1), "1") != fingerprint(partial(Aside, pan_rad=2), "1")
+    assert fingerprint(partial(Aside, pan_rad=1)) != fingerprint(partial(Aside, pan_rad=2))

@@ -48,7 +48,7 @@ def test_depth_and_scans_are_recorded_and_change_nothing_that_the_robot_does(tmp
         replayed = gazeslam.replay(tmp_path / "a" / kind).paths
         np.testing.assert_array_equal(replayed.times_s, result.paths.times_s)
         np.testing.assert_array_equal(replayed.estimate, result.paths.estimate)
-    ledger = Ledger(tmp_path / "a")
+    ledger = Ledger(tmp_path / "a", "run")
     assert all(
         ledger.is_intact(ledger.folder / "recording" / name) for name in ("scan.csv", "depth/000004.png")
     )

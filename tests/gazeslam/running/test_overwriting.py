@@ -19,7 +19,7 @@ def put(path, text="mine"):
 
 
 def written_files(folder):
-    return {path.relative_to(folder).as_posix() for path in Ledger(folder).files()}
+    return {path.relative_to(folder).as_posix() for path in Ledger(folder, "run").files()}
 
 
 @pytest.fixture
@@ -140,10 +140,26 @@ def test_what_another_command_wrote_into_the_folder_stays(earlier, quick):
     assert table.exists()
 
 
+def test_another_commands_result_is_not_replaced(tmp_path, quick):
+    scenario = gazeslam.new_scenario(tmp_path / "scenario.toml", like="office")
+    with pytest.raises(gazeslam.InputError, match="already exists"):
+        gazeslam.run("room", frames=1, settings=quick, out=tmp_path)
+    with pytest.raises(gazeslam.InputError, match="not known to be an earlier result of this command"):
+        gazeslam.run("room", frames=1, settings=quick, out=tmp_path, overwrite=True)
+    assert "three furnished rooms" in scenario.read_text()
+
+
+def test_a_copy_of_a_failed_attempt_stays(earlier, quick):
+    attempt = gazeslam.run("room", frames=1, settings=quick, out=earlier / "unfinished-run").folder
+    copy = shutil.copytree(attempt, earlier / "unfinished-run-for-the-paper")
+    gazeslam.run("room", frames=1, settings=quick, out=earlier, overwrite=True)
+    assert (copy / "metrics.json").exists() and not attempt.exists()
+
+
 def test_a_ledger_cannot_name_files_outside_its_folder(tmp_path, quick):
     put(tmp_path / "estimate.tum")
     names = ["../estimate.tum", "recording/estimate.tum", str(tmp_path / "estimate.tum")]
-    entries = (json.dumps([name, file_digest(tmp_path / "estimate.tum")]) for name in names)
+    entries = (json.dumps([name, file_digest(tmp_path / "estimate.tum"), "run"]) for name in names)
     put(tmp_path / "run" / LEDGER_FILE, "\n".join([*entries, "damaged", "[1, 2]", ""]))
     (tmp_path / "run" / "recording").symlink_to(tmp_path)
     assert not written_files(tmp_path / "run")
