@@ -36,6 +36,7 @@ class Ledger:
 
     def __init__(self, folder: Path, command: str) -> None:
         self.folder = folder
+        self._prefix = f"{folder.absolute().as_posix().rstrip('/')}/"  # text is far quicker than a `Path`
         self._command = command
         self._entries = _read_entries(folder)
         self._growing: dict[Path, hashlib._Hash] = {}  # the tables that this command appends to
@@ -44,6 +45,10 @@ class Ledger:
     def files(self) -> list[Path]:
         """The recorded files that still exist, edited or not."""
         return list(filter(self.is_recorded, self._files_of_any_command()))
+
+    def covers(self, path: Path) -> bool:
+        """Whether the path lies in the folder or below it."""
+        return path.absolute().as_posix().startswith(self._prefix)
 
     def is_recorded(self, path: Path) -> bool:
         entry = self._entries.get(self._name(path))
@@ -151,7 +156,7 @@ class Ledger:
             set_aside(path, "kept", "is not known to be an earlier result of this command")
 
     def _name(self, path: Path) -> str:
-        return path.absolute().relative_to(self.folder.absolute()).as_posix()
+        return path.absolute().as_posix().removeprefix(self._prefix)
 
 
 _open_ledgers: ContextVar[tuple[Ledger, ...]] = ContextVar("open_ledgers", default=())
@@ -172,8 +177,8 @@ def open_ledger(folder: Path, command: str) -> Iterator[Ledger]:
 
 def ledger_over(path: Path) -> Ledger | None:
     """The open ledger of the nearest folder above the path."""
-    above = [each for each in _open_ledgers.get() if each.folder.absolute() in path.absolute().parents]
-    return max(above, key=lambda each: len(each.folder.absolute().parts), default=None)
+    above = [each for each in _open_ledgers.get() if each.covers(path)]
+    return max(above, key=lambda each: len(each._prefix), default=None)
 
 
 def file_digest(path: Path) -> str:
