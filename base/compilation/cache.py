@@ -1,4 +1,4 @@
-"""Compiled code on disk, found by the content of its source, so that a user's environments share it.
+"""A disk cache of compiled code. Keyed by the source's content, it is shared by a user's environments.
 
 Numba's own cache trusts its files, and LLVM aborts on damaged code. Here each file begins with a digest.
 """
@@ -27,7 +27,7 @@ _DIGEST_BYTES = hashlib.sha256().digest_size
 class SharedCache(caching.NullCache):
     """One function's compiled code, in a file for each set of argument types and each kind of CPU.
 
-    Whatever cannot be loaded or saved is only compiled again.
+    A failure to load or save raises no error: the function is just compiled again.
     """
 
     def __init__(self, function: Callable[..., Any]) -> None:
@@ -63,7 +63,7 @@ class SharedCache(caching.NullCache):
         return None
 
     def save_overload(self, argument_types: Any, result: Any) -> None:
-        """The write need not be atomic, since a file that is cut short fails its digest."""
+        """Stores the code. The write need not be atomic, since a file that is cut short fails its digest."""
         # Such code holds addresses or values of this process, which the file's name does not cover.
         if result.library.has_dynamic_globals or self._function.__closure__:
             return
@@ -78,7 +78,10 @@ class SharedCache(caching.NullCache):
 
     @contextmanager
     def claimed(self, patience_s: float) -> Iterator[bool]:
-        """Keeps other processes from compiling the function meanwhile. False if one of them is at it."""
+        """Locks the function against compilation by other processes, for the length of a `with` block.
+
+        Yields False if another still holds the lock after `patience_s`, and True if locking is impossible.
+        """
         is_ours = True
         with ExitStack() as stack:
             with suppress(OSError):  # some clusters' file systems have no locks
@@ -102,12 +105,12 @@ class SharedCache(caching.NullCache):
 
 
 def _digest(file_name: str, code: bytes) -> bytes:
-    """The name counts too, so that one function's code is never taken for another's."""
+    """A hash of the code and its file's name, so that one function's code is never taken for another's."""
     return hashlib.sha256(file_name.encode() + code).digest()
 
 
 def _remove(path: Path) -> None:
-    """Whatever has taken a file's place, or a file that cannot be written over."""
+    """Clears the way for a new file, even if a folder or a read-only file has its name."""
     if path.is_dir() and not path.is_symlink():
         shutil.rmtree(path)
     else:

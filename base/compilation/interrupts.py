@@ -1,4 +1,4 @@
-"""Ctrl-C while numba compiles, loads or runs code.
+"""Makes Ctrl-C safe while numba compiles, loads or runs code.
 
 LLVM calls back into Python to store and fetch machine code, and an exception cannot leave such a callback.
 A `KeyboardInterrupt` that is raised there is lost, and LLVM goes on without the code, which may crash.
@@ -19,7 +19,7 @@ _STOPPING_SIGNALS = (signal.SIGINT, signal.SIGTERM)
 
 @contextmanager
 def interrupts_deferred() -> Iterator[None]:
-    """Python's handlers of the signals that stop a program wait for a compiler pass or the block to end."""
+    """Delays Python's handlers of SIGINT and SIGTERM until the next compiler pass, or the block's end."""
     with ExitStack() as stack:
         if _is_main_thread():
             waiting = _WaitingHandlers()
@@ -34,9 +34,10 @@ def interrupts_deferred() -> Iterator[None]:
 
 
 def unwrapped(error: BaseException) -> BaseException:
-    """What a signal's handler raised while a compiled function made Python objects of its results.
+    """The original exception, such as a `KeyboardInterrupt`, under a chain of `SystemError`s.
 
-    Numba goes on to the next result, and so buries that exception under a `SystemError` for each.
+    A signal's handler may raise while numba converts a function's results to Python objects. Numba goes on
+    to the remaining results, and wraps the exception in a `SystemError` for each.
     """
     while isinstance(error, SystemError) and error.__cause__:
         error = error.__cause__
@@ -44,7 +45,7 @@ def unwrapped(error: BaseException) -> BaseException:
 
 
 class _WaitingHandlers(event.Listener):
-    """Runs them between the compiler's passes, where an exception does no harm."""
+    """Queues calls of signal handlers, and makes them between compiler passes, where raising is safe."""
 
     def __init__(self) -> None:
         self._calls: list[Callable[[], Any]] = []
@@ -67,5 +68,5 @@ class _WaitingHandlers(event.Listener):
 
 
 def _is_main_thread() -> bool:
-    """Signal handlers run in no other."""
+    """Python runs signal handlers in the main thread only."""
     return threading.current_thread() is threading.main_thread()

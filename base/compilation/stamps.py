@@ -32,7 +32,10 @@ def _compiler_stamp() -> bytes:
 
 
 def stamp_of_imports(function: Callable[..., Any]) -> str:
-    """A checksum of what numba bakes in from other files: compiled helpers, theirs, and constants."""
+    """A checksum of what numba bakes in from other files: compiled helpers and constants.
+
+    A helper's `__qualname__` ends in its own checksum, so the helpers of helpers are covered too.
+    """
     checksum = 0
     for name, value in function.__globals__.items():
         if is_jitted(value) and value.__module__ != function.__module__:
@@ -41,19 +44,20 @@ def stamp_of_imports(function: Callable[..., Any]) -> str:
         elif isinstance(value, ModuleType):
             if value.__name__.partition(".")[0] == function.__module__.partition(".")[0]:
                 checksum = zlib.crc32(b"".join(starmap(_constant_bytes, vars(value).items())), checksum)
-        else:  # a constant does not tell where it was defined, so all count
+        else:  # an imported constant cannot be told from a local one, so both count
             checksum = zlib.crc32(_constant_bytes(name, value), checksum)
     return f"_{checksum:08x}" if checksum else ""
 
 
 def _constant_bytes(name: str, value: object) -> bytes:
+    """What a global adds to the checksum. It is empty for one that is not a constant."""
     if name.startswith("__"):
         return b""
     if isinstance(value, np.ndarray):
         return (
             b"" if value.dtype.hasobject else f"{name}{value.dtype}{value.shape}".encode() + value.tobytes()
         )
-    if isinstance(value, type) and issubclass(value, tuple):  # a named tuple's fields are compiled as places
+    if isinstance(value, type) and issubclass(value, tuple):  # numba compiles field names to indices
         return repr(getattr(value, "_fields", ())).encode()
     if isinstance(value, tuple):
         return b"".join(_constant_bytes(name, item) for item in value)

@@ -1,4 +1,4 @@
-"""OpenCV's own YAML, XML and JSON, read by OpenCV, in the form that `yaml_files` gives."""
+"""Reads OpenCV's dialects of YAML, XML and JSON into the same dicts, lists and strings as `yaml_files`."""
 
 import re
 from contextlib import suppress
@@ -11,11 +11,11 @@ from gazeslam.base.errors import InputError
 from gazeslam.formats.yaml_files import parse_yaml, read_pasted_text
 
 _OPENCV_STARTS = ("%YAML", "<?xml", "{")  # by which OpenCV itself tells its three syntaxes
-_MOST_ITEMS = 1000  # of a list; far more than any reader accepts of one that it uses
+_MOST_ITEMS = 1000  # longer lists are cut off here; those that we use are far shorter
 
 
 def read_document(path: Path) -> Any:
-    """A file of OpenCV's or of standard YAML, as text, lists and tables. A matrix is a table with `data`."""
+    """Parses an OpenCV or a standard YAML file. Numbers stay strings, and a matrix is a dict with `data`."""
     text = read_pasted_text(path)
     content = re.sub(r"\A(\s|#.*)+", "", text)  # OpenCV 4 wants nothing before its heading
     if not content.startswith(_OPENCV_STARTS):
@@ -40,9 +40,9 @@ def _parse_with_opencv(content: str, path: Path, lines_before: int) -> Any:
     storage = cv2.FileStorage()
     try:
         storage.open(content, cv2.FILE_STORAGE_READ | cv2.FILE_STORAGE_MEMORY)
-        return _plain(storage.root())
+        return _as_python(storage.root())
     except cv2.error as error:
-        # A parser's error has its line and cause where other errors have the function's name.
+        # For a syntax error, OpenCV puts the line and the cause into `error.func`.
         if fault := re.search(r"\((\d+)\): (.*)$", error.func):
             line = int(fault[1]) + lines_before
             raise InputError(f"{path}, line {line}: OpenCV cannot read it: {fault[2]}") from None
@@ -51,13 +51,13 @@ def _parse_with_opencv(content: str, path: Path, lines_before: int) -> Any:
         raise InputError(f"{path}: its brackets are nested too deeply") from None
 
 
-def _plain(node: cv2.FileNode) -> Any:
+def _as_python(node: cv2.FileNode) -> Any:
     if node.isMap():
         keys = node.keys()
-        return {key: _plain(node.getNode(key)) for key in keys}
+        return {key: _as_python(node.getNode(key)) for key in keys}
     if node.isSeq():
-        # `at` walks from the start each time, and a file may hold every corner of every calibration picture.
-        return [_plain(node.at(index)) for index in range(min(node.size(), _MOST_ITEMS))]
+        # `at` walks from the start each time, so a long list, such as of chessboard corners, would be slow.
+        return [_as_python(node.at(index)) for index in range(min(node.size(), _MOST_ITEMS))]
     if node.isString():
         return node.string().partition(" #")[0].strip()  # OpenCV leaves a comment on unquoted text
     return "" if node.isNone() else repr(node.real()).removesuffix(".0")

@@ -1,4 +1,7 @@
-"""The files that a model or a world names, and what had to be left out of it. Nothing is ever downloaded."""
+"""Finds the files that a model or a world refers to, and collects the warnings about it.
+
+Nothing is ever downloaded. Here and in the readers, `beside` is the file in which a reference is written.
+"""
 
 import io
 import logging
@@ -29,19 +32,20 @@ _PATH_VARIABLES = (
 _FUEL_VARIABLES = ("GZ_FUEL_CACHE_PATH", "IGN_FUEL_CACHE_PATH")
 _FOLDERS_UP = 4
 _TEXTURE_FOLDERS = (".", "../materials/textures", "textures", "../textures", "materials/textures")
+# The address of a model or a world on Fuel, which is Gazebo's online library.
 _FUEL = re.compile(
     r"https?://([^/]+)/[\d.]+/([^/]+)/(models|worlds)/([^/]+)(?:/(\d+|tip)(?=/|$))?(?:/files)?/?(.*)", re.I
 )
-_MOST_NAMED = 40
+_MAX_WARNINGS = 40
 
 
 class Assets:
-    """What one file brings with it: the other files that were read, and what had to be left out."""
+    """The state of reading the file `source`: the other files found, their images, and the warnings."""
 
     def __init__(self, source: Path) -> None:
         self.source = source
         self.files: dict[Path, None] = {source: None}
-        self._unread: dict[str, dict[str, None]] = {}  # the places of each feature
+        self._unread: dict[str, dict[str, None]] = {}  # for each skipped feature, where it occurs
         self._warnings: dict[str, None] = {}
         self._images: dict[object, Array] = {}
         self._textures: dict[Path, Array | None] = {}
@@ -59,8 +63,9 @@ class Assets:
         return found
 
     def find_attachment(self, uri: str, beside: Path, is_needed: bool = False) -> Path | None:
-        """An image, a material file or a buffer. One that is missing, or is far from the scene, is named.
+        """Finds an image, a material file or a buffer. If it is missing, warns, or raises if `is_needed`.
 
+        It also warns of a file that lies outside the folders of the scene and its models.
         Gazebo looks for the whole written path in `../materials/textures` too. Exporters often write the
         path on the author's disk, so the bare name is tried last.
         """
@@ -87,7 +92,7 @@ class Assets:
         return self._textures[path] if path else None
 
     def pixels(self, file: Path | io.BytesIO, name: str) -> Array | None:
-        """An image as RGB. A damaged one is reported by its `name`."""
+        """An image as RGB. A damaged one gives None, and a warning that calls it `name`."""
         try:
             with Image.open(file) as image:
                 if image.mode.startswith("I"):  # Pillow would clip 16 bits of grey to white
@@ -98,51 +103,53 @@ class Assets:
             return None
 
     def shared(self, rgb: Array) -> Array:
-        """Equal images become one array, and so one texture."""
+        """The first array seen with these pixels, so that equal images become one texture."""
         return self._images.setdefault((rgb.shape, zlib.crc32(rgb.tobytes())), rgb)
 
     def unread(self, feature: str, place: Path | str) -> None:
-        """Names a feature of a format that may change what is drawn, and that no reader here takes in."""
+        """Warns that a feature of the format is skipped at `place`, though it may change what is drawn."""
         self._unread.setdefault(feature, {})[str(place)] = None
 
     def miss(self, uri: str, beside: Path) -> None:
-        """Names a file that could not be found."""
+        """Warns that a file could not be found."""
         self.note(f"cannot find {uri.strip()}" + ("" if beside == self.source else f", named in {beside}"))
 
     def note(self, fault: str) -> None:
-        """Names a fault for which something is left out."""
+        """Warns of a fault, and says that reading goes on without the faulty part."""
         self.warn(f"{fault}; going on without it")
 
     def warn(self, line: str) -> None:
-        """Says something once, however often it is told to."""
+        """Keeps a warning for `report` to log. Repeats are dropped."""
         self._warnings[line] = None
 
     def report(self) -> None:
-        """Logs all that was named, with one line for each feature however often it occurs."""
+        """Logs the collected warnings, with one line for each skipped feature however often it occurs."""
         log = logging.getLogger(__name__)
         lines = []
         for feature, (first, *others) in self._unread.items():
             more = f", and {len(others)} more" if others else ""
             lines.append(f"{feature} is not read ({first}{more})")
         lines += self._warnings
-        for line in lines[:_MOST_NAMED]:
+        for line in lines[:_MAX_WARNINGS]:
             log.warning("%s: %s", self.source.name, line)
-        if len(lines) > _MOST_NAMED:
-            log.warning("%s: and %d more such faults", self.source.name, len(lines) - _MOST_NAMED)
+        if len(lines) > _MAX_WARNINGS:
+            log.warning("%s: and %d more such faults", self.source.name, len(lines) - _MAX_WARNINGS)
         if any(re.match(r"cannot find (model|https?)://", line) for line in lines):
             log.warning("Nothing is downloaded. Add the folder of your models to GZ_SIM_RESOURCE_PATH.")
 
     def _first_of(self, uris: tuple[str, ...], beside: Path) -> Path | None:
+        """The first existing path that any of the URIs may mean."""
         if (uris, beside) not in self._found:
             paths = [
                 path for uri in uris for path in self._candidates(uri.strip().replace("\\", "/"), beside)
             ]
-            self._found[uris, beside] = next(filter(None, map(_in_any_case, paths)), None)
+            self._found[uris, beside] = next(filter(None, map(_find_ignoring_case, paths)), None)
             if self._found[uris, beside] is None:
                 watch_for(paths)
         return self._found[uris, beside]
 
     def _candidates(self, uri: str, beside: Path) -> Iterator[Path]:
+        """The paths that a URI may mean, in the order in which they are tried."""
         if fuel := _FUEL.fullmatch(unquote(uri)):
             host, owner, kind, name, version, rest = fuel.groups()
             cached = _fuel_versions(host, owner, kind, name)
@@ -178,12 +185,12 @@ def _fuel_versions(host: str, owner: str, kind: str, name: str) -> list[Path]:
     return versions
 
 
-def _in_any_case(path: Path) -> Path | None:
-    """A model made on Windows may spell the name of a file or a folder in another case."""
+def _find_ignoring_case(path: Path) -> Path | None:
+    """The path as it is spelt on disk, or None. A model made on Windows may use another letter case."""
     try:
         if path.exists():
             return path.resolve()
-        folder = _in_any_case(path.parent) if path.name else None
+        folder = _find_ignoring_case(path.parent) if path.name else None
         entries = folder.iterdir() if folder else ()
         return next((entry.resolve() for entry in entries if entry.name.lower() == path.name.lower()), None)
     except OSError:

@@ -1,4 +1,8 @@
-"""What a file's material says of a surface, and how that is drawn by renderers that only repeat images."""
+"""A material as a file describes it, and its conversion to a material of the renderers.
+
+The renderers can only repeat an image beyond its edge. To mirror or clamp it, the image is enlarged and
+the mesh's texture coordinates are changed to match.
+"""
 
 import math
 from collections.abc import Sequence
@@ -15,7 +19,7 @@ from gazeslam.slam.base.geometry import Array
 Wrap = Literal["repeat", "mirror", "clamp", "border"]  # what lies beyond an image's edge
 
 WHITE = (1.0, 1.0, 1.0)
-# Features that several formats have, by the names that their warnings share.
+# How warnings refer to features that several formats have, and that are not drawn.
 TRANSPARENCY = "transparency"
 OTHER_MAP = "a map of relief, gloss or light"
 _BLACK_LEVEL = 0.05
@@ -25,23 +29,23 @@ _MARGIN_SHARE = 1 / 16  # of a clamped image, so that filtering does not blend i
 
 @dataclass(frozen=True, eq=False)
 class Look:
-    """A colour, or an image with its place on a surface."""
+    """A plain colour, or a tinted image and the way in which it is mapped onto a surface."""
 
     image: Array | None = None
     tint: Sequence[float] = WHITE
     is_two_sided: bool = False
-    image_from_uv: Array = field(default_factory=lambda: np.eye(3))  # both start at the top left
+    image_from_uv: Array = field(default_factory=lambda: np.eye(3))  # (0, 0) is the top left in both
     wraps: tuple[Wrap, Wrap] = ("repeat", "repeat")  # across and down
     border: Sequence[float] = (0.0, 0.0, 0.0)
     _materials: dict[tuple[Wrap, ...], Material] = field(default_factory=dict, init=False)
 
     @property
     def is_black(self) -> bool:
-        """If so, all that shows of it is the light that it gives off."""
+        """Whether the tint is nearly black. Readers then draw the material's emissive colour or image."""
         return max(self.tint) < _BLACK_LEVEL
 
     def on(self, mesh: Mesh, assets: Assets, place: str) -> Shape:
-        """The mesh with this look. `place` names it in a warning."""
+        """Paints a mesh with this look. `place` says where the mesh is from, for warnings."""
         if self.image is None:
             return Shape(mesh, self._material((), assets))
         if not mesh.uv.any():
@@ -79,13 +83,16 @@ def uv_transform(
 
 
 def from_top_left(transform: Array) -> Array:
-    """The same transform as one whose coordinates start at an image's bottom left."""
+    """Converts a uv transform whose origin is the image's bottom left to one whose origin is the top left."""
     flip = uv_transform((1, -1), (0, 1))
     return flip @ transform @ flip
 
 
 def hue_of(colour: Sequence[float]) -> Sequence[float]:
-    """At full brightness. Exporters leave any grey, or black, beside an image that they show undimmed."""
+    """The colour at full brightness, to tint an image without dimming it. Black becomes white.
+
+    Exporters write an arbitrary grey, or black, as the colour of a material whose image they show undimmed.
+    """
     return WHITE if max(colour) < _BLACK_LEVEL else [value / max(colour) for value in colour]
 
 
@@ -94,7 +101,7 @@ def _margin_px(side_px: int) -> int:
 
 
 def _extended(image: Array, axis: int, wrap: Wrap, border: Sequence[float]) -> Array:
-    """With its mirror image after it, or with a margin on both sides. Axis 0 is across."""
+    """The image followed by its mirror image, or else with a margin on both sides. Axis 0 is horizontal."""
     lines = image.swapaxes(0, 1 - axis)
     if wrap == "mirror":
         parts = [lines, lines[::-1]]
@@ -108,7 +115,11 @@ def _extended(image: Array, axis: int, wrap: Wrap, border: Sequence[float]) -> A
 
 
 def _on_extended_image(mesh: Mesh, axis: int, wrap: Wrap, side_px: int) -> Mesh:
-    """A clamped image is held in the middle of its margin, by cutting the triangles that cross there."""
+    """The mesh with its texture coordinates along one axis fitted to the image that `_extended` makes.
+
+    To clamp, coordinates are clipped at the middle of the margin. Triangles that cross that line are cut
+    along it first, since clipping a corner would otherwise stretch the image over the whole triangle.
+    """
     if wrap == "repeat":
         return mesh
     values = np.dstack(
@@ -126,10 +137,11 @@ def _on_extended_image(mesh: Mesh, axis: int, wrap: Wrap, side_px: int) -> Mesh:
 
 
 def _cut(triangles: Array, column: int, level: float) -> Array:
-    """Triangles (n, 3 corners, values), with each one that crosses a level of one value cut into three."""
+    """Splits each triangle (n, 3 corners, values) in which the value `column` crosses `level` into three."""
     is_above = triangles[..., column] > level
     crosses = is_above.any(axis=1) & ~is_above.all(axis=1)
     sides = is_above[crosses]
+    # The corner that is alone on its side of the level becomes `a`.
     lone = np.where(sides.sum(axis=1) == 1, sides.argmax(axis=1), sides.argmin(axis=1))
     order = (lone[:, None] + np.arange(3)) % 3
     a, b, c = np.take_along_axis(triangles[crosses], order[..., None], axis=1).swapaxes(0, 1)

@@ -1,4 +1,4 @@
-"""The XML of URDF, SDF and COLLADA files."""
+"""Reads the XML of URDF, SDF and COLLADA files leniently, and keeps each element's line for messages."""
 
 import codecs
 import io
@@ -15,6 +15,7 @@ from gazeslam.slam.base.geometry import Array
 
 MAX_XML_BYTES = 50_000_000
 _PLACE = "{gazeslam}place"
+# CDATA, comments, declarations, and an `&` that begins no entity.
 _LAX = re.compile(
     r"<!\[CDATA\[.*?]]>|<!--.*?(?:-->|\Z)|<\?.*?(?:\?>|\Z)|&(?!(?:amp|lt|gt|quot|apos|#\d+|#x[\da-fA-F]+);)",
     re.DOTALL,
@@ -23,7 +24,7 @@ _CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f]")
 
 
 def decode(data: bytes) -> str:
-    """The text of a model's file. Stray bytes, which are common in comments and names, are let pass."""
+    """The text of a model's file. Stray bytes, which are common in comments and names, become U+FFFD."""
     declared = re.match(rb"\s*<\?xml[^>]*encoding=.(iso-8859-\d|windows-125\d)", data, re.IGNORECASE)
     is_wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
     encoding = "utf-16" if is_wide else declared[1].decode() if declared else "utf-8-sig"
@@ -31,10 +32,14 @@ def decode(data: bytes) -> str:
 
 
 def read_xml(path: Path, kind: str, max_bytes: int = MAX_XML_BYTES) -> Element:
-    """As Gazebo's parser does, it lets pass a bare `&`, undeclared prefixes and odd comments."""
+    """The root element of a file, which errors call a `kind`.
+
+    Like Gazebo's parser, it accepts a bare `&`, undeclared namespace prefixes and malformed comments.
+    """
     if not path.is_file() or path.stat().st_size > max_bytes:
         raise InputError(f"{path}: {kind} must be a file of at most {max_bytes:,} bytes")
-    builder, parser = TreeBuilder(), expat.ParserCreate()
+    builder = TreeBuilder()
+    parser = expat.ParserCreate()
     parser.buffer_text = True
     parser.StartElementHandler = lambda tag, attributes: builder.start(
         tag, attributes | {_PLACE: f"{path}, line {parser.CurrentLineNumber}"}
@@ -49,14 +54,14 @@ def read_xml(path: Path, kind: str, max_bytes: int = MAX_XML_BYTES) -> Element:
 
 
 def _made_strict(lax: re.Match[str]) -> str:
-    """A comment or a declaration leaves only its line breaks, so that lines keep their numbers."""
+    """Escapes a bare `&`, and drops a comment or a declaration. Line breaks stay, to keep line numbers."""
     if lax[0].startswith("<![CDATA["):
         return lax[0]
     return "&amp;" if lax[0] == "&" else "\n" * lax[0].count("\n")
 
 
 def place_of(element: Element) -> str:
-    """Its file and line."""
+    """The file and the line that an element was read from."""
     return element.get(_PLACE, "")
 
 
@@ -71,12 +76,12 @@ def is_true(text: str | None) -> bool:
 
 
 def text_of(element: Element, path: str) -> str:
-    """Of the first element at a path below this one. It is empty if there is none."""
+    """The stripped text of the first element at `path` below this one, or "" if there is none."""
     return element.findtext(path, "").strip()
 
 
 def numbers(element: Element | None, default: Sequence[float], attribute: str | None = None) -> Array:
-    """As many as `default` has, from an element's text or one of its attributes."""
+    """The first `len(default)` numbers of an element's text or attribute, or `default` if that is empty."""
     text = None if element is None else element.get(attribute) if attribute else element.text
     if element is None or not (text or "").strip():
         return np.array(default, float)

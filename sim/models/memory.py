@@ -1,4 +1,7 @@
-"""A run checks its scenario several times, and a sweep builds it for every seed. Files are read once."""
+"""Caches in memory what was read from files, until those files change.
+
+A run checks its scenario several times, and a sweep builds it for every seed.
+"""
 
 import os
 from collections.abc import Callable, Hashable, Iterable, Sequence
@@ -21,7 +24,7 @@ Read = TypeVar("Read", bound=FromFiles)
 
 
 def until_files_change(count: int) -> Callable[[Callable[..., Read]], Callable[..., Read]]:
-    """Keeps a function's last `count` results, each for as long as reading again would give the same."""
+    """Caches a function's last `count` results. All are dropped when one's files turn out to have changed."""
 
     def decorate(read: Callable[..., Read]) -> Callable[..., Read]:
         @lru_cache(count)
@@ -47,12 +50,12 @@ def until_files_change(count: int) -> Callable[[Callable[..., Read]], Callable[.
 
 
 def watch_for(paths: Iterable[Path]) -> None:
-    """The result being read is forgotten when one of these files appears, or one of these folders changes."""
+    """Makes the result that is being read depend on these paths too, such as files that are still missing."""
     _watched.get(set()).update(paths)
 
 
 def _stamps(paths: list[Path]) -> list[object]:
-    """The search paths of the environment count too, since they decide which files are found."""
+    """Each path's time and size, and the environment's search paths, which decide what files are found."""
     search_paths = {name: value for name, value in os.environ.items() if name.endswith("_PATH")}
     states = [os.path.exists(path) and path.stat() for path in paths]  # noqa: PTH110 (it never raises)
     return [search_paths, *(state and (state.st_mtime_ns, state.st_size) for state in states)]

@@ -1,4 +1,4 @@
-"""Any file of 3-D shapes."""
+"""Reads a mesh file, a URDF model or an SDF world as one mesh. The other modules serve `read_model`."""
 
 from pathlib import Path
 from typing import NamedTuple
@@ -26,17 +26,20 @@ class Model(NamedTuple):
 
     mesh: Mesh  # on the file's own axes
     up: str | None  # the axis, if the file or its format states one
-    is_surely_up: bool  # exporters of meshes often get it wrong
+    is_surely_up: bool  # whether `up` can be trusted; exporters of mesh files often get it wrong
     has_unit: bool  # if so, the mesh is in metres
     ground: Shape | None  # the plane that a Gazebo world stands on, which is not in the mesh
     files: list[Path]
 
 
 def read_model(path: Path, max_triangles: int) -> Model:
-    """What is missing from it is named in the log."""
-    assets, suffix = Assets(path), path.suffix.lower()
+    """Reads a file by its suffix, and logs a warning for whatever had to be left out."""
+    assets = Assets(path)
+    suffix = path.suffix.lower()
     reader = MeshReader(assets, max_triangles)
-    has_unit, is_two_sided, ground = True, False, None
+    has_unit = True
+    is_two_sided = False
+    ground = None
     up: str | None = "z"
     try:
         if suffix in SDF_SUFFIXES:

@@ -1,4 +1,4 @@
-"""The simple solids of SDF and URDF. An image lies on each as it does in Gazebo."""
+"""The simple solids of SDF and URDF. Each has the texture coordinates that Gazebo gives it."""
 
 from collections.abc import Sequence
 
@@ -41,19 +41,21 @@ def plane(size_m: Array) -> Mesh:
 
 
 def prism(rings_m: Sequence[Array], height_m: float) -> Mesh:
-    """The solid over closed lines (n, 2). One within another bounds a hole, and one within that an island."""
-    holders = [[k for k, other in enumerate(rings_m) if _holds(other, ring_m)] for ring_m in rings_m]
-    # The solid lies to the left of each line.
+    """Extrudes closed outlines (n, 2) upwards. One inside another is a hole, and one inside that is solid."""
+    # For each ring, the indices of those that enclose it. An odd count of them makes it a hole.
+    enclosing = [[k for k, other in enumerate(rings_m) if _encloses(other, ring_m)] for ring_m in rings_m]
+    # Each ring is made to run with the solid on its left, so that its walls face outwards.
     rings_m = [
         ring_m if (_area_m2(ring_m) > 0) == (len(own) % 2 == 0) else ring_m[::-1]
-        for ring_m, own in zip(rings_m, holders, strict=True)
+        for ring_m, own in zip(rings_m, enclosing, strict=True)
     ]
-    sides, tops_m = MeshBuilder(), [np.zeros((0, 3, 3))]
+    sides = MeshBuilder()
+    tops_m = [np.zeros((0, 3, 3))]
     for number, ring_m in enumerate(rings_m):
         for (x0, y0), (x1, y1) in zip(ring_m.tolist(), np.roll(ring_m, -1, axis=0).tolist(), strict=True):
             sides.quad([(x0, y0, 0), (x1, y1, 0), (x1, y1, height_m), (x0, y0, height_m)], GREY)
-        if (depth := len(holders[number])) % 2 == 0:
-            holes = [k for k, own in enumerate(holders) if number in own and len(own) == depth + 1]
+        if (depth := len(enclosing[number])) % 2 == 0:
+            holes = [k for k, own in enumerate(enclosing) if number in own and len(own) == depth + 1]
             outline_m = [np.insert(rings_m[k], 2, height_m, axis=1) for k in (number, *holes)]
             tops_m.append(np.vstack(outline_m)[fill_rings(outline_m)])
     top_m = np.vstack(tops_m)
@@ -72,7 +74,9 @@ def round_shape(kind: str, radius_m: float, length_m: float) -> Mesh:
         rim = [(radius_m, half_m)] if kind == "cylinder" else []
         profile = np.array([(0, -half_m), (radius_m, -half_m), *rim, (0, half_m)])
     corners_m = np.array(trimesh.creation.revolve(profile, sections=_ROUND_SIDES).triangles)
-    middles_m, heights_m = corners_m.mean(axis=1, keepdims=True), corners_m[..., 2]
+    middles_m = corners_m.mean(axis=1, keepdims=True)
+    heights_m = corners_m[..., 2]
+    # A corner's angle is measured from its triangle's middle, so that no triangle wraps round at the seam.
     around, middle = (points[..., 1] - 1j * points[..., 0] for points in (corners_m, middles_m))
     turns = (np.angle(middle) + np.angle(around * middle.conj())) / (2 * np.pi)  # anticlockwise from y
     if kind in ("cylinder", "cone"):  # their image is upside down
@@ -90,13 +94,14 @@ def _area_m2(ring_m: Array) -> float:
     return cv2.contourArea(ring_m.astype(np.float32), oriented=True)
 
 
-def _holds(outer_m: Array, inner_m: Array) -> bool:
+def _encloses(outer_m: Array, inner_m: Array) -> bool:
     outline = outer_m.astype(np.float32)
     is_larger = abs(_area_m2(outer_m)) > abs(_area_m2(inner_m))
     return is_larger and all(cv2.pointPolygonTest(outline, point, False) >= 0 for point in inner_m.tolist())
 
 
 def _from_quads(mesh: Mesh, size_m: Array) -> Mesh:
+    """Each quad as two triangles, scaled by `size_m`."""
     halves = [0, 1, 2, 0, 2, 3]
     uv = mesh.uv[:, halves].reshape(-1, 3, 2) * (1, -1) + (0, 1)
     return triangle_mesh(mesh.corners_m[:, halves].reshape(-1, 3, 3) * size_m, uv)

@@ -15,19 +15,22 @@ from gazeslam.slam.base.geometry import Array, rigid, rotation_from_rpy
 
 
 def read_urdf(path: Path, reader: MeshReader) -> list[Shape]:
-    """In the frame of its root link."""
+    """The model's shapes, in the frame of its root link."""
     robot = read_xml(path, "URDF")
-    _name_unread(robot, reader.assets)
+    _warn_of_unread(robot, reader.assets)
     named = {material.get("name"): material for material in robot.iter("material") if len(material)}
     joints = {_link_of(joint, "child"): joint for joint in robot.findall("joint")}
     found = []
     for link in robot.findall("link"):
-        base_from_link, name, passed = np.eye(4), link.get("name"), set()
+        base_from_link = np.eye(4)
+        name = link.get("name")
+        visited = set()
         while name in joints:
-            if name in passed:
+            if name in visited:
                 raise fault(joints[name], "the joints form a circle")
-            passed.add(name)
-            base_from_link, name = _origin(joints[name]) @ base_from_link, _link_of(joints[name], "parent")
+            visited.add(name)
+            base_from_link = _origin(joints[name]) @ base_from_link
+            name = _link_of(joints[name], "parent")
         for visual in link.findall("visual"):
             own = _geometry(visual, path, reader)
             if (stated := visual.find("material")) is not None:
@@ -41,7 +44,7 @@ def read_urdf(path: Path, reader: MeshReader) -> list[Shape]:
     return found
 
 
-def _name_unread(robot: Element, assets: Assets) -> None:
+def _warn_of_unread(robot: Element, assets: Assets) -> None:
     for element in robot.iter():
         if element.tag.startswith("xacro:"):
             assets.unread("xacro, which has to be expanded first,", place_of(element))
@@ -71,7 +74,8 @@ def _geometry(visual: Element, path: Path, reader: MeshReader) -> list[Shape]:
     if geometry.tag == "box":
         return [Shape(primitives.box(numbers(geometry, (1, 1, 1), "size")))]
     if geometry.tag in ("sphere", "cylinder", "capsule"):
-        radius_m, length_m = numbers(geometry, [1], "radius")[0], numbers(geometry, [0], "length")[0]
+        radius_m = numbers(geometry, [1], "radius")[0]
+        length_m = numbers(geometry, [0], "length")[0]
         return [Shape(primitives.round_shape(geometry.tag, radius_m, length_m))]
     if geometry.tag != "mesh":
         raise fault(geometry, f"<{geometry.tag}> is not a box, a sphere, a cylinder, a capsule or a mesh")
@@ -83,7 +87,8 @@ def _geometry(visual: Element, path: Path, reader: MeshReader) -> list[Shape]:
 
 
 def _look(stated: Element, path: Path, assets: Assets) -> Look:
-    texture, colour = stated.find("texture"), stated.find("color")
+    texture = stated.find("texture")
+    colour = stated.find("color")
     if texture is None and colour is None:
         assets.note(f"cannot find the material {stated.get('name')}")
     if (

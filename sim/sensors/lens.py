@@ -1,4 +1,7 @@
-"""The lens of a simulated camera, and whether it can exist at the camera's field of view."""
+"""The lens of a simulated camera, and a check that its distortion does not fold within the picture.
+
+A distortion polynomial folds where rays farther from the axis begin to land nearer the picture's centre.
+"""
 
 from typing import Any, Self
 
@@ -13,13 +16,13 @@ _BARREL_FISHEYE_K1 = _BARREL_K1 + 1 / 3
 
 
 class SimulatedLens(LensCamera):
-    """Besides coefficients, `distortion` may be "barrel": a cheap lens that follows the field of view."""
+    """Besides coefficients, `distortion` may be "barrel": a low-cost lens that suits any field of view."""
 
     _is_barrel: bool = False
 
     @model_validator(mode="wrap")
     @classmethod
-    def _settle_lens(cls, values: Any, validate: ModelWrapValidatorHandler[Self]) -> Self:
+    def _accept_barrel_by_name(cls, values: Any, validate: ModelWrapValidatorHandler[Self]) -> Self:
         name = values.get("distortion") if isinstance(values, dict) else None
         if not isinstance(name, str):
             lens = validate(values)
@@ -31,24 +34,24 @@ class SimulatedLens(LensCamera):
         return lens
 
     def _fit_barrel(self) -> None:
-        """The polynomial where it holds over the whole picture, and else a fisheye, as wide lenses are."""
+        """Sets the coefficients of "barrel": radial-tangential, or a fisheye's if that would fold."""
         self._is_barrel = True
         fields = self.__dict__  # the model is frozen, but not yet in use
         fields["distortion"] = (_BARREL_K1, 0.0, 0.0, 0.0)
-        if self.distortion_model == "fisheye" or self._likely_reach < 1:
+        if self.distortion_model == "fisheye" or self._reach_at_low_k1 < 1:
             fields["distortion_model"] = "fisheye"
             fields["distortion"] = (_BARREL_FISHEYE_K1, 0.0, 0.0, 0.0)
 
     @property
-    def _likely_reach(self) -> float:
-        """The lens that is simulated has a drawn k1, which must not fold either."""
+    def _reach_at_low_k1(self) -> float:
+        """`reach_before_fold` with k1 lower by one sigma, since the simulated k1 has a random error."""
         return self.reach_before_fold(-self.distortion_error_sigma)
 
     @property
     def fold_warning(self) -> str:
-        """Empty for a sound lens. Near a fold, a small error of k1 moves a ray without bound."""
+        """A warning if the lens folds too early, or "". Near a fold, a small error of k1 moves rays far."""
         is_measured = self.fx is not None
-        reach = self._likely_reach
+        reach = self._reach_at_low_k1
         if reach >= (LEAST_MEASURED_REACH if is_measured else 1):
             return ""
         lens = f"The {self.distortion_model} distortion {list(self.distortion)}"
@@ -62,7 +65,7 @@ class SimulatedLens(LensCamera):
         )
 
     def _with_lens_as_stated(self, values: dict[str, Any]) -> dict[str, Any]:
-        """Dumped values with the barrel lens by its name, so that it follows a later change of view."""
+        """Puts "barrel" back into dumped settings, so that it is fitted anew if the field of view changes."""
         if self._is_barrel and "distortion" in values:
             values["distortion"] = BARREL
             if "distortion_model" not in self.model_fields_set:

@@ -45,9 +45,10 @@ class _MapFile(BaseModel):
 
 
 def read_occupancy(path: Path) -> Occupancy:
-    """`path` is the YAML file."""
+    """Reads a map from its YAML file `path` and the image that this names."""
     stated = _read_yaml(path)
-    assets = Assets(path)  # a saver may have written the path that the image had on the robot
+    assets = Assets(path)
+    # A map saver may have written the image's path on the robot, so its bare name is tried too.
     picture = assets.find(stated.image, path) or assets.find(Path(stated.image.replace("\\", "/")).name, path)
     if picture is None or not picture.is_file():
         raise InputError(f"{path}: cannot find its image {stated.image}")
@@ -102,7 +103,7 @@ def _read_yaml(path: Path) -> _MapFile:
 
 
 def _read_image(path: Path) -> tuple[Array, Array]:
-    """Its luma from 0 to 255, and where it is wholly opaque."""
+    """The image's greys from 0 to 255, and where it is wholly opaque."""
     try:
         with Image.open(path) as image:
             if image.width * image.height > MAX_MAP_CELLS:

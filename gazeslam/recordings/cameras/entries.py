@@ -11,11 +11,12 @@ DISTORTION_KEYS = (
     *("distortioncoefficients", "distortioncoeffs", "distcoeffs", "distcoeff", "distcoefs"),
     *("distortioncoefs", "distcoefficients", "distortion", "dist", "d"),
 )
+# Keys whose value may name the lens's model.
 MODEL_KEY = re.compile(
     r"(camera|cam|lens|dist|distortion|projection|model)?(model|type)|calibrationmodel|projection|lens"
 )
 FISHEYE_FLAG = re.compile(r"(is|use|b)?fisheye(model)?")
-_CAMERA_KEYS = ("intrinsics", "fx", "u0", "polyparameters")  # besides a matrix
+_CAMERA_KEYS = ("intrinsics", "fx", "u0", "polyparameters")  # like a matrix, each marks a camera
 _SIZE_KEY = re.compile(r"(image)?(width|height|size)|resolution")
 # Tables that hold a part of one camera, as camodocal's do.
 _SECTIONS = ("intrinsics", "projectionparameters", "distortionparameters", *MATRIX_KEYS, *DISTORTION_KEYS)
@@ -25,18 +26,18 @@ _NUMBERED_KEY = re.compile(rf"({'|'.join((*MATRIX_KEYS, *DISTORTION_KEYS))}|p)(\
 class Entry(NamedTuple):
     """One key of a file, with its value."""
 
-    name: str  # as it is written, after the tables that hold it
-    key: str  # folded, and without its tables or its camera's number
+    name: str  # as it is written, with the tables that hold it, as in cam0.intrinsics
+    key: str  # in lower case, without punctuation, its tables or its camera's number
     value: Any
 
     @property
     def is_table(self) -> bool:
-        """A matrix, which is written as a table with `data`, is none."""
+        """Whether it holds further keys. A matrix does not count, though it is a table with `data`."""
         return isinstance(self.value, dict) and "data" not in self.value
 
     @property
     def is_list(self) -> bool:
-        """Whether it has several values. KITTI's are one line of text."""
+        """Whether it is a list, a matrix, or a text of several words, which is how KITTI writes one."""
         return len(self.value.split()) > 1 if isinstance(self.value, str) else not self.is_table
 
     def children(self) -> list["Entry"]:
@@ -56,6 +57,7 @@ def cameras_in(document: Any) -> dict[str, list[Entry]]:
     cameras |= numbered
     if not _is_camera(top):
         return {name: entries + top for name, entries in cameras.items()}
+    # The top level is itself a camera, so the others inherit only its model and its size.
     shared = [entry for entry in top if _is_shared(entry)]
     cameras = {name: entries + shared for name, entries in cameras.items()}
     # Beside LEFT and RIGHT, ORB-SLAM's main camera is the rectified one, which has lost its distortion.
@@ -63,6 +65,7 @@ def cameras_in(document: Any) -> dict[str, list[Entry]]:
 
 
 def _entries(table: Mapping[str, Any], prefix: str = "") -> Iterator[Entry]:
+    """A table's entries, with each of the `_SECTIONS` replaced by the entries within it."""
     for name, value in table.items():
         entry = Entry(prefix + name, folded(name), value)
         yield from entry.children() if entry.is_table and entry.key in _SECTIONS else [entry]
@@ -93,11 +96,13 @@ def _split_by_number(entries: list[Entry]) -> tuple[list[Entry], dict[str, list[
             groups.setdefault(match[2], []).append(entry._replace(key=match[1]))
         else:
             top.append(entry)
-    # KITTI's cameras are projections alone. Beside Q or R1 they are OpenCV's, whose distortion is elsewhere.
+    # In KITTI's files, P0 to P3 are whole cameras. A file with Q or R1 is OpenCV's stereo rectification,
+    # whose P1 and P2 are not, since the distortion is in another file.
     is_kitti = not _is_camera(top) and not any(entry.key in ("q", "r1") for entry in top)
     cameras = {}
     for number, group in groups.items():
         matrix = next((entry for entry in group if entry.key in MATRIX_KEYS), None)
+        # Where the numbers start at 1, the first camera is the main one.
         if number == "1" and "0" not in groups and (matrix or _is_camera(top)):
             top += group
         elif matrix or (is_kitti and [entry.key for entry in group] == ["p"]):

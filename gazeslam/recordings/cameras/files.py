@@ -20,7 +20,7 @@ _MOST_KEYS_NAMED = 12
 
 
 def stated_calibration(stated: StatedSettings, images: str = "") -> LensCalibration | None:
-    """That of `camera.calibration`. `images`, a topic or a path, may tell a file's cameras apart."""
+    """Reads the file that `camera.calibration` names, if any. `images` is as in `read_calibration`."""
     camera = stated.alone.camera
     return (
         read_calibration(camera.calibration, camera.calibration_name, images) if camera.calibration else None
@@ -28,7 +28,7 @@ def stated_calibration(stated: StatedSettings, images: str = "") -> LensCalibrat
 
 
 def calibration_in(folder: Path, stated: StatedSettings, account: Account) -> LensCalibration | None:
-    """The folder's one calibration file, unless the recording's own settings describe the lens."""
+    """Reads the folder's only calibration file. None if it has none, or the settings describe the lens."""
     if stated.has_focal_length and stated.has("camera", "distortion"):
         return None
     if stated.file_has_focal_length:
@@ -51,7 +51,11 @@ def calibration_in(folder: Path, stated: StatedSettings, account: Account) -> Le
 
 
 def read_calibration(path: Path, name: str | None = None, images: str = "") -> LensCalibration:
-    """Of the camera with this name, or else of the one that `images`, a topic or a path, belongs to."""
+    """Reads one camera of a calibration file.
+
+    With no `name`, it is the camera that matches `images`, the topic or path of the pictures; failing that,
+    the file's main or only camera.
+    """
     if "[image]" in read_pasted_text(path).splitlines():
         raise InputError(
             f"{path}: ROS's INI form does not name the lens's model; use the YAML file, ost.yaml"
@@ -64,7 +68,7 @@ def read_calibration(path: Path, name: str | None = None, images: str = "") -> L
             "distortion_coefficients as in ROS and OpenCV, or cam0 with intrinsics as in Kalibr"
         )
     if name is None:
-        own = [key for key, camera in cameras.items() if key and _is_for(images, key, camera)]
+        own = [key for key, camera in cameras.items() if key and _matches_images(images, key, camera)]
         own = own or ([""] if "" in cameras else list(cameras))
         if len(own) > 1:
             choices = "".join(f"\n  --set camera.calibration_name={key}" for key in own)
@@ -78,8 +82,9 @@ def read_calibration(path: Path, name: str | None = None, images: str = "") -> L
 
 
 def _calibration_files(folder: Path, suffixes: tuple[str, ...]) -> tuple[list[Path], list[InputError]]:
-    """Those that hold a camera, and why any others cannot be read."""
-    found, faults = [], []
+    """The folder's files that hold a camera, and the errors of those that cannot be read."""
+    found = []
+    faults = []
     for path in sorted(folder.iterdir()):
         if path.suffix.lower() in suffixes and not path.name.startswith("."):
             try:
@@ -90,6 +95,7 @@ def _calibration_files(folder: Path, suffixes: tuple[str, ...]) -> tuple[list[Pa
 
 
 def _note_unused_distortions(folder: Path, stated: StatedSettings, account: Account) -> None:
+    """Makes the run doubtful for each calibration file in the folder whose distortion goes unused."""
     if stated.alone.camera.rectified:
         return
     for path in _calibration_files(folder, _YAML_SUFFIXES + _OTHER_SUFFIXES)[0]:
@@ -111,7 +117,8 @@ def _keys_of(document: Any) -> str:
     return f", whose keys are {', '.join(keys[:_MOST_KEYS_NAMED])}" + ", ..." * (len(keys) > _MOST_KEYS_NAMED)
 
 
-def _is_for(images: str, name: str, camera: list[Entry]) -> bool:
+def _matches_images(images: str, name: str, camera: list[Entry]) -> bool:
+    """Whether the pictures' topic or path has the camera's name as a part, or begins with its `rostopic`."""
     parts = images.strip("/").split("/")
     topic = (
         next((str(entry.value) for entry in camera if entry.key == "rostopic"), name).strip("/").split("/")

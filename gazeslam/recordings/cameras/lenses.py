@@ -1,4 +1,7 @@
-"""The lens that one camera's entries describe. Whatever else may describe it is refused, never skipped."""
+"""Reads a lens from one camera's entries in a calibration file.
+
+An entry that is not understood, but may describe the lens, is reported as a fault and never skipped.
+"""
 
 import re
 from collections.abc import Iterator
@@ -23,21 +26,33 @@ from gazeslam.slam.base.geometry import Array
 
 _RADIAL_TERMS = ("k1", "k2", "p1", "p2", "k3", "k4", "k5", "k6", "s1", "s2", "s3", "s4", "taux", "tauy")
 _FISHEYE_TERMS = ("k1", "k2", "k3", "k4")
-# camodocal's fisheye counts from the term of the angle itself, which is 1 and is not written.
+# camodocal calls a fisheye's terms k2 to k5. Its k1 multiplies the angle itself, is 1, and is not written.
 _CAMODOCAL_TERMS = ("k2", "k3", "k4", "k5")
 _PINHOLE_KEYS = ("fx", "fy", "cx", "cy")
 _CAMODOCAL_KEYS = ("mu", "mv", "u0", "v0")
-# Values of a model's key that leave open which distortion it is.
-_OPEN_MODELS = ("", "none", "pinhole", "pinholenone", "perspective", "rectified", "camera", "mono", "stereo")
+# Names of a model that do not say which kind of distortion it has.
+_UNSPECIFIC_MODELS = (
+    "",
+    "none",
+    "pinhole",
+    "pinholenone",
+    "perspective",
+    "rectified",
+    "camera",
+    "mono",
+    "stereo",
+)
 _FLAGS = {**dict.fromkeys(("1", "true", "yes"), FISHEYE), **dict.fromkeys(("0", "false", "no"), RADIAL)}
 _MOST_SKEW_PX = 1.0
 
+# Keys that look like a parameter of a lens.
 _LENS_KEY = re.compile(
     r"distor|^dist(?!ance)|coef|radial|tangential|prism|poly|fisheye|omni|mirror|affine|barrel|skew"
     r"|(?<!re)projection|^([dkps]\d|kc|kappa\d?|tau.|xi|alpha|beta|lambda|omega|gamma\d)$"
 )
 # These tell how a calibration was made, how good it is, or what was derived from it.
 _REPORT_KEY = re.compile(r"std|sigma|err|covar|uncertain|flag|fix|undist")
+# A short list of numbers under such a name is not mistaken for a distortion.
 _POSE_OR_SIZE_NAME = re.compile(
     r"size|resolution|shape|roi|board|pattern|grid|rot|trans|pos|quat|orient|rpy|xyz|vec|extrinsic|offset"
     r"|err|rms|baseline|imu|acc|gyr|overlap|colou?r|range|fov|focal|cent|principal"
@@ -47,27 +62,28 @@ _DEEPEST_TABLE = 4
 
 
 def lens_calibration(place: str, entries: list[Entry]) -> LensCalibration:
-    """`place` names the file and the camera in errors."""
+    """The lens that the entries describe. `place` names the file and the camera in errors."""
     return _Reader(place, entries).calibration()
 
 
 class _Reader:
-    """Takes entries as it understands them, so that those which remain can be judged."""
+    """Removes each entry that it reads, so that those left over can be checked for unknown lens terms."""
 
     def __init__(self, place: str, entries: list[Entry]) -> None:
         self._place = place
         self._keys = {entry.key for entry in entries}
         self._unread = list(entries)
-        self._faults: list[str] = []  # of the distortion alone, which a user may state instead
+        # Faults of the distortion are returned, not raised, since `camera.distortion` may replace it.
+        self._faults: list[str] = []
 
     def calibration(self) -> LensCalibration:
-        """To be called once, since it uses the entries up."""
+        """Reads the lens. Call it only once, since it uses the entries up."""
         model = self._model()
         size = self._size()
         matrix = self._matrix(size)
         projection, rotation = self._rectification()
         distortion, distortion_model = self._distortion(model)
-        for entry in _suspects(self._unread, lacks_distortion=not distortion):
+        for entry in _possible_lens_entries(self._unread, lacks_distortion=not distortion):
             self._faults.append(
                 f"{entry.name} may describe the lens, and is not understood; if it holds OpenCV's distortion "
                 f"(k1, k2, p1, p2, k3, ...), write it as distortion_coefficients, or else {CALIBRATE_AGAIN}"
@@ -76,7 +92,7 @@ class _Reader:
         return replace(lens, distortion_fault=self._faults[0]) if self._faults else lens
 
     def _take(self, *keys: str) -> list[Entry]:
-        """The entries with these keys, in the keys' order."""
+        """Removes and returns the unread entries with these keys, in the keys' order."""
         taken = [entry for key in keys for entry in self._unread if entry.key == key]
         self._unread = [entry for entry in self._unread if entry.key not in keys]
         return taken
@@ -93,7 +109,7 @@ class _Reader:
         return None if numbers is None else float(numbers[0])
 
     def _model(self) -> str:
-        """The model on which all keys agree, or an unknown one of the distortion; empty if none is named."""
+        """The lens model that the file names, or "". An unknown `distortion_model` is returned as it is."""
         named: dict[str, Entry] = {}
         is_camodocal = "modeltype" in self._keys
         for entry in [entry for entry in self._unread if isinstance(entry.value, str)]:
@@ -112,12 +128,12 @@ class _Reader:
 
     def _model_named(self, entry: Entry) -> str:
         name = folded(entry.value)
-        if name in MODELS or name in _OPEN_MODELS:
+        if name in MODELS or name in _UNSPECIFIC_MODELS:
             return MODELS.get(name, "")
         if entry.key == "distortionmodel":
             return str(entry.value)
         if entry.key in ("model", "type", "lens") and "cameramodel" in self._keys and "." not in entry.name:
-            return ""  # the product's name
+            return ""  # beside camera_model, this key is the name of the hardware
         raise InputError(
             f"{self._place}: {entry.name} is {entry.value!r}, which is not supported; {CALIBRATE_AGAIN}"
         )
@@ -165,9 +181,9 @@ class _Reader:
         return None
 
     def _rectification(self) -> tuple[Array, Array]:
-        """P and R."""
+        """The rectified camera's projection matrix P, or zeros, and its rotation R."""
         taken = self._take("projectionmatrix", "p", "projection")
-        if not taken:  # OpenCV's stereo files have the other camera's pose as R
+        if not taken:  # R is left alone: in OpenCV's stereo files it is the other camera's rotation
             return np.zeros((3, 4)), np.eye(3)
         projection = self._read(taken[0], 12).reshape(3, 4)
         if taken[0].name[-1].isdigit() and not self._keys.isdisjoint(MATRIX_KEYS):
@@ -177,7 +193,7 @@ class _Reader:
         return projection, np.eye(3) if rotation is None else rotation.reshape(3, 3)
 
     def _distortion(self, model: str) -> tuple[tuple[float, ...], str | None]:
-        """The coefficients in OpenCV's order, and their model. That is None if it could be either."""
+        """The coefficients in OpenCV's order, and their model: None if it may be a fisheye or not."""
         found = {entry.name: self._read(entry).tolist() for entry in self._take(*DISTORTION_KEYS)}
         is_listed = bool(found)
         found |= self._named_terms(model)
@@ -193,11 +209,11 @@ class _Reader:
                 f"{name} has {len(coefficients)} values, so their order is not known; "
                 "write them in OpenCV's: k1, k2, p1, p2, k3, ..."
             )
-        is_open = not model and is_listed and len(coefficients) == 4 and "p1" not in self._keys
-        return tuple(coefficients), None if is_open else model
+        is_ambiguous = not model and is_listed and len(coefficients) == 4 and "p1" not in self._keys
+        return tuple(coefficients), None if is_ambiguous else model
 
     def _named_terms(self, model: str) -> dict[str, list[float]]:
-        """The coefficients that have a key each, as in ORB-SLAM, by the name of the first."""
+        """The coefficients that have a key each, as in ORB-SLAM: one list, under its first entry's name."""
         terms: tuple[str, ...] = _RADIAL_TERMS
         if model == FISHEYE:
             terms = _CAMODOCAL_TERMS if "mu" in self._keys else _FISHEYE_TERMS
@@ -214,14 +230,14 @@ class _Reader:
         return {name: coefficients[: min(count for count in COUNTS[RADIAL] if count >= needed)]}
 
 
-def _suspects(entries: list[Entry], lacks_distortion: bool, depth: int = 0) -> Iterator[Entry]:
-    """Those that are named like a lens's parameters, or shaped like the distortion that is lacking."""
+def _possible_lens_entries(entries: list[Entry], lacks_distortion: bool, depth: int = 0) -> Iterator[Entry]:
+    """Entries that are named like a lens's parameters or, if no distortion was found, look like one."""
     for entry in entries:
         if _LENS_KEY.search(entry.key) and not _REPORT_KEY.search(entry.key):
             if not _is_zero(entry.value):
                 yield entry
         elif entry.is_table and depth < _DEEPEST_TABLE:
-            yield from _suspects(entry.children(), lacks_distortion, depth + 1)
+            yield from _possible_lens_entries(entry.children(), lacks_distortion, depth + 1)
         elif lacks_distortion and _is_shaped_like_distortion(entry):
             yield entry
 

@@ -35,12 +35,12 @@ def stated_pose(owner: Element) -> Array:
 
 
 def version_of(element: Element) -> list[int]:
-    """Of SDF, as numbers that can be compared."""
+    """An element's SDF version, as numbers that can be compared: [1, 7] for "1.7"."""
     return [int(part) for part in re.findall(r"\d+", element.get("version", ""))]
 
 
 def upgrade_poses(root: Element, assets: Assets) -> None:
-    """A pose's `frame` became `relative_to` in SDF 1.7, and means nothing from then on."""
+    """Copies each pose's `frame` to `relative_to`, its name since SDF 1.7. In newer files, warns of it."""
     for pose in root.iterfind(".//pose[@frame]"):
         if version_of(root) < [1, 7] and not pose.get("relative_to"):
             pose.set("relative_to", pose.attrib["frame"])
@@ -49,7 +49,10 @@ def upgrade_poses(root: Element, assets: Assets) -> None:
 
 
 class Scope:
-    """A world or a model, from the file `path`. `include` is the element that includes it, if any does."""
+    """A world or a model, within which the names of frames are looked up and poses are worked out.
+
+    `path` is its file, and `include` is the `<include>` that brought it in, if any did.
+    """
 
     def __init__(self, element: Element, path: Path, assets: Assets, include: Element | None = None) -> None:
         self.element = element
@@ -58,20 +61,20 @@ class Scope:
         self.is_merged = include is not None and is_true(include.get("merge"))
         self.models: list[Scope] = []
         self._assets = assets
-        self._placer = include if include is not None and include.find("pose") is not None else element
+        self._pose_owner = include if include is not None and include.find("pose") is not None else element
         self._parts = {(part.tag, part.get("name")): part for part in reversed(element)}
 
     def pose_of(self, owner: Element, depth: int = 0) -> Array:
-        """In this scope's frame, of a link, a joint, a frame, or what places a model."""
-        base = self._stated_base(owner, depth)
+        """The pose of a link, a joint, a frame, a model or an include, in this scope's frame."""
+        base = self._relative_to_pose(owner, depth)
         if base is None:
             name = owner.get("attached_to") or (text_of(owner, "child") if owner.tag == "joint" else "")
-            base = self._frame(name, owner, depth + 1)
+            base = self._pose_of_frame(name, owner, depth + 1)
         return base @ stated_pose(owner)
 
     def pose_of_visual(self, visual: Element, link: Element) -> Array:
-        """In its link's frame."""
-        base = self._stated_base(visual, 0)
+        """The pose of a visual in its link's frame."""
+        base = self._relative_to_pose(visual, 0)
         return (
             stated_pose(visual)
             if base is None
@@ -79,45 +82,45 @@ class Scope:
         )
 
     def pose_of_model(self, model: Scope, depth: int = 0) -> Array:
-        """In this scope's frame, of one of its `models`."""
-        anchor = text_of(model._placer, "placement_frame") or model.element.get("placement_frame", "")
-        model_from_anchor = model._frame(anchor, model._placer, depth + 1)
-        return self.pose_of(model._placer, depth + 1) @ np.linalg.inv(model_from_anchor)
+        """The pose of one of this scope's `models`, in this scope's frame."""
+        anchor = text_of(model._pose_owner, "placement_frame") or model.element.get("placement_frame", "")
+        model_from_anchor = model._pose_of_frame(anchor, model._pose_owner, depth + 1)
+        return self.pose_of(model._pose_owner, depth + 1) @ np.linalg.inv(model_from_anchor)
 
-    def _stated_base(self, owner: Element, depth: int) -> Array | None:
-        """The pose of the frame that an element's pose names. None leaves it the default."""
+    def _relative_to_pose(self, owner: Element, depth: int) -> Array | None:
+        """The pose of the frame that an element's pose is `relative_to`. None means its default frame."""
         if depth > _MAX_CHAIN:
             raise fault(owner, "the poses are relative to each other in a circle")
         pose = owner.find("pose")
         if pose is None or not (name := pose.get("relative_to")):
             return None
         # Gazebo ignored `frame` until version 11, so old files hold names that lead nowhere.
-        if "frame" in pose.attrib and (name == owner.get("name") or not self._has(name)):
+        if "frame" in pose.attrib and (name == owner.get("name") or not self._has_frame(name)):
             self._assets.note(f"{place_of(pose)}: there is no other frame named {name!r}")
             return None
-        return self._frame(name, pose, depth + 1)
+        return self._pose_of_frame(name, pose, depth + 1)
 
-    def _has(self, name: str) -> bool:
-        return self._is_own_name(name) or next(self._routes(name), None) is not None
+    def _has_frame(self, name: str) -> bool:
+        return self._is_own_name(name) or next(self._matches(name), None) is not None
 
     def _is_own_name(self, name: str) -> bool:
         return name in ("", "__model__") or (name == "world" and self.element.tag != "model")
 
-    def _frame(self, name: str, asker: Element, depth: int) -> Array:
+    def _pose_of_frame(self, name: str, asker: Element, depth: int) -> Array:
         if self._is_own_name(name):
             return np.eye(4)
-        for route in self._routes(name):
-            if isinstance(route, Element):
-                return self.pose_of(route, depth + 1)
-            model, inner_name = route
-            return self.pose_of_model(model, depth) @ model._frame(inner_name, asker, depth)
+        for match in self._matches(name):
+            if isinstance(match, Element):
+                return self.pose_of(match, depth + 1)
+            model, inner_name = match
+            return self.pose_of_model(model, depth) @ model._pose_of_frame(inner_name, asker, depth)
         if name == "world":
             self._assets.unread("a pose within a model that is relative to the world", place_of(asker))
             return np.eye(4)
         raise fault(asker, f"there is no frame named {name!r}")
 
-    def _routes(self, name: str) -> Iterator[Element | tuple[Scope, str]]:
-        """The parts that have this name, and the models that hold it with their own name for it.
+    def _matches(self, name: str) -> Iterator[Element | tuple[Scope, str]]:
+        """What a name may mean: a link, frame or joint here, or a nested model and the name within that.
 
         Up to SDF 1.6 a joint may share its name with a link, and then the name means the link.
         """
@@ -130,7 +133,7 @@ class Scope:
                     yield model, name[len(model.name) + 2 :]
             elif name == f"_merged__{model.name}__model__":
                 yield model, ""
-            elif model._has(name):
+            elif model._has_frame(name):
                 yield model, name
         if ("joint", name) in self._parts:
             yield self._parts["joint", name]

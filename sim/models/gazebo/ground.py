@@ -17,12 +17,16 @@ class Plane(NamedTuple):
     """A visual's plane."""
 
     shape: Shape
-    is_solid: bool  # its link collides as a plane, which in Gazebo has no end
+    is_solid: bool  # its link has a collision plane too, which in Gazebo is infinite
 
 
 def find_ground(planes: Sequence[Plane], shapes: Sequence[Shape]) -> Shape | None:
-    """The lowest level plane under the whole world. At one height a plain one wins, to lie under the rest."""
+    """The lowest horizontal plane under the whole world, if there is one.
+
+    Of several at one height, one with no image is chosen, so that those with images are drawn on top of it.
+    """
     level = [plane for plane in planes if plane.shape.placement[2, 2] > _LEVEL_COSINE]
+    # The bounding boxes of the shapes that have some height.
     standing_m = np.array(
         [box for box in map(_bounds_m, shapes if level else ()) if np.ptp(box[:, 2]) > _LEVEL_M]
     )

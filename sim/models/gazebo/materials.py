@@ -17,15 +17,15 @@ _GAZEBO_SCRIPTS = "file://media/materials/scripts"
 
 
 class Paints:
-    """Reads each script once."""
+    """Turns `<material>` elements into looks. Each script file is read once."""
 
     def __init__(self, assets: Assets) -> None:
         self._assets = assets
         self._scripts: dict[Path, dict[str, Block]] = {}
-        self._named: dict[tuple[str, tuple[Path, ...]], Look | None] = {}
+        self._script_looks: dict[tuple[str, tuple[Path, ...]], Look | None] = {}
 
     def of(self, stated: Element | None, beside: Path) -> Look | None:
-        """None leaves a mesh its own materials."""
+        """The look of a `<material>` in the file `beside`. None means that a mesh keeps its own materials."""
         if stated is None:
             return None
         if len(text_of(stated, "diffuse").split()) > 3 and numbers(stated.find("diffuse"), (1,) * 4)[3] < 1:
@@ -48,9 +48,9 @@ class Paints:
         uris = [text_of(each, ".") for each in stated.iterfind("script/uri")]
         found = (self._assets.find(uri, beside) for uri in (*uris, _GAZEBO_SCRIPTS) if uri)
         places = tuple(filter(None, found))
-        if (name, places) not in self._named:
-            self._named[name, places] = self._by_name(name, places, place_of(stated))
-        return self._named[name, places]
+        if (name, places) not in self._script_looks:
+            self._script_looks[name, places] = self._by_name(name, places, place_of(stated))
+        return self._script_looks[name, places]
 
     def _by_name(self, name: str, places: tuple[Path, ...], user: str) -> Look | None:
         def texture(file: str, script: Path) -> Array | None:

@@ -1,4 +1,4 @@
-"""Which parts of an SDF file are understood, so that every other part can be named."""
+"""Which parts of an SDF file are understood, so that a warning can name every other part."""
 
 import re
 from xml.etree.ElementTree import Element
@@ -54,14 +54,14 @@ _POSE_ATTRIBUTES = ("relative_to", "frame", "degrees", "rotation_format")
 
 
 def name_unread(element: Element, assets: Assets) -> None:
-    """Names all within an element that may change what is drawn, and that is not read."""
+    """Warns of everything within an element that is not read, and that may change what is drawn."""
     read, harmless = (names.split() for names in _CHILDREN[element.tag])
     seen = set()
     for child in element:
         if child.tag in _ONLY_ONCE and child.tag in seen:
             assets.unread(f"a second <{child.tag}> in <{element.tag}>", place_of(child))
         elif child.tag in read:
-            _check(child, assets)
+            _warn_of_unread_details(child, assets)
         elif child.tag.removesuffix("_map") in _OTHER_MAPS.split() and child.tag.endswith("_map"):
             if text_of(child, ".") not in ("", "__default__"):
                 assets.unread(OTHER_MAP, place_of(child))
@@ -70,8 +70,8 @@ def name_unread(element: Element, assets: Assets) -> None:
         seen.add(child.tag)
 
 
-def _check(element: Element, assets: Assets) -> None:
-    """Of an element that is read."""
+def _warn_of_unread_details(element: Element, assets: Assets) -> None:
+    """For an element that is read, warns of those of its attributes, values and children that are not."""
     place = place_of(element)
     if element.tag == "pose":
         for key in element.attrib:

@@ -18,7 +18,7 @@ from gazeslam.slam.base.geometry import Array
 _TOKEN = re.compile(r'//[^\n]*|/\*.*?\*/|"[^"\n]*"|[{}\n]|[^\s{}]+', re.DOTALL)
 _WRAPS: dict[str, Wrap] = {"wrap": "repeat", "mirror": "mirror", "clamp": "clamp", "border": "border"}
 _BLENDING = ("scene_blend", "separate_scene_blend", "alpha_rejection", "alpha_op_ex")
-# What a pass or a texture unit may say that is either read or of no account here.
+# What a pass or a texture unit may say that is either read or makes no difference here.
 _KNOWN = {
     *("ambient", "diffuse", "emissive", "specular", "lighting", "shading", "max_lights", "iteration"),
     *("cull_hardware", "cull_software", "depth_write", "depth_check", "depth_bias", "depth_func"),
@@ -33,6 +33,7 @@ _KNOWN = {
         "fog_override",
     ),
 }
+# Statements that are not read, but only repeat what OGRE does by default.
 _DEFAULTS = (["tex_coord_set", "0"], ["colour_op", "modulate"], ["polygon_mode", "solid"])
 
 
@@ -47,7 +48,7 @@ class Block:
 
     @property
     def place(self) -> str:
-        """For a warning."""
+        """Its file and line, for warnings."""
         return f"{self.script}, line {self.line}"
 
     def all(self, keyword: str) -> list[Block]:
@@ -56,18 +57,20 @@ class Block:
 
 
 def read_script(script: Path) -> dict[str, Block]:
-    """Its materials, by name."""
-    stack, line, is_new = [Block([], script)], 1, True
+    """The materials of a script file, by name."""
+    stack = [Block([], script)]
+    line = 1
+    starts_statement = True
     for token in _TOKEN.findall(decode(script.read_bytes())):
         if token == "{":
             stack.append(stack[-1].inner[-1] if stack[-1].inner else stack[-1])
         elif token == "}":
             stack = stack[:-1] or stack
         elif not token.startswith(("//", "/*", "\n")):
-            if is_new:
+            if starts_statement:
                 stack[-1].inner.append(Block([], script, line))
             stack[-1].inner[-1].words.append(token.strip('"'))
-        is_new = token in ("{", "}", "\n") or (is_new and token.startswith(("//", "/*")))
+        starts_statement = token in ("{", "}", "\n") or (starts_statement and token.startswith(("//", "/*")))
         line += token.count("\n")
     headed = [(_names(block), block) for block in stack[0].inner if "material" in block.words[:2]]
     return {names[0]: block for names, block in reversed(headed) if names}
@@ -79,7 +82,10 @@ def look_of(
     texture: Callable[[str, Path], Array | None],
     assets: Assets,
 ) -> Look:
-    """By the first pass of its first technique. `find` gives another material, and `texture` an image."""
+    """The look of the first pass of a material's first technique, with what the material inherits.
+
+    `find` looks up another material by name, and `texture` loads an image that a script refers to.
+    """
     lineage = [material]
     while len(names := _names(lineage[0])) > 1:
         parent = find(names[1])
@@ -143,6 +149,6 @@ def _look(stated: dict[str, Block], texture: Callable[[str, Path], Array | None]
 
 
 def _names(material: Block) -> list[str]:
-    """Its own name, then that of the material that it inherits from."""
+    """The names in `material Child : Parent`: the material's own, then its parent's if it has one."""
     heading = " ".join(material.words[material.words.index("material") + 1 :])
     return [name for name in re.split(r"\s*(?<!:):(?![:/])\s*", heading) if name]

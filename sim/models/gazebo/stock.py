@@ -32,7 +32,7 @@ _COLOURS = {
     "DarkMagentaTransparent": (0.6, 0, 0.6),
 }
 _BY_NAME = {f"gazebo/{name}": colour for names, colour in _COLOURS.items() for name in names.lower().split()}
-# One of our own surfaces takes the place of a picture, by a word of its name.
+# For a textured material with this word in its name: the surface of ours that replaces it, and a tint.
 _PICTURES = {
     "wood": ("wood", (0.8, 0.6, 0.4)),
     "brick": ("brick", (1.0, 1.0, 1.0)),
@@ -42,7 +42,7 @@ _PICTURES = {
 
 
 def stock_look(name: str, assets: Assets, place: str) -> Look | None:
-    """For a material that no script defines. Unless it is one of Gazebo's plain colours, it is named."""
+    """The look of a material that no script defines. Warns, unless it is one of Gazebo's plain colours."""
     if colour := _BY_NAME.get(name.lower()):
         if "transparent" in name.lower() or name.lower().endswith("laser"):
             assets.unread(TRANSPARENCY, place)

@@ -18,7 +18,7 @@ from gazeslam.slam.base.geometry import Array, rigid
 
 
 def geometry_of(visual: Element) -> Element | None:
-    """Its first shape, such as a `<box>`."""
+    """The first shape element in a visual's `<geometry>`, such as a `<box>`."""
     return next((each for each in visual.iterfind("geometry[1]/*") if each.tag != "empty"), None)
 
 
@@ -33,13 +33,14 @@ class Visuals:
         self._two_sided: dict[Material, Material] = {}
 
     def shapes(self, visual: Element, beside: Path) -> list[Shape]:
-        """Of a visual in the file `beside`."""
+        """The shapes of a visual that is written in the file `beside`."""
         if visual not in self._known:
             self._known[visual] = self._read(visual, beside)
         return self._known[visual]
 
     def _read(self, visual: Element, beside: Path) -> list[Shape]:
-        transparency, place = numbers(visual.find("transparency"), [0])[0], place_of(visual)
+        transparency = numbers(visual.find("transparency"), [0])[0]
+        place = place_of(visual)
         if transparency >= 1 or text_of(visual, "visibility_flags") == "0":
             return []
         if transparency > 0:
@@ -63,10 +64,10 @@ class Visuals:
                 for shape in found
             ]
         if polylines or is_true(visual.findtext("material/double_sided")):
-            found = [shape._replace(material=self._with_back(shape.material)) for shape in found]
+            found = [shape._replace(material=self._made_two_sided(shape.material)) for shape in found]
         return found
 
-    def _with_back(self, material: Material) -> Material:
+    def _made_two_sided(self, material: Material) -> Material:
         return self._two_sided.setdefault(material, replace(material, is_two_sided=True))
 
     def _geometry(self, geometry: Element, beside: Path) -> list[Shape]:
@@ -86,10 +87,10 @@ class Visuals:
             case "plane":
                 mesh = primitives.plane(numbers(geometry.find("size"), (1, 1)))
                 return [Shape(mesh, placement=_facing_its_normal(geometry))]
-        return []  # the schema has named it
+        return []  # `name_unread` has warned of it
 
     def _extruded(self, polylines: list[Element]) -> list[Shape]:
-        """Together they outline one solid, as high as the first of them."""
+        """The one solid that the polylines outline together, with the height of the first."""
         heights_m = [numbers(line.find("height"), [1])[0] for line in polylines]
         if len(set(heights_m)) > 1:
             self._assets.unread("the height of any polyline but the first", place_of(polylines[0]))
@@ -104,7 +105,7 @@ class Visuals:
         return [Shape(primitives.prism(rings_m, heights_m[0]))] if rings_m else []
 
     def _mesh(self, geometry: Element, beside: Path) -> list[Shape]:
-        """On the file's own axes: Gazebo takes a mesh's unit, but not its up axis."""
+        """The shapes of a `<mesh>`, on its file's own axes: Gazebo applies the unit, but not the up axis."""
         uri = text_of(geometry, "uri")
         path = self._assets.find(uri, beside)
         if path is None or not path.is_file():
@@ -113,7 +114,8 @@ class Visuals:
         if path.suffix.lower() not in MESH_SUFFIXES:
             self._assets.note(f"{path} is not a glTF, OBJ, PLY, COLLADA or STL mesh")
             return []
-        found, part = self._reader.read(path).shapes, text_of(geometry, "submesh/name")
+        found = self._reader.read(path).shapes
+        part = text_of(geometry, "submesh/name")
         if path.suffix.lower() == ".dae":  # Gazebo draws its materials, and not its vertex colours
             found = [
                 shape

@@ -20,7 +20,8 @@ SDF_SUFFIXES = (".world", ".sdf", ".model")
 MAX_MODELS = 50_000
 _MAX_NESTING = 20
 # Nearly every world includes these two, and neither needs its file.
-_SUN, _GROUND = re.compile(r"/sun/?$", re.I), re.compile(r"/ground(_| |%20)plane/?$", re.I)
+_SUN = re.compile(r"/sun/?$", re.I)
+_GROUND = re.compile(r"/ground(_| |%20)plane/?$", re.I)
 _PLANE = "<geometry><plane><size>100 100</size></plane></geometry>"
 _GROUND_MODEL = fromstring(
     f"<model name='ground_plane'><link name='link'><collision>{_PLANE}</collision><visual>{_PLANE}</visual>"
@@ -44,7 +45,8 @@ class _SdfReader:
         self._model_files: dict[Path, Path] = {}
         self._shapes: list[Shape] = []
         self._planes: list[Plane] = []
-        self._models = self._triangles = 0
+        self._model_count = 0
+        self._triangle_count = 0
 
     def read(self, path: Path) -> tuple[list[Shape], Shape | None]:
         root = self._root(path)
@@ -53,28 +55,30 @@ class _SdfReader:
         world = next(root.iterfind("world"), root)
         if world is not root and (stray := root.find("model")) is not None:
             self._assets.unread("a <model> beside the <world>", place_of(stray))
-        scope, state = self._expand(Scope(world, path, self._assets), 0), world.find("state")
+        scope = self._expand(Scope(world, path, self._assets), 0)
+        state = world.find("state")
         if state is not None:
             self._insert_and_delete(scope, state)
-        self._gather(scope, np.eye(4), state)
+        self._place_visuals(scope, np.eye(4), state)
         ground = None if world is root else find_ground(self._planes, self._shapes)
         return [shape for shape in self._shapes if shape is not ground], ground
 
     def _root(self, path: Path) -> Element:
         if path not in self._roots:
-            root = self._roots[path] = read_xml(path, "SDF file")
+            root = read_xml(path, "SDF file")
+            self._roots[path] = root
             self._assets.files[path] = None
-            if root.tag in ("sdf", "gazebo"):  # its name before SDF 1.3
+            if root.tag in ("sdf", "gazebo"):  # the root was <gazebo> before SDF 1.3
                 root.tag = "sdf"
                 upgrade_poses(root, self._assets)
                 name_unread(root, self._assets)
         return self._roots[path]
 
     def _expand(self, scope: Scope, depth: int) -> Scope:
-        self._models += 1
+        self._model_count += 1
         if depth > _MAX_NESTING:
             raise fault(scope.element, "this model includes itself")
-        if self._models > MAX_MODELS:
+        if self._model_count > MAX_MODELS:
             raise InputError(f"{self._assets.source}: it has over {MAX_MODELS:,} models, which is the limit")
         for child in scope.element:
             if child.tag == "model":
@@ -111,7 +115,7 @@ class _SdfReader:
         return None if model is None else Scope(model, path, self._assets, include)
 
     def _model_file(self, folder: Path) -> Path:
-        """The one for the newest version of SDF."""
+        """The SDF file of a model's folder, for the newest version of SDF. With none, the folder itself."""
         if folder not in self._model_files:
             listed = sorted(self._listed_files(folder), key=version_of, reverse=True)
             names = [text_of(entry, ".") for entry in listed]
@@ -120,7 +124,7 @@ class _SdfReader:
         return self._model_files[folder]
 
     def _listed_files(self, folder: Path) -> list[Element]:
-        """A `model.config` is mostly prose, often loosely written, and the usual file is found without it."""
+        """The `<sdf>` entries of `model.config`. A broken one only warns, as `model.sdf` may still do."""
         config = self._assets.find("model.config", folder / "model.sdf")
         try:
             return read_xml(config, "model.config").findall("sdf") if config else []
@@ -128,8 +132,11 @@ class _SdfReader:
             self._assets.note(str(error))
             return []
 
-    def _gather(self, scope: Scope, world_from_scope: Array, state: Element | None) -> None:
-        """A world saved from Gazebo has a `<state>`, whose poses are in the world's frame and come first."""
+    def _place_visuals(self, scope: Scope, world_from_scope: Array, state: Element | None) -> None:
+        """Adds the shapes of a scope and of the models within it, in the world's frame.
+
+        A world saved from Gazebo has a `<state>`. Its poses are in the world's frame, and override others.
+        """
         saved = {(e.tag.removesuffix("_state"), e.get("name")): e for e in (() if state is None else state)}
         scale = scaling(numbers(None if state is None else state.find("scale"), (1, 1, 1)))
         for link in scope.element.iterfind("link"):
@@ -142,10 +149,10 @@ class _SdfReader:
         for model in scope.models:
             world_from_model = world_from_scope @ scope.pose_of_model(model)
             if model.is_merged:  # its parts are saved as this scope's own
-                self._gather(model, world_from_model, state)
+                self._place_visuals(model, world_from_model, state)
             else:
                 own = saved.get(("model", model.name))
-                self._gather(model, _saved_pose(own, world_from_model), own)
+                self._place_visuals(model, _saved_pose(own, world_from_model), own)
 
     def _add(self, shapes: list[Shape], visual: Element, link: Element) -> None:
         self._shapes += shapes
@@ -153,8 +160,8 @@ class _SdfReader:
             self._planes += [
                 Plane(shape, link.find("collision/geometry/plane") is not None) for shape in shapes
             ]
-        self._triangles += sum(len(shape.mesh.corners_m) for shape in shapes)
-        check_count(self._assets.source, self._triangles, self._reader.max_triangles)
+        self._triangle_count += sum(len(shape.mesh.corners_m) for shape in shapes)
+        check_count(self._assets.source, self._triangle_count, self._reader.max_triangles)
 
 
 def _saved_pose(saved: Element | None, otherwise: Array) -> Array:

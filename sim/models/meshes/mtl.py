@@ -18,7 +18,7 @@ _OPTION = re.compile(
 )
 # They steer filtering, or only maps that are not drawn.
 _HARMLESS_OPTIONS = {"blendu", "blendv", "bm", "boost", "cc", "imfchan", "texres", "type"}
-# How a surface takes light.
+# Statements about lighting, which are ignored without a warning.
 _LIGHTING = {"ka", "ks", "ns", "ni", "tf", "km", "illum", "sharpness", "map_aat"}
 _LIGHTING |= {"pr", "pm", "ps", "pc", "pcr", "aniso", "anisor"}
 _OTHER_MAPS = ("map_", "bump", "disp", "norm", "refl")
@@ -31,44 +31,46 @@ class _Stated(NamedTuple):
 
 def statements(path: Path) -> Iterator[tuple[int, str, str]]:
     """The line's number, its keyword and the rest of it, for each statement of an OBJ or MTL file."""
-    begun = ""
+    continued = ""
     for number, line in enumerate(decode(path.read_bytes()).split("\n"), 1):
-        if "#" in line:  # it may also be part of a name
+        if "#" in line:  # in the name of a file or a material, only " # " starts a comment
             is_named = line.lstrip().startswith(("newmtl", "usemtl", "mtllib", "map_"))
             line = re.sub(r"\s#\s.*" if is_named else "#.*", "", line)
-        line = begun + line.strip()
-        begun = line[:-1] + " " if line.endswith("\\") else ""
-        if line and not begun:
+        line = continued + line.strip()
+        continued = line[:-1] + " " if line.endswith("\\") else ""
+        if line and not continued:
             words = line.split(None, 1)
             yield number, words[0], words[1] if len(words) > 1 else ""
 
 
 def read_mtl(path: Path, assets: Assets) -> dict[str, Look]:
-    """By their names."""
+    """The looks of an MTL file's materials, by name."""
     materials: dict[str, dict[str, _Stated]] = {}
     current: dict[str, _Stated] = {}
     for number, keyword, rest in statements(path):
         if keyword == "newmtl":
-            current = materials[rest] = {}
+            current = {}
+            materials[rest] = current
         else:
             current[keyword.lower()] = _Stated(rest, f"{path}, line {number}")
     return {name: _look(stated, path, assets) for name, stated in materials.items()}
 
 
 def _look(stated: dict[str, _Stated], path: Path, assets: Assets) -> Look:
-    """Takes from `stated` what it draws, and names what is left."""
+    """One material's look. Pops the statements that it uses from `stated`, and warns of the rest."""
     diffuse, glow = (_colour(stated.pop(key, None), assets) for key in ("kd", "ke"))
     look = Look(tint=diffuse or GREY.tint)
     if picture := stated.pop("map_kd", None):
-        look = _pictured(picture, diffuse or GREY.tint, path, assets)
+        look = _textured(picture, diffuse or GREY.tint, path, assets)
         if stated.get("map_ka", picture).text == picture.text:
             stated.pop("map_ka", None)
     elif look.is_black and (picture := stated.pop("map_ke", None)):
-        look = _pictured(picture, look.tint, path, assets)
+        look = _textured(picture, look.tint, path, assets)
     elif look.is_black and glow:
         look = Look(tint=glow)
     for key, (text, place) in stated.items():
         if key in ("d", "tr", "map_d", "map_tr"):
+            # An opaque material has `d 1` or `Tr 0`.
             if not re.fullmatch(NUMBER, text) or float(text) != (key == "d"):
                 assets.unread(TRANSPARENCY, place)
         elif key not in _LIGHTING:
@@ -77,7 +79,7 @@ def _look(stated: dict[str, _Stated], path: Path, assets: Assets) -> Look:
 
 
 def _colour(stated: _Stated | None, assets: Assets) -> tuple[float, ...] | None:
-    """One number is a grey."""
+    """The RGB of a statement such as `Kd`. A single number is a grey."""
     if stated is None:
         return None
     words = stated.text.split()[:3]
@@ -87,9 +89,10 @@ def _colour(stated: _Stated | None, assets: Assets) -> tuple[float, ...] | None:
     return tuple(np.broadcast_to(np.array(words, float), 3).tolist())
 
 
-def _pictured(stated: _Stated, colour: Sequence[float], path: Path, assets: Assets) -> Look:
-    """From a map's options, and then its file's name."""
-    name, options = stated.text, {}
+def _textured(stated: _Stated, colour: Sequence[float], path: Path, assets: Assets) -> Look:
+    """The look of a statement such as `map_Kd -s 2 2 wall.png`: options first, then the image's file."""
+    name = stated.text
+    options = {}
     while option := _OPTION.match(name):
         options[option["name"]] = option["values"].split()
         name = name[option.end() :]

@@ -26,7 +26,7 @@ class _Faces:
     """The faces that share a group and a material, as written."""
 
     lines: list[str] = field(default_factory=list)
-    # How many of each had been stated before each face. A negative index counts back from there.
+    # For each face, how many `v` and `vt` lines came before it. A negative index counts back from there.
     vertex_counts: list[int] = field(default_factory=list)
     uv_counts: list[int] = field(default_factory=list)
 
@@ -36,7 +36,8 @@ def read_obj(source: Source) -> MeshFile:
     vertex_lines: list[str] = []
     uv_lines: list[str] = []
     looks: dict[str, Look] = {}
-    group = material = ""
+    group = ""
+    material = ""
     faces = _Faces()
     parts = {(group, material): faces}
     source.expect_triangles(source.path.read_bytes().count(b"\nf "))
@@ -74,7 +75,7 @@ def read_obj(source: Source) -> MeshFile:
 
 
 def _libraries(names: str, source: Source) -> dict[str, Look]:
-    """A line may name several files, and a name may hold spaces. The first to define a material counts."""
+    """The looks in the files of an `mtllib` line, whose names may hold spaces. The first definition wins."""
     looks: dict[str, Look] = {}
     for name in filter(None, re.split(r"(?i)(?<=\.mtl)\s+", names.replace('"', ""))):
         if path := source.assets.find_attachment(name, source.path):
@@ -83,7 +84,7 @@ def _libraries(names: str, source: Source) -> dict[str, Look]:
 
 
 def _vertices(lines: list[str]) -> tuple[Array, Array | None]:
-    """Their positions, and the colours that may follow these."""
+    """The positions in the `v` lines, and their colours if any line has one."""
     values, counts = _table(lines, 6, "v")
     if (counts < 3).any():
         raise ValueError(f"the vertex 'v {lines[counts.argmin()][:80]}' has fewer than three numbers")
@@ -99,10 +100,10 @@ def _shape(
     faces: _Faces, vertices_m: Array, colours: Array | None, uv: Array, look: Look | None, source: Source
 ) -> Shape:
     text = "\n".join(faces.lines)
-    counts, fields = _layout(text, len(faces.lines))
+    counts, fields = _count_words_and_fields(text, len(faces.lines))
     if (counts < 3).any():
         source.assets.unread(LINES_AND_POINTS, source.path)
-    # An empty field, as in 1//2, becomes the index 0, which nothing has.
+    # An empty field, as in 1//2, becomes 0. OBJ counts from 1, so that means no index.
     indices = _parse(re.sub(r"/(?![\d+-])", "/0", text).replace("/", " "), fields.sum(), "f")
     stated = _leading(indices, fields, 2).astype(int)
     vertex_rows = _rows(stated[:, 0], np.repeat(faces.vertex_counts, counts), len(vertices_m), "vertex")
@@ -124,6 +125,7 @@ def _shape(
 
 
 def _rows(stated: Array, counts_before: Array, total: int, what: str) -> Array:
+    """OBJ's indices, which count from 1 or backwards if negative, as rows that count from 0."""
     rows = np.where(stated < 0, counts_before + stated, stated - 1)
     if (is_wrong := (rows < 0) | (rows >= total)).any():
         raise ValueError(f"a face names {what} {stated[is_wrong][0]}, but there are {total}")
@@ -133,11 +135,11 @@ def _rows(stated: Array, counts_before: Array, total: int, what: str) -> Array:
 def _table(lines: list[str], columns: int, keyword: str) -> tuple[Array, Array]:
     """The first numbers of each line, filled up with zeros, and how many each line has."""
     text = "\n".join(lines)
-    counts = _layout(text, len(lines))[0]
+    counts = _count_words_and_fields(text, len(lines))[0]
     return _leading(_parse(text, counts.sum(), keyword), counts, columns), counts
 
 
-def _layout(text: str, lines: int) -> tuple[Array, Array]:
+def _count_words_and_fields(text: str, lines: int) -> tuple[Array, Array]:
     """The count of words in each line, and the count of fields between slashes in each word."""
     characters = np.frombuffer(f" {text}".encode(), np.uint8)
     is_blank = characters <= ord(" ")
@@ -157,7 +159,8 @@ def _parse(text: str, count: int, keyword: str) -> Array:
 
 def _leading(values: Array, counts: Array, columns: int) -> Array:
     """For runs of `counts` values each, a table of their first `columns`, filled up with zeros."""
-    table, firsts = np.zeros((len(counts), columns)), counts.cumsum() - counts
+    table = np.zeros((len(counts), columns))
+    firsts = counts.cumsum() - counts
     for column in range(columns):
         table[counts > column, column] = values[firsts[counts > column] + column]
     return table

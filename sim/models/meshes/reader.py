@@ -24,16 +24,16 @@ MESH_SUFFIXES = tuple(_READERS)
 
 
 class MeshReader:
-    """Reads each file once."""
+    """Reads each mesh file once, and counts the triangles of all of them against one limit."""
 
     def __init__(self, assets: Assets, max_triangles: int) -> None:
         self.assets = assets
         self.max_triangles = max_triangles
         self._files: dict[Path, MeshFile] = {}
-        self._triangles = 0
+        self._triangle_count = 0
 
     def read(self, path: Path) -> MeshFile:
-        """A malformed file is refused by name."""
+        """The shapes of a mesh file. A malformed file raises an `InputError` that names it."""
         if path not in self._files:
             self._files[path] = self._parse(path)
             if not self._files[path].shapes and path != self.assets.source:
@@ -55,5 +55,5 @@ class MeshReader:
             raise InputError(f"{path}: not a readable mesh: {error}") from None
 
     def _expect_triangles(self, count: int) -> None:
-        self._triangles += max(count, 0)
-        check_count(self.assets.source, self._triangles, self.max_triangles)
+        self._triangle_count += max(count, 0)
+        check_count(self.assets.source, self._triangle_count, self.max_triangles)

@@ -19,7 +19,7 @@ _UVS = ("s t", "u v", "texture_u texture_v")
 
 
 def read_stl(source: Source) -> MeshFile:
-    """Binary or text. A text may hold several named solids."""
+    """Reads an STL file, binary or text. A text file may hold several named solids."""
     data = source.path.read_bytes().removeprefix(codecs.BOM_UTF8)
     is_binary = len(data) == 84 + 50 * int.from_bytes(data[80:84], "little")
     source.expect_triangles((len(data) - 84) // 50 if is_binary else data.count(b"endfacet"))
@@ -34,7 +34,7 @@ def read_stl(source: Source) -> MeshFile:
 
 
 def read_ply(source: Source) -> MeshFile:
-    """With the colours of its vertices or faces, or the image that its header names."""
+    """Reads a PLY file, with the colours of its vertices or faces, or the image that its header names."""
     data = source.path.read_bytes().removeprefix(codecs.BOM_UTF8)
     header = data[: data.find(b"end_header")].decode(errors="replace")
     counts = {name: int(count) for name, count in re.findall(r"(?m)^element +(\S+) +(\d+)", header)}
@@ -52,11 +52,11 @@ def read_ply(source: Source) -> MeshFile:
     corners_m = np.column_stack([vertices[axis] for axis in "xyz"])[rows]
     triangles = fill_polygons(corners_m, sizes)
 
-    uv = _at(vertices, _UVS, rows)
+    uv = _columns_at(vertices, _UVS, rows)
     if "texcoord" in faces:
         uv = _joined(faces["texcoord"])[0].reshape(len(rows), 2)
-    colours = _at(faces, _COLOURS, np.repeat(np.arange(len(sizes)), sizes))
-    colours = _at(vertices, _COLOURS, rows) if colours is None else colours
+    colours = _columns_at(faces, _COLOURS, np.repeat(np.arange(len(sizes)), sizes))
+    colours = _columns_at(vertices, _COLOURS, rows) if colours is None else colours
     image = _image(header, source)
     mesh = triangle_mesh(
         corners_m[triangles],
@@ -76,7 +76,7 @@ def _image(header: str, source: Source) -> Array | None:
 
 
 def _properties(element: dict[str, Any]) -> dict[str, Array]:
-    """By name. trimesh keeps those of a binary file as records, and each list beside its length."""
+    """A PLY element's columns, by name. Of a binary file trimesh keeps records, with lists in field `f1`."""
     table = element["data"]
     if isinstance(table, dict):
         return table
@@ -90,8 +90,8 @@ def _joined(lists: Array) -> tuple[Array, Array]:
     return lists.ravel(), np.full(len(lists), lists.shape[1])
 
 
-def _at(properties: dict[str, Array], spellings: tuple[str, ...], rows: Array) -> Array | None:
-    """Some rows of a group of properties, if the file has them under any of their names."""
+def _columns_at(properties: dict[str, Array], spellings: tuple[str, ...], rows: Array) -> Array | None:
+    """The `rows` of a group of columns such as "red green blue", by the first spelling that the file has."""
     for names in map(str.split, spellings):
         if properties.keys() >= set(names):
             return np.column_stack([properties[name] for name in names])[rows]

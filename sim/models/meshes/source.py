@@ -18,11 +18,11 @@ class Source(NamedTuple):
 
     path: Path
     assets: Assets
-    expect_triangles: Callable[[int], None]  # told before they are read, so as to refuse too many soon
+    expect_triangles: Callable[[int], None]  # call it before reading them; it raises if they are too many
 
 
 class MeshFile(NamedTuple):
-    """A mesh file's shapes, each named as Gazebo names a submesh."""
+    """A mesh file's shapes, each with the name by which an SDF `<submesh>` selects it."""
 
     shapes: list[Shape]  # in metres if the file has a unit, and on the file's own axes
     up: str | None = None  # "x", "y" or "z", if the format has a rule
@@ -30,7 +30,7 @@ class MeshFile(NamedTuple):
 
 
 class NodeCount:
-    """Stops a walk through nodes that hold themselves, or that multiply beyond reason."""
+    """Stops a walk through a scene graph that has a cycle, or that expands to too many nodes."""
 
     def __init__(self) -> None:
         self._nodes = 0

@@ -21,18 +21,18 @@ class Document:
         }
 
     def lookup(self, tag: str, url: str) -> Element | None:
-        """None if the file has no such element."""
+        """The element of kind `tag` that a URL names, or None if the file has none."""
         return self._elements.get((tag, url.strip().removeprefix("#")))
 
     def follow(self, user: Element, attribute: str, tag: str) -> Element | None:
-        """What an attribute refers to. If that is missing, or in another file, it is named."""
+        """The element that an attribute of `user` refers to. If this file lacks it, warns and gives None."""
         found = self.lookup(tag, url := user.get(attribute, ""))
         if found is None:
             self.source.assets.note(f"{place_of(user)}: this file has no <{tag}> {url}")
         return found
 
     def unread(self, feature: str, element: Element) -> None:
-        """Names a feature by its line."""
+        """Warns that a feature is skipped, at an element's line."""
         self.source.assets.unread(feature, place_of(element))
 
 

@@ -22,10 +22,10 @@ class Geometry:
         self._sources: dict[Element, Array] = {}
 
     def mesh(self, primitive: Element, owner: Element, uv_set: str | None, has_image: bool) -> Mesh | None:
-        """Of one of the `SURFACES` in the `<mesh>` `owner`. None if it is empty."""
+        """The triangles of `primitive`, one of the `SURFACES` in the `<mesh>` `owner`. None if empty."""
         inputs = _inputs(primitive, owner)
         stride = 1 + max((int(each.get("offset", 0)) for each in primitive.iterfind("input")), default=0)
-        # Polygons come before those with holes, so that the corners of each kind are together.
+        # Plain polygons (<p>) go first, then those with holes (<ph>), as `_triangles` expects.
         lists = [*primitive.findall("p"), *primitive.findall("ph/*")]
         runs = [values_of(each, int) for each in lists]
         if any(len(run) % stride for run in runs):
@@ -39,7 +39,8 @@ class Geometry:
             if not offered:
                 return None
             chosen, offset = next((pair for pair in offered if pair[0].get("set") == wanted_set), offered[0])
-            values, rows = self._source(chosen, owner), corners[:, offset]
+            values = self._source(chosen, owner)
+            rows = corners[:, offset]
             if values.shape[1] < width or rows.max() >= len(values):
                 raise fault(chosen, f"its source is too small for the indices of <{primitive.tag}>")
             return values[rows, :width]
@@ -48,7 +49,7 @@ class Geometry:
             raise fault(primitive, "it has no positions")
         triangles = _triangles(primitive, corners_m, np.array([len(run) // stride for run in runs]))
         uv = at_corners("TEXCOORD", 2, uv_set)
-        colours = None if has_image else at_corners("COLOR", 3)  # modellers leave stray ones under images
+        colours = None if has_image else at_corners("COLOR", 3)  # under an image they are often stray
         return triangle_mesh(
             corners_m[triangles],
             None if uv is None else uv[triangles],
@@ -68,7 +69,8 @@ class Geometry:
                 self._document.lookup("float_array", accessor.get("source", "")) if array is None else array
             )
             values = values_of(array)[int(accessor.get("offset", 0)) :]
-            stride, parameters = int(accessor.get("stride", 1)), accessor.findall("param")
+            stride = int(accessor.get("stride", 1))
+            parameters = accessor.findall("param")
             # A parameter with no name is to be skipped.
             columns = [k for k, each in enumerate(parameters) if each.get("name")] or list(range(stride))
             starts = np.arange(0, len(values) - max(columns), stride)
@@ -77,7 +79,7 @@ class Geometry:
 
 
 def _inputs(primitive: Element, owner: Element) -> list[tuple[Element, int]]:
-    """Each with its column among the indices. `VERTEX` stands for all the inputs of `<vertices>`."""
+    """Each `<input>` with its column among the indices. `VERTEX` stands for all those of `<vertices>`."""
     inputs = []
     for each in primitive.iterfind("input"):
         meant = owner.findall("vertices/input") if each.get("semantic") == "VERTEX" else [each]
@@ -102,7 +104,8 @@ def _triangles(primitive: Element, corners_m: Array, counts: Array) -> Array:
                 )
             return fill_polygons(corners_m, counts)
     first = len(primitive.findall("p"))
-    parts, bounds = [fill_polygons(corners_m, counts[:first])], np.append(0, counts.cumsum())
+    parts = [fill_polygons(corners_m, counts[:first])]
+    bounds = np.append(0, counts.cumsum())
     for holed in primitive.iterfind("ph"):
         rings_m = [corners_m[bounds[k] : bounds[k + 1]] for k in range(first, first + len(holed))]
         parts.append(bounds[first] + fill_rings(rings_m))

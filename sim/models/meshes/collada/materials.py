@@ -1,4 +1,4 @@
-"""The materials of a COLLADA file, by the common profile of their effects."""
+"""The materials of a COLLADA file, read from the `<profile_COMMON>` of their effects."""
 
 import io
 import math
@@ -19,7 +19,7 @@ _WRAPS["NONE"] = "border"
 _UNREAD_PLACEMENT = {"coverageU": 1, "coverageV": 1, "translateFrameU": 0, "translateFrameV": 0}
 _UNREAD_PLACEMENT |= {"rotateFrame": 0, "rotateUV": 0, "noiseU": 0, "noiseV": 0, "stagger": 0}
 
-Parameters = dict[str | None, Element]  # an effect's, by their names
+Parameters = dict[str | None, Element]  # an effect's <newparam> and <setparam> elements, by name
 
 
 class Finish(NamedTuple):
@@ -38,7 +38,7 @@ class Finishes:
         self._finishes: dict[tuple[Element, bool], Finish | None] = {}
 
     def of(self, binding: Element, is_two_sided: bool) -> Finish | None:
-        """For an `<instance_material>`. None if it cannot be read, which is then named."""
+        """The finish that an `<instance_material>` binds. None, with a warning, if it cannot be read."""
         if (material := self._document.follow(binding, "target", "material")) is None:
             return None
         if (material, is_two_sided) not in self._finishes:
@@ -75,7 +75,7 @@ class Finishes:
         return Finish(self._textured(texture, parameters, is_two_sided), texture.get("texcoord"))
 
     def _textured(self, texture: Element, parameters: Parameters, is_two_sided: bool) -> Look:
-        """A texture names a sampler, that a surface, and that an image. Exporters leave out either step."""
+        """Follows texture -> sampler -> surface -> image. Exporters may skip the sampler or the surface."""
         name = texture.get("texture", "")
         sampler = parameters[name].find("sampler2D") if name in parameters else None
         if sampler is None:
@@ -93,8 +93,8 @@ class Finishes:
             word = (extra[key].text or "").strip().lower() if key in extra else ""
             return float({"true": 1, "false": 0, "": default}.get(word, word.replace(",", ".")))
 
-        for key, idle in _UNREAD_PLACEMENT.items():
-            if not math.isclose(stated(key, idle), idle, abs_tol=1e-6):
+        for key, neutral in _UNREAD_PLACEMENT.items():
+            if not math.isclose(stated(key, neutral), neutral, abs_tol=1e-6):
                 self._document.unread(f"a texture's <{key}>", texture)
         transform = uv_transform(
             [stated(f"repeat{a}", 1) for a in "UV"], [stated(f"offset{a}", 0) for a in "UV"]
@@ -109,7 +109,7 @@ class Finishes:
         )
 
     def _wrap(self, sampler: Element, tag: str, is_wrapped: bool, is_mirrored: bool) -> Wrap:
-        """The sampler's own word comes before what a modeller added to the texture."""
+        """The sampler's wrap mode if it states one, or else what the flags in the texture's `<extra>` say."""
         if not (word := text_of(sampler, tag)):
             return "clamp" if not is_wrapped else "mirror" if is_mirrored else "repeat"
         if word not in _WRAPS:
@@ -144,7 +144,8 @@ def _is_transparent(shader: Element, parameters: Parameters) -> bool:
         return 0 < _values(shader.find("transparency"), parameters, (1,))[0] < 1
     if transparent.find("texture") is not None:
         return True
-    mode, colour = transparent.get("opaque", "A_ONE"), _values(transparent, parameters, (1, 1, 1, 1))
+    mode = transparent.get("opaque", "A_ONE")
+    colour = _values(transparent, parameters, (1, 1, 1, 1))
     level = colour[:3].mean() if mode.startswith("RGB") else colour[3]
     level *= _values(shader.find("transparency"), parameters, (1,))[0]
     return bool(level > 0 if mode.endswith("ZERO") else level < 1)

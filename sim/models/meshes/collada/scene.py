@@ -24,7 +24,8 @@ def read_collada(source: Source) -> MeshFile:
     use = document.root.find("scene/instance_visual_scene")
     if use is None or (scene := document.lookup("visual_scene", use.get("url", ""))) is None:
         raise ValueError("it holds no COLLADA scene")
-    unit_m, up = _unit_m(document.root, 1.0), text_of(document.root, "asset/up_axis") or "Y_UP"
+    unit_m = _unit_m(document.root, 1.0)
+    up = text_of(document.root, "asset/up_axis") or "Y_UP"
     if up.upper() not in ("X_UP", "Y_UP", "Z_UP"):
         raise ValueError(f"its <up_axis> is {up!r}; it should be X_UP, Y_UP or Z_UP")
     for part in document.root.iterfind("*//asset/.."):
@@ -48,7 +49,7 @@ class _Scene:
         self._shapes: dict[object, Shape | None] = {}
 
     def walk(self, node: Element, parent_pose: Array, name: str, depth: int) -> Iterator[Shape]:
-        """Each shape is named after the nearest node that has a name."""
+        """The shapes in and below a node. Each takes the name of the nearest node that has one."""
         self._count.add(depth)
         pose = parent_pose
         for step in node:
@@ -69,7 +70,8 @@ class _Scene:
 
     def _instanced(self, instance: Element) -> tuple[Element | None, Array]:
         """The geometry and its pose. That of a skin or a morph is taken as it was before being deformed."""
-        document, pose = self._document, np.eye(4)
+        document = self._document
+        pose = np.eye(4)
         if instance.tag == "instance_geometry":
             return document.follow(instance, "url", "geometry"), pose
         controller = document.follow(instance, "url", "controller")
@@ -102,7 +104,8 @@ class _Scene:
     def _shape(
         self, primitive: Element, owner: Element, binding: Element | None, is_two_sided: bool
     ) -> Shape | None:
-        assets, symbol = self._document.source.assets, primitive.get("material")
+        assets = self._document.source.assets
+        symbol = primitive.get("material")
         if binding is None and symbol and self._document.root.find("library_materials/material") is not None:
             assets.note(f"{place_of(primitive)}: no material is bound to {symbol}")
         finish = None if binding is None else self._finishes.of(binding, is_two_sided)

@@ -29,7 +29,7 @@ _MOST_ELEMENTS = 50_000_000
 
 
 class Document:
-    """Refuses a file that needs an extension that is not read, and names those that it only uses."""
+    """A parsed glTF file. An unsupported extension is an error if it is required, and else a warning."""
 
     def __init__(self, source: Source) -> None:
         self.source = source
@@ -49,7 +49,7 @@ class Document:
             self.unread(f"the extension {name}")
 
     def unread(self, feature: str, place: str = "") -> None:
-        """Names a feature, at a place such as `materials[2]`."""
+        """Warns that a feature is skipped, at a place such as `materials[2]`."""
         self.source.assets.unread(feature, f"{self.source.path}, {place}".removesuffix(", "))
 
     def item(self, kind: str, index: int) -> Json:
@@ -63,7 +63,8 @@ class Document:
         """An accessor's values (count, width). Normalised integers become fractions."""
         accessor = self.item("accessors", index)
         kind = np.dtype(_COMPONENTS[accessor["componentType"]])
-        count, width = accessor["count"], _WIDTHS[accessor["type"]]
+        count = accessor["count"]
+        width = _WIDTHS[accessor["type"]]
         if count > _MOST_ELEMENTS:
             raise ValueError(f"accessors[{index}] has {count:,} elements; the limit is {_MOST_ELEMENTS:,}")
         values = np.zeros((count, width), kind)
@@ -82,7 +83,9 @@ class Document:
         return memoryview(self._buffer(view["buffer"]))[start : start + view["byteLength"]]
 
     def _stored(self, user: Json, kind: np.dtype, count: int, width: int) -> Array:
-        index, start = user["bufferView"], user.get("byteOffset", 0)
+        """The values in the buffer view of `user`, which is an accessor or a part of a sparse one."""
+        index = user["bufferView"]
+        start = user.get("byteOffset", 0)
         stride = self.item("bufferViews", index).get("byteStride") or width * kind.itemsize
         data = self.view(index)
         if start + (count - 1) * stride + width * kind.itemsize > len(data):
@@ -112,7 +115,7 @@ def embedded(uri: str) -> bytes:
 
 
 def as_fractions(values: Array) -> Array:
-    """Integers as shares of the largest of their type."""
+    """Integers divided by the largest value of their type. Floats stay as they are."""
     if values.dtype.kind == "f":
         return values
     return np.maximum(values / np.iinfo(values.dtype).max, -1).astype(np.float32)

@@ -12,8 +12,9 @@ from gazeslam.sim.models.meshes.gltf.document import Document, Json, embedded, e
 from gazeslam.sim.render.view import TEXTURE_PX
 from gazeslam.slam.base.geometry import Array
 
-GAMMA = 1 / 2.2  # its colours are linear, though its images are not
-_REPEAT, _NEAREST = 10497, 9728
+GAMMA = 1 / 2.2  # glTF's colours are linear and need this exponent; its images are sRGB already
+_REPEAT = 10497
+_NEAREST = 9728
 _WRAPS: dict[int, Wrap] = {_REPEAT: "repeat", 33071: "clamp", 33648: "mirror"}
 
 
@@ -33,16 +34,18 @@ class Finishes:
         self._images: dict[int, Array | None] = {}
 
     def of(self, index: int) -> Finish | None:
-        """None for a material that is wholly transparent."""
+        """The finish of `materials[index]`, or None if that is wholly transparent."""
         if index not in self._finishes:
             self._finishes[index] = self._read(self._document.item("materials", index), f"materials[{index}]")
         return self._finishes[index]
 
     def _read(self, material: Json, place: str) -> Finish | None:
         if "KHR_materials_pbrSpecularGlossiness" in material.get("extensions", ()):
-            model, prefix = extension(material, "KHR_materials_pbrSpecularGlossiness"), "diffuse"
+            model = extension(material, "KHR_materials_pbrSpecularGlossiness")
+            prefix = "diffuse"
         else:
-            model, prefix = material.get("pbrMetallicRoughness", {}), "baseColor"
+            model = material.get("pbrMetallicRoughness", {})
+            prefix = "baseColor"
         *colour, alpha = [*model.get(f"{prefix}Factor", (1, 1, 1)), 1][:4]
         if (mode := material.get("alphaMode", "OPAQUE")) != "OPAQUE":
             if alpha < material.get("alphaCutoff", 0.5) if mode == "MASK" else alpha == 0:
@@ -50,14 +53,16 @@ class Finishes:
             self._document.unread(TRANSPARENCY, place)
 
         textures = {key: value for key, value in (material | model).items() if key.endswith("Texture")}
-        drawn, is_two_sided = textures.pop(f"{prefix}Texture", None), material.get("doubleSided", False)
-        if Look(tint=_displayed(colour)).is_black and any(material.get("emissiveFactor", ())):
-            colour, drawn = material["emissiveFactor"], textures.pop("emissiveTexture", None)
+        drawn = textures.pop(f"{prefix}Texture", None)
+        is_two_sided = material.get("doubleSided", False)
+        if Look(tint=_gamma_encoded(colour)).is_black and any(material.get("emissiveFactor", ())):
+            colour = material["emissiveFactor"]
+            drawn = textures.pop("emissiveTexture", None)
         if textures:
             self._document.unread(OTHER_MAP, place)
         if drawn is None:
-            return Finish(Look(None, _displayed(colour), is_two_sided))
-        return self._textured(drawn, _displayed(colour), is_two_sided)
+            return Finish(Look(None, _gamma_encoded(colour), is_two_sided))
+        return self._textured(drawn, _gamma_encoded(colour), is_two_sided)
 
     def _textured(self, use: Json, tint: Sequence[float], is_two_sided: bool) -> Finish:
         document = self._document
@@ -68,7 +73,7 @@ class Finishes:
             document.unread("a texture with no PNG, JPEG or WebP image", f"textures[{use['index']}]")
         image = None if index is None else self._image(index)
         if image is not None and sampler.get("magFilter") == _NEAREST:
-            image = document.source.assets.shared(_in_blocks(image))
+            image = document.source.assets.shared(_enlarged_sharply(image))
 
         moved = extension(use, "KHR_texture_transform")
         # Its turn is anticlockwise in the image, whose second axis points down.
@@ -81,7 +86,9 @@ class Finishes:
 
     def _image(self, index: int) -> Array | None:
         if index not in self._images:
-            image, (path, assets, _) = self._document.item("images", index), self._document.source
+            image = self._document.item("images", index)
+            path = self._document.source.path
+            assets = self._document.source.assets
             uri = image.get("uri", "")
             if uri and not uri.startswith("data:"):
                 self._images[index] = assets.texture(uri, path)
@@ -91,11 +98,11 @@ class Finishes:
         return self._images[index]
 
 
-def _displayed(linear: Sequence[float]) -> list[float]:
+def _gamma_encoded(linear: Sequence[float]) -> list[float]:
     return (np.clip(linear, 0, 1) ** GAMMA).tolist()
 
 
-def _in_blocks(image: Array) -> Array:
+def _enlarged_sharply(image: Array) -> Array:
     """A small image enlarged with sharp texels, where the renderers would blur them."""
     size_px = np.maximum(image.shape[1::-1], TEXTURE_PX).tolist()
     return cv2.resize(image, size_px, interpolation=cv2.INTER_NEAREST_EXACT)

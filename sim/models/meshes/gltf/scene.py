@@ -12,7 +12,10 @@ from gazeslam.sim.models.polygons import fans, strips
 from gazeslam.sim.models.shapes import Shape, placed, triangle_mesh, unpainted
 from gazeslam.slam.base.geometry import Array
 
-_TRIANGLES, _STRIP, _FAN = 4, 5, 6  # the lower modes are points and lines
+# A primitive's modes. The lower ones are points and lines.
+_TRIANGLES = 4
+_STRIP = 5
+_FAN = 6
 
 
 def read_gltf(source: Source) -> MeshFile:
@@ -34,15 +37,15 @@ class _Scene:
         document = self._document
         if document.tree.get("animations"):
             document.unread("animation")
-        holders = [held for root in self._roots() for held in self._walk(root, np.eye(4), 0, True)]
-        copies = [self._copies(node) for node, _ in holders]
-        for (node, _), node_from_copies in zip(holders, copies, strict=True):
+        mesh_nodes = [held for root in self._roots() for held in self._walk(root, np.eye(4), 0, True)]
+        copies = [self._copies(node) for node, _ in mesh_nodes]
+        for (node, _), node_from_copies in zip(mesh_nodes, copies, strict=True):
             primitives = document.item("meshes", node["mesh"])["primitives"]
             document.source.expect_triangles(
                 len(node_from_copies) * sum(map(self._triangle_count, primitives))
             )
         shapes = []
-        for (node, pose), node_from_copies in zip(holders, copies, strict=True):
+        for (node, pose), node_from_copies in zip(mesh_nodes, copies, strict=True):
             own = [shape._replace(name=node.get("name", "")) for shape in self._mesh(node)]
             for copy in node_from_copies:
                 shapes += placed(own, copy if "skin" in node else pose @ copy)  # a skin's joints place it
@@ -68,7 +71,8 @@ class _Scene:
             own = np.reshape(node["matrix"], (4, 4)).T
         else:
             own = _compose({key.upper(): [value] for key, value in node.items()})[0]
-        pose = self._poses[index] = parent_pose @ own
+        pose = parent_pose @ own
+        self._poses[index] = pose
         is_shown = is_shown and extension(node, "KHR_node_visibility").get("visible", True)
         if is_shown and "mesh" in node:
             yield node, pose
@@ -76,7 +80,7 @@ class _Scene:
             yield from self._walk(child, pose, depth + 1, is_shown)
 
     def _copies(self, node: Json) -> Array:
-        """The poses (n, 4, 4) of its mesh in a node's own frame."""
+        """The poses (n, 4, 4) of the instances of a node's mesh, in the node's frame. Most have only one."""
         attributes = extension(node, "EXT_mesh_gpu_instancing").get("attributes")
         if not attributes:
             return np.eye(4)[None]
@@ -88,14 +92,16 @@ class _Scene:
         return _compose({key: self._document.array(index) for key, index in attributes.items()})
 
     def _triangle_count(self, primitive: Json) -> int:
-        mode, index = primitive.get("mode", _TRIANGLES), primitive["attributes"].get("POSITION")
+        mode = primitive.get("mode", _TRIANGLES)
+        index = primitive["attributes"].get("POSITION")
         if mode < _TRIANGLES or index is None:
             return 0
         corners = self._document.item("accessors", primitive.get("indices", index))["count"]
         return corners // 3 if mode == _TRIANGLES else max(corners - 2, 0)
 
     def _mesh(self, node: Json) -> list[Shape]:
-        mesh, place = self._document.item("meshes", node["mesh"]), f"meshes[{node['mesh']}]"
+        mesh = self._document.item("meshes", node["mesh"])
+        place = f"meshes[{node['mesh']}]"
         weights = tuple((mesh | node).get("weights", ()))
         key = (node["mesh"], weights, node.get("skin"))
         if key not in self._meshes:
@@ -154,7 +160,7 @@ class _Scene:
         return values
 
     def _skinned(self, vertices_m: Array, attributes: Json, skin: Json) -> Array:
-        """In the scene's frame: each vertex is a weighted mean of where its joints carry it."""
+        """The vertices in the scene's frame, each a weighted mean of where its joints carry it."""
         if not self._poses.keys() >= set(skin["joints"]):
             raise ValueError("a skin has a joint that is not in the scene")
         scene_from_bind = np.array([self._poses[joint] for joint in skin["joints"]])
