@@ -9,6 +9,8 @@ from gazeslam.sim.fields import Point, Pose, Seconds
 
 Share = Annotated[float, Field(ge=0, le=1)]
 Side = Annotated[float, Field(gt=0, le=20)]
+# What covers a lens: a cap; a sheet of even grey; or a finger, through which blurred red light comes.
+Cover = Literal["black", "grey", "lit"]
 
 
 class LightChange(Settings):
@@ -21,11 +23,12 @@ class LightChange(Settings):
 
 
 class Blindness(Settings):
-    """The camera sees nothing but its own noise."""
+    """The lens is covered."""
 
     kind: Literal["blind"] = "blind"
     at_s: Seconds = 0.0
     duration_s: Seconds
+    cover: Cover = "black"
 
 
 class Slip(Settings):
@@ -34,21 +37,23 @@ class Slip(Settings):
     kind: Literal["slip"] = "slip"
     at_s: Seconds = 0.0
     duration_s: Seconds
-    left: float = Field(0.0, ge=0, le=0.9)
-    right: float = Field(0.0, ge=0, le=0.9)
+    left: Share = 0.0
+    right: Share = 0.0
 
 
 class Bump(Settings):
-    """The robot is knocked aside between two frames, as far as it has room. Its wheels do not notice."""
+    """The robot is knocked aside, as far as it has room. Its wheels do not notice."""
 
     kind: Literal["bump"] = "bump"
     at_s: Seconds = 0.0
     shift: Pose
     """[forward_m, left_m, turn_rad]."""
+    duration_s: Seconds = 0.0
+    """Over which the shift is spread. By default it falls between two frames."""
 
 
 class Carry(Settings):
-    """The robot is carried away, blind and with its wheels still, and resumes its route from nearby."""
+    """The robot is carried away, is held over its new place, and resumes its route from nearby."""
 
     kind: Literal["carry"] = "carry"
     at_s: Seconds = 0.0
@@ -56,6 +61,10 @@ class Carry(Settings):
     duration_s: Seconds = 1.0
     resume_m: float | None = Field(None, ge=0)
     """How far along the route it goes on, if not from the nearest place."""
+    cover: Cover | Literal["none"] = "black"
+    """With none, the camera sees the new place while the robot sways and is lowered to the floor."""
+    wheels_spin: bool = False
+    """They go on turning in the air as they were, and their encoders count it."""
 
 
 class Obstacle(Settings):
@@ -80,9 +89,18 @@ class MishapSettings(Settings):
     kinds: tuple[MishapKind, ...] = Field(get_args(MishapKind), min_length=1, max_length=100)
     bump_m: float = Field(0.3, ge=0, le=2)
     bump_rad: float = Field(0.4, ge=0, le=3.1416)
-    slip: float = Field(0.9, ge=0, le=0.9)
+    bump_s: Seconds = 0.0
+    slip: Share = 0.9
     """Of one wheel, or of both."""
+    total_slip_share: Share = 0.0
+    """Of the slips: those in which a wheel has no grip at all."""
     slip_s: Seconds = 3.0
     blind_s: Seconds = 5.0
+    covers: tuple[Cover, ...] = Field(("black",), min_length=1, max_length=100)
+    """Of the lens, in a blind spell or a carry."""
+    open_carry_share: Share = 0.0
+    """Of the carries: those with nothing over the lens."""
+    spinning_carry_share: Share = 0.0
+    """Of the carries: those in which the wheels spin in the air."""
     people: int = Field(5, ge=1, le=10)
     """They come in where the camera is not looking, and stay."""

@@ -108,7 +108,7 @@ class Simulator:
         close_ups = self._take_close_ups(command) if command.close_ups else ()
         started_s = perf_counter()
         self._head = move_head(command.head, self._head, self.settings.head, self._frame_s)
-        self._drive(Wheels() if self._timeline.is_carried else command.wheels)
+        self._drive(self._wheels if self._timeline.carry else command.wheels)
         return self._sense(self._settle(started_s), close_ups)
 
     def stage(self, event: Event) -> None:
@@ -203,9 +203,10 @@ class Simulator:
         """Lets this frame's events and movers act, and reads the outcome."""
         time_s = len(self._views) / self.settings.camera.rate_hz
         self._timeline.advance_to(time_s)
-        if self._timeline.was_put_down:
+        carry = self._timeline.carry
+        if self._timeline.was_put_down and not (carry and carry.wheels_spin):
             self._wheels = Wheels()
-        world_from_body = self._physics.world_from_body()
+        world_from_body = self._timeline.as_held(self._physics.world_from_body())
         pose = flatten(world_from_body)
         if time_s:
             self._world.move_crowd(self._frame_s, pose, self._wheels.speed_m_per_s)
@@ -230,7 +231,7 @@ class Simulator:
     def _sense(self, truth: Truth, close_ups: tuple[CloseUp, ...]) -> Frame:
         self.truth, settings, started_s = truth, self.settings, perf_counter()
         is_blind, renderer = self._timeline.is_blind, self._world.renderer
-        image, raw_image = self._rig.photograph(renderer, is_blind) if renderer else (None, None)
+        image, raw_image = self._rig.photograph(renderer, self._timeline.cover) if renderer else (None, None)
         bearings = self._sightings.sight(truth.world_from_camera) if self._sightings and not is_blind else ()
         pan_error, tilt_error = (
             self._head_random.standard_normal(2) * settings.head.encoder_sigma_rad
@@ -242,9 +243,9 @@ class Simulator:
         return Frame(*readings, hidden=self._rig.hidden if renderer else None, raw_image=raw_image)
 
     def _take_close_ups(self, command: Command) -> tuple[CloseUp, ...]:
-        started_s, is_blind = perf_counter(), self._timeline.is_blind
+        started_s, cover = perf_counter(), self._timeline.cover
         close_ups = [
-            self._rig.close_up(self.renderer, box, self.truth.time_s, is_blind) for box in command.close_ups
+            self._rig.close_up(self.renderer, box, self.truth.time_s, cover) for box in command.close_ups
         ]
         self.stage_s["render"] += perf_counter() - started_s
         return tuple(close_ups)

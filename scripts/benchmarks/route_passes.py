@@ -34,7 +34,7 @@ def simulated_passes(
         for place, offset in zip(places, offsets, strict=True):
             pose = np.array([np.interp(place * step_m, way_m, column) for column in route.poses.T])
             rig.move(lift(compose(pose, offset)), HeadAngles())
-            yield rig.photograph(world.renderer, is_blind=False)[0]
+            yield rig.photograph(world.renderer, cover=None)[0]
 
     def wander(frames: float) -> np.ndarray:
         values = gaussian_filter1d(random.normal(size=4 * count), frames)

@@ -17,6 +17,7 @@ _CASTER_REACH_M = 0.25  # far enough that no base tips; they touch nothing but t
 _BASE_MASS_KG = 20.0
 _WHEEL_INERTIA_KG_M2 = 0.03  # with its motor and gears
 _MAX_TORQUE_NM = 12.0
+_LEAST_GRIP = 0.09
 _WHEELS = (0, 1)  # left, right
 _RAYS, _FLOOR, _FIXED, _ROLLING, _HULL = 1, 2, 4, 8, 16  # collision groups
 _SOLIDS_PER_BODY = 500
@@ -26,6 +27,7 @@ class Physics:
     def __init__(self, solids: Sequence[Solid], radius_m: float, tick_s: float, pose: Array) -> None:
         self._bullet = bullet = connect()
         self._half_track_m = 0.8 * radius_m
+        self._tick_s = tick_s
         self._substeps = math.ceil(tick_s / _MAX_SUBSTEP_S)
         bullet.setGravity(0, 0, -9.81)
         bullet.setPhysicsEngineParameter(
@@ -84,13 +86,19 @@ class Physics:
         )
         bullet.stepSimulation()
         left, right = (state[0] for state in bullet.getJointStates(self._robot, _WHEELS))
-        left_m = (left - self._wheel_angles_rad[0]) * _WHEEL_RADIUS_M / left_grip
-        right_m = (right - self._wheel_angles_rad[1]) * _WHEEL_RADIUS_M / right_grip
+        left_m = self._counted_m(left - self._wheel_angles_rad[0], left_grip, wheels.speed_m_per_s - spread)
+        right_m = self._counted_m(
+            right - self._wheel_angles_rad[1], right_grip, wheels.speed_m_per_s + spread
+        )
         self._wheel_angles_rad = (left, right)
         distance_m, turn_rad = (left_m + right_m) / 2, (right_m - left_m) / (2 * self._half_track_m)
         # The engine moves along the heading with which each substep begins; the chord follows suit.
         chord_rad = turn_rad * (self._substeps - 1) / (2 * self._substeps)
         return np.array([distance_m * math.cos(chord_rad), distance_m * math.sin(chord_rad), turn_rad])
+
+    def _counted_m(self, rolled_rad: float, grip: float, wanted_m_per_s: float) -> float:
+        """What a wheel's encoder counts in a tick. One with next to no grip turns just as it is told."""
+        return rolled_rad * _WHEEL_RADIUS_M / grip if grip > _LEAST_GRIP else wanted_m_per_s * self._tick_s
 
     def world_from_body(self) -> Array:
         axle_m, turn = self._bullet.getBasePositionAndOrientation(self._robot)

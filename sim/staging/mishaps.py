@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from gazeslam.sim.events import Blindness, Bump, Carry, Event, LightChange, MishapKind, Slip
+from gazeslam.sim.events import Blindness, Bump, Carry, Cover, Event, LightChange, MishapKind, Slip
 from gazeslam.sim.movers.settings import MoversSettings
 from gazeslam.sim.robot.route import PlannedRoute
 from gazeslam.sim.settings import SimulationSettings
@@ -29,6 +29,7 @@ class Mishap(NamedTuple):
 class Mishaps:
     def __init__(self, settings: SimulationSettings, route: PlannedRoute) -> None:
         self._limits, self._random = limits, random = settings.mishaps, stream(settings.seed, "mishaps")
+        self._manners = stream(settings.seed, "manner of mishaps")
         tick_s = 1 / (settings.camera.rate_hz * settings.ticks_per_frame)
         route_s = (len(route.poses) - 1 - route.frame_at(settings.route.start_m)) * tick_s
         times_s = np.sort(random.uniform(_FIRST_S, max(route_s - _AFTERMATH_S, _FIRST_S), limits.count))
@@ -74,10 +75,11 @@ class Mishaps:
                 return self._draw_carry(at_s, pose, room)
             case "slip":
                 share = self._up_to(limits.slip)
+                share = 1.0 if self._manners.random() < limits.total_slip_share else share
                 left, right = [(share, share), (share, 0.0), (0.0, share)][random.integers(3)]
                 return Slip(at_s=at_s, duration_s=self._up_to(limits.slip_s), left=left, right=right)
             case "blind":
-                return Blindness(at_s=at_s, duration_s=self._up_to(limits.blind_s))
+                return Blindness(at_s=at_s, duration_s=self._up_to(limits.blind_s), cover=self._draw_cover())
             case _:
                 level, lamps_off, warmth = random.uniform((0.4, 0, -0.2), (1.5, 0.7, 0.4)).round(2).tolist()
                 colour = (1 + min(warmth, 0), 1 - abs(warmth) / 2, 1 - max(warmth, 0))
@@ -90,7 +92,8 @@ class Mishaps:
         for direction_rad in self._random.uniform(0, math.tau, _TRIES):
             shift = _rounded((shift_m * math.cos(direction_rad), shift_m * math.sin(direction_rad), turn_rad))
             if room.free_share(pose[:2], compose(pose, np.array(shift))[:2]) == 1:
-                return Bump(at_s=at_s, shift=shift)
+                duration_s = round(self._limits.bump_s * self._manners.uniform(_LEAST_SHARE, 1), 2)
+                return Bump(at_s=at_s, shift=shift, duration_s=duration_s)
         return None
 
     def _draw_carry(self, at_s: float, pose: Array, room: FreeRoom) -> Carry | None:
@@ -104,8 +107,19 @@ class Mishaps:
                     np.cos(far[:, 2] - place[2]) > 0.9
                 )
                 resume_m, duration_s = round(far[is_there][-1, 3], 3), round(random.uniform(*_CARRY_S), 1)
-                return Carry(at_s=at_s, to=to, duration_s=duration_s, resume_m=resume_m)
+                is_open = self._manners.random() < self._limits.open_carry_share
+                return Carry(
+                    at_s=at_s,
+                    to=to,
+                    duration_s=duration_s,
+                    resume_m=resume_m,
+                    cover="none" if is_open else self._draw_cover(),
+                    wheels_spin=bool(self._manners.random() < self._limits.spinning_carry_share),
+                )
         return None
+
+    def _draw_cover(self) -> Cover:
+        return self._limits.covers[self._manners.integers(len(self._limits.covers))]
 
     def _up_to(self, limit: float) -> float:
         return min(round(limit * self._random.uniform(_LEAST_SHARE, 1), 2), limit)

@@ -131,6 +131,36 @@ def test_a_carried_robot_is_blind_feels_nothing_and_resumes_its_route(simulate):
     np.testing.assert_allclose(simulator.truth.pose[:2], (4.5, 3.5), atol=0.07)
 
 
+def test_a_robot_carried_with_its_lens_open_sees_the_new_place_while_its_wheels_spin(simulate):
+    simulator = simulate(PERFECT_ODOMETRY)
+    before = run(simulator, 12)[-1][0]
+    simulator.stage(Carry(to=(4.5, 2.6, np.pi / 2), duration_s=1, cover="none", wheels_spin=True))
+    frames, truths = zip(*run(simulator, 12)[1:], strict=True)
+    assert min(frame.image.std() for frame in frames) > 10
+    assert frames[9].odometry_pose[0] - before.odometry_pose[0] == pytest.approx(0.5, abs=0.05)
+    np.testing.assert_allclose([truth.pose[:2] for truth in truths[:10]], [(4.5, 2.6)] * 10, atol=0.03)
+    heights_m = [truth.world_from_camera[2, 3] for truth in truths]
+    assert heights_m[0] - heights_m[10] == pytest.approx(0.15, abs=0.01)
+
+
+@pytest.mark.parametrize("cover", ["grey", "lit"])
+def test_a_covered_lens_may_be_bright_and_shows_no_edge(cover, simulate):
+    blind = {"kind": "blind", "at_s": 0.2, "duration_s": 1, "cover": cover}
+    image = run(simulate({"events": [blind], "camera.noise_sigma_grey": 0}), 4)[-1][0].image.astype(int)
+    assert image.mean() > 40 and np.abs(np.diff(image, axis=1)).max() <= 3
+
+
+def test_a_knock_may_take_several_frames_and_a_slip_may_be_total(simulate):
+    bump = {"kind": "bump", "at_s": 1, "shift": [0, 0, 0.3], "duration_s": 0.3}
+    slip = {"kind": "slip", "at_s": 3, "duration_s": 0.5, "left": 1, "right": 1}
+    pairs = run(simulate(PERFECT_ODOMETRY | {"events": [bump, slip]}, images=False))
+    unseen_rad = np.diff([truth.pose[2] - frame.odometry_pose[2] for frame, truth in pairs])
+    np.testing.assert_allclose(unseen_rad[8:13], [0, 0.1, 0.1, 0.1, 0], atol=0.003)
+    (frame, truth), (later_frame, later_truth) = pairs[31], pairs[35]
+    assert between(truth.pose, later_truth.pose)[0] < 0.01
+    assert between(frame.odometry_pose, later_frame.odometry_pose)[0] > 0.15
+
+
 def test_light_changes_the_picture_and_the_gain_follows(simulate, renderer_name):
     light = {"kind": "light", "at_s": 0.2, "level": 0.5, "colour": [1, 1, 0.5]}
     simulator = simulate({"camera.renderer": renderer_name, "events": [light]})

@@ -3,6 +3,7 @@
 import cv2
 import numpy as np
 
+from gazeslam.sim.events import Cover
 from gazeslam.sim.render.view import Lens, Renderer
 from gazeslam.sim.sensors.camera.imager import Imager
 from gazeslam.sim.sensors.camera.motion import CameraMotion, Viewpoint
@@ -15,7 +16,8 @@ from gazeslam.slam.base.geometry import Array
 from gazeslam.slam.base.lens import Undistorter
 from gazeslam.slam.base.sensors import Box, CloseUp
 
-_DARK_GREY = 3
+_PLAIN_COVER_GREYS: dict[Cover | None, int] = {"black": 3, "grey": 110}
+_FINGER_TINT, _FINGER_CELLS = (0.9, 0.45, 0.35), (4, 3)
 
 
 class CameraRig:
@@ -57,20 +59,21 @@ class CameraRig:
             world_from_body, self._true.body_from_camera(head), was_put_down
         )
 
-    def photograph(self, renderer: Renderer, is_blind: bool) -> tuple[Array, Array | None]:
+    def photograph(self, renderer: Renderer, cover: Cover | None) -> tuple[Array, Array | None]:
         """The picture as the robot undistorts it, and the raw one if that differs."""
-        if is_blind:
-            sharp, blur_px = _darkness(self._true), np.zeros(2)
+        if cover in _PLAIN_COVER_GREYS:
+            sharp, blur_px = _plain(self._true, cover), np.zeros(2)
         elif self._is_resampled:
             self._optics = self._optics or Optics(self._true, self._true.travel_blur)
             sharp, blur_px = self._optics.look(renderer, self.viewpoint)
         else:
             sharp, blur_px = renderer.render(self.lens, self.viewpoint.world_from_camera), self._blur_px()
+        sharp = _through_a_finger(sharp) if cover == "lit" else sharp
         self._imager.adapt(sharp)
         raw = self._imager.expose(sharp, blur_px)
         return self._undistorter.undistort(raw), raw if self._believed.is_distorted else None
 
-    def close_up(self, renderer: Renderer, box: Box, time_s: float, is_blind: bool) -> CloseUp:
+    def close_up(self, renderer: Renderer, box: Box, time_s: float, cover: Cover | None) -> CloseUp:
         """Renders only the part of `box` that lies in the image, and at least one pixel."""
         width, height, zoom = self.lens.width, self.lens.height, self._believed.close_up_zoom
         zoom = min(zoom, MAX_IMAGE_SIDE_PX // max(width, height))
@@ -79,7 +82,11 @@ class CameraRig:
             left, top, min(max(int(box.right), left + 1), width), min(max(int(box.bottom), top + 1), height)
         )
         lens = _crop(self.lens, box, zoom)
-        sharp = _darkness(lens) if is_blind else renderer.render(lens, self.viewpoint.world_from_camera)
+        if cover in _PLAIN_COVER_GREYS:
+            sharp = _plain(lens, cover)
+        else:
+            sharp = renderer.render(lens, self.viewpoint.world_from_camera)
+            sharp = _through_a_finger(sharp) if cover == "lit" else sharp
         believed = _crop(Lens(width, height, *self._pinhole.intrinsics), box, zoom)
         mount = self._believed.model_dump(include={"mount_xyz_m", "mount_rpy_rad"})
         camera = Camera.model_construct(**believed._asdict(), **mount)  # may be smaller than a camera can be
@@ -140,8 +147,14 @@ def _draw_errors(believed: SimulatedCamera, random: np.random.Generator) -> Simu
     )
 
 
-def _darkness(size: Lens | Camera) -> Array:
-    return np.full((size.height, size.width, 3), _DARK_GREY, np.uint8)
+def _plain(size: Lens | SimulatedCamera, cover: Cover | None) -> Array:
+    return np.full((size.height, size.width, 3), _PLAIN_COVER_GREYS[cover], np.uint8)
+
+
+def _through_a_finger(sharp: Array) -> Array:
+    """Only the broadest changes of the light come through."""
+    cells = (cv2.resize(sharp, _FINGER_CELLS, interpolation=cv2.INTER_AREA) * _FINGER_TINT).astype(np.uint8)
+    return cv2.resize(cells, sharp.shape[1::-1], interpolation=cv2.INTER_CUBIC)
 
 
 def _crop(lens: Lens, box: Box, zoom: int) -> Lens:

@@ -71,7 +71,7 @@ def test_blur_follows_the_turn_of_body_and_head_together():
         rig = CameraRig(CLEAN.model_copy(update={"fx": 400.0}), seed=0)
         rig.move(lift(np.zeros(3)), HeadAngles())
         rig.move(lift(np.array([0, 0, body_turn_rad])), HeadAngles(pan_rad))
-        return moments(rig.photograph(Spot(), is_blind=False)[0])[1][0, 0]
+        return moments(rig.photograph(Spot(), cover=None)[0])[1][0, 0]
 
     assert streak_variance_px2(0.05, 0.1) == pytest.approx(6**2 / 12, abs=0.25)  # 1.5 rad/s, 10 ms, 400 px
     assert streak_variance_px2(0.08, -0.08) == pytest.approx(0)
