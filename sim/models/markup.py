@@ -25,7 +25,7 @@ _CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f]")
 
 def decode(data: bytes) -> str:
     """The text of a model's file. Stray bytes, which are common in comments and names, become U+FFFD."""
-    declared = re.match(rb"\s*<\?xml[^>]*encoding=.(iso-8859-\d|windows-125\d)", data, re.IGNORECASE)
+    declared = re.match(rb"\s*<\?xml[^>]*encoding=.(iso-8859-\d+|windows-125\d)", data, re.IGNORECASE)
     is_wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
     encoding = "utf-16" if is_wide else declared[1].decode() if declared else "utf-8-sig"
     return io.TextIOWrapper(io.BytesIO(data), encoding, errors="replace").read()
