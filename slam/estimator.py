@@ -16,7 +16,7 @@ from gazeslam.slam.base.sensors import Frame
 from gazeslam.slam.base.stopwatch import Stopwatch
 from gazeslam.slam.calibration.clock import Clock, Motion
 from gazeslam.slam.calibration.floor import FloorOdometer
-from gazeslam.slam.calibration.scale import Scale
+from gazeslam.slam.calibration.scale import Scale, shifted_map
 from gazeslam.slam.filter.ekf import TIME_OFFSET, Ekf
 from gazeslam.slam.filter.marginals import joint_covariance
 from gazeslam.slam.filter.state import BODY, FARTHEST_M
@@ -24,7 +24,8 @@ from gazeslam.slam.front_end import CameraFrontEnd, Outcome
 from gazeslam.slam.gaze.view import KnownLandmarks
 from gazeslam.slam.health.images import ImageCheck
 from gazeslam.slam.health.journal import Journal
-from gazeslam.slam.health.verdict import calibration_findings, height_findings, unresolved_findings
+from gazeslam.slam.health.optics.check import OpticsCheck
+from gazeslam.slam.health.verdict import calibration_findings, unresolved_findings
 from gazeslam.slam.health.wheels import WheelCheck
 from gazeslam.slam.loops.verification import LoopCloser
 from gazeslam.slam.mapping.database import Database
@@ -72,10 +73,11 @@ class Estimator:
         self._mapper = Mapper(ekf, self._database, settings, settings.sightings_per_frame(self._camera))
         self._clock, self._scale = Clock(not camera.time_offset_sigma_s), Scale(ekf, camera, odometry)
         self._wheels, self._images = WheelCheck(ekf, odometry, self._journal), ImageCheck(self._journal)
+        self._optics = OpticsCheck(self._camera, self._journal)
         height_m = camera.mount_xyz_m[2]
         knows_height = camera.height_error_sigma_m < height_m / 10
         self._floor = (
-            FloorOdometer(ekf, height_m, settings.floor, self._mapper.history)
+            FloorOdometer(ekf, self._scale.height_prior, settings.floor, self._mapper.history)
             if settings.floor.enabled and knows_height
             else None
         )
@@ -86,8 +88,9 @@ class Estimator:
                     f"the map was made with a focal length of {saved_map.intrinsics[0]:.1f} px and this "
                     f"camera has {self._camera.intrinsics[0]:.1f} px; use the map's own [camera] table"
                 )
+            self._scale.start_at(saved_map.origin_m)
+            saved_map = shifted_map(saved_map, -self._scale.zero_world_m)
             import_map(saved_map, ekf, self._database, self._mapper.belief)
-            self._scale.origin_m[:2] = saved_map.origin_m
         parts = attention, settings, self._stopwatch, self._journal, tracker, loop_closer
         self._front_end = CameraFrontEnd(ekf, self._database, self._mapper, *parts)
         self._hypotheses, self._priors = self._front_end.hypotheses, self._scale.calibration()
@@ -154,13 +157,15 @@ class Estimator:
         return joint_covariance(self._ekf, self._database.rows_of(ids))
 
     def findings(self) -> list[Finding]:
-        measured_m = self._floor.measured_height_m if self._floor else None
+        of_optics = self._optics.findings()
+        if any(finding.trust == "failed" for finding in of_optics):  # all else follows from a wrong mount
+            return of_optics
         return [
+            *of_optics,
             *self._front_end.tally.findings(self._journal),
             *self._journal.findings(),
             *unresolved_findings(self._hypotheses.unnoticed.likely, self._journal),
-            *calibration_findings(self._priors, self._scale.calibration(), self._ekf),
-            *height_findings(self._camera.mount_xyz_m[2], measured_m),
+            *calibration_findings(self._priors, self._scale, self._ekf),
         ]
 
     def smoothed(self) -> Smoothed | None:
@@ -173,7 +178,8 @@ class Estimator:
         rows = self._landmark_rows()
         if self._hypotheses.lost:  # nobody knows where those are that were mapped since
             rows = rows[self._hypotheses.serials(rows) < self._hypotheses.unnoticed.likely[0].serial]
-        return export_map(self._ekf, self._database, rows, self._scale.origin_m, self._scale.factor)
+        saved = export_map(self._ekf, self._database, rows, self._scale.origin_m, self._scale.factor)
+        return shifted_map(saved, self._scale.zero_world_m)
 
     def forget_pose(self) -> None:
         """Be lost until a place in the map is recognised."""
@@ -192,8 +198,8 @@ class Estimator:
     def _predict(self, frame: Frame) -> Motion:
         ekf, steps = self._ekf, self._front_end.steps
         if self._has_own_frame and not self._journal.frames:
-            ekf.world_from_body[:] = lift(frame.odometry_pose)
-            self._scale.origin_m[:2] = frame.odometry_pose[:2]
+            self._scale.start_at(frame.odometry_pose[:2])
+            ekf.world_from_body[:] = lift(frame.odometry_pose - self._scale.zero_world_m)
         self._journal.begin_frame(frame.time_s)
         motion = self._clock.tick(frame, ekf.calibration[TIME_OFFSET], self._calibration.sigmas[0])
         motion, variances = self._wheels.clean(frame, motion, len(self._outcome.matches) > 2)
@@ -222,10 +228,13 @@ class Estimator:
         if not self._images.is_usable(grey, is_moving or np.abs(motion.rates[2:]).max() > 0.1):
             front_end.skip(motion, self._images.is_dark, not is_moving)
             return Outcome()
+        frame, grey, has_found_pattern = self._optics.clean(frame, grey)
+        assert frame.image is not None
+        if has_found_pattern:  # the points in hand are that pattern, or have it in their patches
+            self._mapper.forget((self._database.is_tracked & ~self._database.is_stored).nonzero()[0])
         front_end.observer.hide(frame.hidden)
         view = View(frame.image, grey, self._blur_px(motion) ** 2 / 12)
         outcome = front_end.step(view, motion, self._images.is_dazzled, lambda: self._movers(frame))
-        front_end.tally.note_turn(self._ekf.world_from_camera, motion.rates[2] * motion.duration_s)
         front_end.tally.matched += bool(is_moving) and bool(outcome.matches)
         if front_end.steps.is_slipping or front_end.steps.was_nudged:
             self._journal.note("slip" if front_end.steps.is_slipping else "knock")
@@ -233,7 +242,7 @@ class Estimator:
             if outcome.has_jumped or self._hypotheses.unnoticed.likely:
                 self._floor.forget_view()
             self._floor.step(grey, frame.hidden, self._mapper.travel_m)
-            self._scale.trusts_floor = self._floor.measured_height_m is None
+            self._scale.refuting_height_m = self._floor.measured_height_m
             self._stopwatch.lap("floor")
         return outcome
 
@@ -254,7 +263,7 @@ class Estimator:
         if self._ekf.calibration_sigmas.any() or self._journal.frames % _REPORT_PERIOD_FRAMES == 0:
             self._calibration = self._scale.calibration()
         estimate = Estimate(
-            compose(pose, motion.to_stamp),
+            compose(pose, motion.to_stamp) + self._scale.zero_world_m,
             covariance,
             hypotheses.lost,
             outcome.matches,

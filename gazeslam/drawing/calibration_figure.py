@@ -23,6 +23,8 @@ _PANELS = {
     "k1": ("k1", 1.0),
     "height_m": ("camera's height (m)", 1.0),
     "odometry_scale": ("odometry's scale", 1.0),
+    "odometry_turn_scale": ("odometry's turn scale", 1.0),
+    "odometry_sideways_scale": ("odometry's sideways scale", 1.0),
 }
 
 
@@ -53,7 +55,7 @@ def save_calibration_figure(path: Path, history: CalibrationHistory) -> None:
             )
             axes.plot(elapsed_s, values, color=colours.ESTIMATE, label="estimate")
             levels = [values.min(), values.max()]
-            if history.true_values is not None:
+            if history.true_values is not None and np.isfinite(history.true_values[column]):
                 levels.append(factor * history.true_values[column])
                 axes.axhline(levels[-1], color=colours.TRUTH, ls="--", lw=0.9, label="truth")
             reach = max(2 * np.median(band), band[-1])  # a wide prior would flatten all the rest
@@ -61,5 +63,5 @@ def save_calibration_figure(path: Path, history: CalibrationHistory) -> None:
             axes.set_title(title + ": not revealed" * (history.states[column] == "not revealed"))
             if place >= len(shown) - grid[1]:
                 axes.set_xlabel("time (s)")
-        figure.legend(*axes.get_legend_handles_labels(), loc="lower center", ncols=3)
+        figure.legend(*figure.axes[0].get_legend_handles_labels(), loc="lower center", ncols=3)
         save_figure(figure, path)

@@ -8,7 +8,7 @@ import numpy as np
 from gazeslam.base.errors import GazeslamError
 from gazeslam.results.paths import Paths
 from gazeslam.results.sightings import LabelledSightings
-from gazeslam.slam.base.estimates import CALIBRATION_NAMES, Estimate
+from gazeslam.slam.base.estimates import CALIBRATION_NAMES, Calibration, Estimate
 from gazeslam.slam.base.geometry import Array
 from gazeslam.slam.base.sensors import Frame
 
@@ -40,7 +40,7 @@ class Log:
                 f"this is {estimate.covariance.tolist()}"
             )
         if estimate.calibration:
-            figures = np.concatenate(estimate.calibration, axis=None).tolist()
+            figures = np.concatenate(_completed(estimate.calibration), axis=None).tolist()
             if len(figures) != _CALIBRATION_COLUMNS - 1 or not math.isfinite(sum(figures)):
                 raise GazeslamError(
                     f"a calibration needs a finite value and sigma for each of {CALIBRATION_NAMES}"
@@ -90,6 +90,14 @@ class Log:
     def _rows(self) -> Array:
         """A view, which must not outlive the call that takes it, or the log could not grow."""
         return np.frombuffer(self._frames).reshape(-1, _FRAME_COLUMNS)
+
+
+def _completed(calibration: Calibration) -> Calibration:
+    """Turn and sideways scales that an estimator leaves out are taken as exact."""
+    values, sigmas = calibration
+    if np.size(values) != CALIBRATION_NAMES.index("odometry_turn_scale"):
+        return calibration
+    return Calibration(np.append(values, [1.0, 1.0]), np.append(sigmas, [0.0, 0.0]))
 
 
 def _is_covariance(entries: list[float]) -> bool:

@@ -16,6 +16,9 @@ FASTEST_M_PER_S = 50.0
 _NEIGHBOURS = 3
 # Travel in metres and turn in radians: what one interval may add to twice its neighbours' pace.
 _SURGE_PER_S, _SLACK = np.array([1.0, 2.0]), np.array([0.03, 0.05])
+# The same for a spike: the noise of a reading, and the hardest braking.
+_SPIKE_SLACK, _BRAKING_PER_S2 = np.array([0.01, 0.02]), np.array([4.0, 12.0])
+_LONGEST_SPIKE = 3  # readings
 
 
 class Odometry(Series):
@@ -23,8 +26,7 @@ class Odometry(Series):
 
     def __init__(self, place: Path | str, poses: Series) -> None:
         super().__init__(poses.times_s, poses.values, first_angle=2)
-        changes = np.diff(self.values, axis=0)
-        moves = np.column_stack([np.hypot(*changes[:, :2].T), np.abs(wrap_rad(changes[:, 2]))])
+        moves = _moves(self.values[:-1], self.values[1:])
         self._stands = moves.sum(axis=1) == 0
         self._jumps = np.zeros(len(moves), bool)
         if len(moves):
@@ -55,6 +57,40 @@ class Odometry(Series):
         silent = np.diff(self.times_s) > self.longest_interval_s(GAP_S)
         at_origin = (np.abs(self.values[1:]) < (*_SLACK[[0, 0]], _SLACK[1])).all(axis=1)
         return silent & at_origin & (moves > 3 * _SLACK).any(axis=1)
+
+
+def without_spikes(poses: Series) -> Series:
+    """Leaves out readings that lie off the way, when those after them are back on it."""
+    is_spike = np.zeros(len(poses.times_s), bool)
+    for count in range(1, _LONGEST_SPIKE + 1):
+        times_s, values = poses.times_s[~is_spike], poses.values[~is_spike]
+        if len(values) < count + 2:
+            break
+        before, first, last, after = (
+            values[start : len(values) - count - 1 + start] for start in (0, 1, count, count + 1)
+        )
+        across = _moves(before, after)
+        detours = (_moves(before, first) + _moves(last, after) - across) / 2
+        half_spans_s = (times_s[count + 1 :] - times_s[: -count - 1])[:, None] / 2
+        # A robot that brakes and backs up makes a detour too, but a short one.
+        is_off = (detours > _SPIKE_SLACK + _BRAKING_PER_S2 * half_spans_s**2 / 2).any(axis=1)
+        # After a reset the readings do not come back.
+        starts = np.flatnonzero(is_off & _comes_back(values, across, count))
+        is_spike[np.flatnonzero(~is_spike)[(starts[:, None] + np.arange(1, count + 1)).ravel()]] = True
+    return Series(poses.times_s[~is_spike], poses.values[~is_spike], 2, poses.holes_s)
+
+
+def _moves(start: Array, end: Array) -> Array:
+    """The travel and the turn between rows of poses."""
+    changes = end - start
+    return np.column_stack([np.hypot(*changes[:, :2].T), np.abs(wrap_rad(changes[:, 2]))])
+
+
+def _comes_back(values: Array, across: Array, count: int) -> Array:
+    """Whether each way across `count` readings is no longer than the steps beside it would make it."""
+    steps = np.pad(_moves(values[:-1], values[1:]), ((1, 1), (0, 0)), constant_values=np.inf)
+    beside = np.minimum(steps[: len(across)], steps[count + 2 :])
+    return (across <= 2 * (count + 1) * beside + _SLACK).all(axis=1)
 
 
 def _paces_around(paces: Array) -> Array:

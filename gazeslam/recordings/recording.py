@@ -12,7 +12,7 @@ from gazeslam.base.errors import InputError
 from gazeslam.formats.series import Series
 from gazeslam.recordings.account import Account
 from gazeslam.recordings.cameras.mask import hidden_pixels
-from gazeslam.recordings.odometry import GAP_S, Odometry
+from gazeslam.recordings.odometry import GAP_S, Odometry, without_spikes
 from gazeslam.recordings.settings import RecordingSettings
 from gazeslam.recordings.truth import check_heading
 from gazeslam.slam.base.camera import HeadAngles
@@ -63,6 +63,9 @@ class Recording:
         self.stage_s: dict[str, float] = {}
         self._time_s = -np.inf
         self._hidden = hidden_pixels(self.settings.camera) if self.captures.has_images else None
+        readings, self.odometry = len(self.odometry.times_s), without_spikes(self.odometry)
+        spikes = readings - len(self.odometry.times_s)
+        self.account.count("Readings of the odometry left out as spikes", spikes, readings)
         self._odometry, self._was_silent = Odometry(self.path, self.odometry), False
         self._outside = self._bridged = 0
         check_overlap(self.path, "camera", self.captures.span_s, self.odometry)

@@ -166,6 +166,7 @@ class StatedSettings:
 
     def _ordinary_priors(self, camera: Mapping[str, Any]) -> dict[str, Any]:
         """How far off a careful user's figures are, given what the data itself says of the camera."""
+        may_be_guessed = not self.has("camera", "height_error_sigma_m")
         knows_height = self.has_mount or "mount_xyz_m" in camera
         return {
             "camera": {
@@ -176,8 +177,10 @@ class StatedSettings:
                 "rolling_shutter_sigma_s": 0.01,
                 "time_offset_sigma_s": ORDINARY_TIME_OFFSET_SIGMA_S,
                 "height_error_sigma_m": 0.005 if knows_height else 10.0,
+                "height_guess_sigma_m": 0.04 if may_be_guessed else 0.0,
             },
-            "odometry": {"scale_sigma": 0.02, "turn_scale_sigma": 0.03},
+            # Nobody has said that the base is not skid-steered, or has no mecanum wheels.
+            "odometry": {"scale_sigma": 0.02, "turn_scale_sigma": 0.3, "sideways_scale_sigma": 0.15},
         }
 
 

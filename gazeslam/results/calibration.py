@@ -27,7 +27,7 @@ class CalibrationHistory:
     times_s: Array
     values: Array
     sigmas: Array
-    true_values: Array | None = None  # one row; only a simulator knows them
+    true_values: Array | None = None  # one row; only a simulator knows them, and the rest are NaN
 
     names = CALIBRATION_NAMES
 
@@ -38,8 +38,9 @@ class CalibrationHistory:
         values, sigmas = np.hsplit(rows[:, 1:], 2)
         true_values = None
         if truth:
-            true_values = np.array([truth[name] for name in cls.names]) * gains + offsets
-            true_values[-1] = truth["odometry_scale"]  # of the odometry before any correction
+            true_values = np.array([truth.get(name, np.nan) for name in cls.names]) * gains + offsets
+            # Of the odometry before any correction.
+            true_values[cls.names.index("odometry_scale")] = truth["odometry_scale"]
         return cls(rows[:, 0], values * gains + offsets, sigmas * gains, true_values)
 
     @property
@@ -57,8 +58,12 @@ class CalibrationHistory:
         """How each value ended."""
         columns = {"value": self.values[-1], "sigma": self.sigmas[-1], "prior_sigma": self.sigmas[0]}
         columns |= {} if self.true_values is None else {"true": self.true_values}
+        figures = {
+            key: [None if math.isnan(figure) else figure for figure in column.tolist()]
+            for key, column in columns.items()
+        }
         return [
-            {"name": name, **{key: float(column[index]) for key, column in columns.items()}, "state": state}
+            {"name": name, **{key: column[index] for key, column in figures.items()}, "state": state}
             for index, (name, state) in enumerate(zip(self.names, self.states, strict=True))
         ]
 
@@ -96,7 +101,8 @@ class CalibrationHistory:
             "height_error_sigma_m": sigma["height_m"],
             "time_offset_sigma_s": sigma["time_offset_s"],
         }
-        lens |= {key: min(narrowed, getattr(camera, key)) for key, narrowed in left.items()}
+        stated = {key: getattr(camera, key) for key in left} | {"height_error_sigma_m": prior["height_m"]}
+        lens |= {key: min(narrowed, stated[key]) for key, narrowed in left.items()}
         wheels = {
             "scale": value["odometry_scale"],
             "scale_sigma": min(

@@ -16,6 +16,11 @@ from gazeslam.slam.base.geometry import Array
 TRUST_LEVELS = ("good", "doubtful", "failed")
 MOSTLY_LOST_SHARE = 0.5
 STAGED_GRACE_S = 10.0
+# A small sigma of the position is within the first, or within this share of the farthest that the robot has
+# been from its start: errors of scale and heading grow with that, for a car as for an indoor robot.
+SMALL_SIGMA_M, SMALL_SIGMA_SHARE = 0.3, 0.03
+SMALL_SIGMA_RAD = 0.25
+UNSURE_SHARE = 0.05  # of the frames, which may have a larger one if it is small again at the end
 _SPANS_NAMED = 3
 
 
@@ -44,6 +49,7 @@ def staged_frames(paths: Paths, losses_s: Sequence[float]) -> Array:
 def pose_findings(paths: Paths, is_staged: Array, budget: Mapping[str, Limits]) -> Iterator[Finding]:
     if paths.lost.any():
         yield _lost_time(paths, is_staged, allowed_lost_share(budget, len(paths)))
+    yield from _large_uncertainty(paths)
     has_moved = (paths.odometry != paths.odometry[:1]).any(axis=1) & ~paths.lost
     is_exact = has_moved & (paths.covariance.diagonal(axis1=1, axis2=2) <= 0).any(axis=1)
     if is_exact.sum() > max(has_moved.sum() / 2, 1):
@@ -51,6 +57,28 @@ def pose_findings(paths: Paths, is_staged: Array, budget: Mapping[str, Limits]) 
             f"In {is_exact.sum()} frames the covariance has a variance of zero, though the robot has moved."
         )
         yield Finding(paths.times_s[is_exact][0], "doubtful", f"{text} The estimator states no uncertainty.")
+
+
+def _large_uncertainty(paths: Paths) -> Iterator[Finding]:
+    """Of the frames in which the robot claims a pose. Those in which it is lost are judged apart."""
+    frames = np.flatnonzero(~paths.lost)
+    if not len(frames):
+        return
+    places_m, covariances = paths.estimate[frames, :2], paths.covariance[frames]
+    reaches_m = np.maximum.accumulate(np.linalg.norm(places_m - places_m[0], axis=1))
+    limits_m = np.maximum(SMALL_SIGMA_M, SMALL_SIGMA_SHARE * reaches_m)
+    for name, unit, variances, limits in (
+        ("position", "m", np.linalg.eigvalsh(covariances[:, :2, :2])[:, -1], limits_m),
+        ("heading", "rad", covariances[:, 2, 2], SMALL_SIGMA_RAD),
+    ):
+        is_large = variances > limits**2
+        if is_large.mean() > UNSURE_SHARE or is_large[-1]:
+            time_s = paths.times_s[frames[is_large][0]]
+            text = f"The robot was unsure of its {name} in {is_large.sum()} of {len(paths)} frames, first at "
+            text += f"{time_s - paths.times_s[0]:.1f} s: "
+            text += f"its own sigma reached {variances.max() ** 0.5:.2f} {unit}."
+            yield Finding(time_s, "doubtful", text)
+            return
 
 
 def _lost_time(paths: Paths, is_staged: Array, allowed_share: float) -> Finding:
@@ -71,5 +99,4 @@ def _lost_time(paths: Paths, is_staged: Array, allowed_share: float) -> Finding:
         return Finding(time_s, "good", f"{text} That was staged.")
     if share <= allowed_share and not is_unstaged[-1]:
         return Finding(time_s, "good", text)
-    text += " Likely causes are a covered lens, a bare or unmapped place, a carry, or a wrong calibration."
     return Finding(time_s, "failed" if share > max(MOSTLY_LOST_SHARE, allowed_share) else "doubtful", text)

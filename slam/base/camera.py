@@ -51,6 +51,8 @@ class Camera(Settings):
     """Calibration error of the mount's roll, pitch and yaw."""
     height_error_sigma_m: float = Field(0.0, ge=0, le=10)
     """Calibration error of the camera's height above the floor."""
+    height_guess_sigma_m: float = Field(0.0, ge=0, le=10)
+    """If larger, the robot allows that the height was only guessed, this well. Nothing is drawn from it."""
     time_offset_sigma_s: float = Field(0.0, ge=0, le=0.5)
     """How far the robot allows the camera's clock to be from the odometry's. Nothing is drawn from it."""
 

@@ -17,6 +17,8 @@ class OdometryDatasheet(Settings):
     """Drawn once per run."""
     turn_scale_sigma: float = Field(0.02, ge=0, le=0.5)
     """Drawn once per run."""
+    sideways_scale_sigma: float = Field(0.0, ge=0, le=0.5)
+    """How far the robot allows the scale of sideways steps to differ from that of forward ones."""
     drift_sigma_rad_per_m: float = Field(0.01, ge=0, le=1)
     """Drawn once per run."""
     crab_sigma_rad: float = Field(0.0, ge=0, le=0.5)

@@ -38,6 +38,7 @@ class Hints(NamedTuple):
 CALIBRATION_NAMES = (
     *("time_offset_s", "mount_roll_rad", "mount_pitch_rad", "mount_yaw_rad"),
     *("fx", "fy", "cx", "cy", "k1", "height_m", "odometry_scale"),
+    *("odometry_turn_scale", "odometry_sideways_scale"),
 )
 
 
@@ -45,7 +46,9 @@ class Calibration(NamedTuple):
     """What the robot has learned of itself, in the order of `CALIBRATION_NAMES`.
 
     The time offset is to be added to the frames' times, and k1 is the radial distortion that their images
-    still have. The odometry reports `odometry_scale` metres for each true one.
+    still have. The odometry reports `odometry_scale` metres for each true one, `odometry_turn_scale` radians
+    for each true one, and `odometry_sideways_scale` times as much for a metre sideways as for one forward.
+    The last two may be left out.
     """
 
     values: Array

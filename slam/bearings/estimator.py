@@ -52,7 +52,6 @@ class BearingEstimator:
         self._front_end = BearingFrontEnd(self._ekf, settings, self._noise)
         self._points, self._mapper = self._front_end.points, self._front_end.mapper
         self._last_frame: Frame | None = None
-        self._origin_m = np.zeros(3)  # a log may be in map coordinates, too large for the filter's levers
 
     @property
     def stage_s(self) -> dict[str, float]:
@@ -74,14 +73,16 @@ class BearingEstimator:
             hindsight.step(outcome.is_in_doubt)
             self._stopwatch.lap("relinearising")
         pose, covariance = self._scale.pose_and_covariance()
-        return Estimate(pose + self._origin_m, covariance, False, outcome.matches, outcome.new_landmarks)
+        pose += self._scale.zero_world_m
+        return Estimate(pose, covariance, False, outcome.matches, outcome.new_landmarks)
 
     def landmarks(self) -> Landmarks:
         """All that were read. One seen without parallax has a guessed distance, and a large sigma."""
         rows = self._points.rows
         inverse_distances = np.maximum(self._ekf.landmarks.polar[rows, 2], 1 / FARTHEST_M)
         sigmas_m = np.sqrt(self._points.inverse_distance_variance[rows]) / inverse_distances**2
-        return Landmarks(self._points.id[rows], self._ekf.positions_world_m(rows) + self._origin_m, sigmas_m)
+        positions_m = self._scale.to_true_m(self._ekf.positions_world_m(rows))
+        return Landmarks(self._points.id[rows], positions_m, sigmas_m)
 
     def known_landmarks(self) -> KnownLandmarks:
         """Those nearby, for gaze. An identity is read from any side, so no viewpoint is novel."""
@@ -111,8 +112,7 @@ class BearingEstimator:
 
     def smoothed(self) -> Smoothed:
         landmarks, history = self.landmarks(), self._front_end.hindsight.history
-        poses, positions_m = smooth(history, self._points, self._scale, self._settings.smoothing, landmarks)
-        return Smoothed(poses + self._origin_m, positions_m + self._origin_m)
+        return smooth(history, self._points, self._scale, self._settings.smoothing, landmarks)
 
     def export_map(self) -> None:
         """There are no patches to save, but the far parts of the map are brought up to date."""
@@ -122,8 +122,8 @@ class BearingEstimator:
         ekf, last, self._last_frame = self._ekf, self._last_frame, frame
         self._journal.begin_frame(frame.time_s)
         if last is None:
-            self._origin_m[:2] = frame.odometry_pose[:2]
-            ekf.world_from_body[:] = lift(frame.odometry_pose - self._origin_m)
+            self._scale.start_at(frame.odometry_pose[:2])
+            ekf.world_from_body[:] = lift(frame.odometry_pose - self._scale.zero_world_m)
         else:
             step, duration_s = between(last.odometry_pose, frame.odometry_pose), frame.time_s - last.time_s
             self._mapper.advance(math.hypot(step[0], step[1]))

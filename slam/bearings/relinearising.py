@@ -9,6 +9,7 @@ import math
 import numpy as np
 
 from gazeslam.slam.base.geometry import Array, between
+from gazeslam.slam.filter.models.motion import BIASES
 from gazeslam.slam.filter.state import BODY, CAMERA
 from gazeslam.slam.mapping.mapper import Mapper
 from gazeslam.slam.mapping.points import Points
@@ -73,7 +74,7 @@ class Relineariser:
             ekf.fetch(blocks)
             covariance = solution.covariance(nodes)
             ekf.covariance.transform(blocks, blocks[:1], np.zeros((len(covariance), 3)), covariance)
-            points.inverse_distance_variance[rows] = covariance.diagonal()[6 * len(frames) + 2 : -6 : 3]
+            points.inverse_distance_variance[rows] = covariance.diagonal()[6 * len(frames) + 2 : -BIASES : 3]
             points.is_landmark[rows], points.triangulated_variance[rows] = True, np.inf
         ekf.poses.world_from_frame[frames] = solution.cameras[nodes]
         ekf.world_from_body[:], ekf.biases[:] = solution.bodies[-1], solution.biases

@@ -12,20 +12,22 @@ import numpy as np
 from gazeslam.slam.base.geometry import Array
 from gazeslam.slam.base.matrices import add_blocks
 from gazeslam.slam.calibration.floor_alignment import find_shifts
+from gazeslam.slam.calibration.height import HeightPrior
 from gazeslam.slam.calibration.settings import FloorSettings
 from gazeslam.slam.filter.ekf import Ekf
 from gazeslam.slam.filter.gating import GATE_CHI2, find_consensus
-from gazeslam.slam.filter.models.motion import CLIMB, FLOOR
+from gazeslam.slam.filter.models.motion import BIASES, CLIMB, FLOOR
 from gazeslam.slam.filter.models.poses import apply_error
 from gazeslam.slam.filter.state import BODY
 from gazeslam.slam.smoothing.history import History
 
 _CELL_HEIGHTS = 0.014
 _CORNERS = np.array([[-1, -1], [1, -1], [1, 1], [-1, 1]]) / 2
-_BY_CLIMB, _BY_FLOOR, _BY_LENS = 18 + CLIMB, 18 + FLOOR, 24  # columns of the Jacobian
+_BY_CLIMB, _BY_FLOOR, _BY_LENS = 18 + CLIMB, 18 + FLOOR, 18 + BIASES  # columns of the Jacobian
 _SAME_SURFACE_CHI2 = 6.0  # 95%
 _MOST_ANISOTROPY = 40.0  # of a tile's variances
 _PAIRS_TO_BE_SURE = 10
+_LEAST_FLOW_SHARE = 0.15  # of the floor's; what moves less is a reflection, or goes along with the robot
 
 
 class _FloorView(NamedTuple):
@@ -36,9 +38,10 @@ class _FloorView(NamedTuple):
 
 class FloorOdometer:
     def __init__(
-        self, ekf: Ekf, height_m: float, settings: FloorSettings, history: History | None = None
+        self, ekf: Ekf, prior: HeightPrior, settings: FloorSettings, history: History | None = None
     ) -> None:
-        self._history = history
+        height_m = prior.height_m
+        self._history, self._prior_sigma_m = history, prior.floor_sigma_m
         self._ekf, self._height_m, self._settings = ekf, height_m, settings
         self._cell_m, self._side = _CELL_HEIGHTS * height_m, round(settings.tile_heights / _CELL_HEIGHTS)
         self._corners = self._side * np.indices((2, settings.rows)).reshape(2, -1).T
@@ -142,9 +145,10 @@ class FloorOdometer:
         weights = np.linalg.solve(spread_m2, by_floor.ravel())
         variance_m2 = 1 / (weights @ by_floor.ravel())
         known_m = self._height_m + ekf.biases[FLOOR]
-        depth_m = (
-            known_m / max(1 - variance_m2 * weights @ residuals_m.ravel() / known_m, 0.1) - self._height_m
-        )
+        flow_share = 1 - variance_m2 * weights @ residuals_m.ravel() / known_m
+        if flow_share < _LEAST_FLOW_SHARE:
+            return
+        depth_m = known_m / flow_share - self._height_m
         self._depths_m.append((depth_m, abs(variance_m2 - ekf.covariance.variances(ekf.bias_blocks)[FLOOR])))
         self._judge_height()
         agree = find_consensus(residuals_m, spread_m2).agree
@@ -159,7 +163,7 @@ class FloorOdometer:
         depths_m, variances_m2 = np.transpose(self._depths_m[-20 * _PAIRS_TO_BE_SURE :])
         median_m = np.median(depths_m)
         scatter_m2 = max(np.median(variances_m2), 2.2 * np.median((depths_m - median_m) ** 2))
-        variance_m2 = self._ekf.bias_sigmas[FLOOR] ** 2 + np.pi / 2 * scatter_m2 / len(depths_m)
+        variance_m2 = self._prior_sigma_m**2 + np.pi / 2 * scatter_m2 / len(depths_m)
         is_beyond_belief = len(depths_m) >= _PAIRS_TO_BE_SURE / 2 and median_m**2 > GATE_CHI2 * variance_m2
         self.measured_height_m = self._height_m + median_m if is_beyond_belief else None
 
@@ -228,7 +232,7 @@ class FloorOdometer:
         body, up, jacobians = (
             self._ekf.world_from_body,
             self._floor_normal(),
-            np.zeros((len(points_m), 2, 30)),
+            np.zeros((len(points_m), 2, _BY_LENS + 6)),
         )
         carried = np.zeros((len(points_m), 3, 6))  # a point, by a pose's error
         carried[:, :, :3], carried[:, :, 3:] = np.eye(3), (points_m @ _CROSS).reshape(-1, 3, 3)

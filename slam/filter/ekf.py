@@ -11,7 +11,7 @@ from gazeslam.slam.base.matrices import add_blocks
 from gazeslam.slam.filter.compressed.covariance import Covariance
 from gazeslam.slam.filter.models.lens import EstimatedLens
 from gazeslam.slam.filter.models.measurement import BASELINE, BEARING, INVERSE_DISTANCE, linearise_bearings
-from gazeslam.slam.filter.models.motion import PLANAR, Ride, aim_camera, predict_motion, step_effects
+from gazeslam.slam.filter.models.motion import BIASES, PLANAR, Ride, aim_camera, predict_motion, step_effects
 from gazeslam.slam.filter.models.poses import apply_error
 from gazeslam.slam.filter.sightings import Expectations, Sightings
 from gazeslam.slam.filter.state import (
@@ -57,13 +57,15 @@ class Ekf:
         self.odometry, self._head_variance_rad2, self.ride = odometry, head_sigma_rad**2, Ride()
         self.told = Told(np.zeros(3), self.ride)
         self.poses, self.landmarks, self.covariance = PoseTable(), LandmarkTable(), Covariance()
-        self.biases, self.calibration = np.zeros(6), np.zeros(9)
+        self.biases, self.calibration = np.zeros(BIASES), np.zeros(9)
         self.lens = EstimatedLens(camera, self.calibration[LENS])
-        floor_sigma_m = np.hypot(camera.height_error_sigma_m, camera.mount_xyz_m[2] * odometry.scale_sigma)
+        height_sigma_m = max(camera.height_error_sigma_m, camera.height_guess_sigma_m)
+        floor_sigma_m = np.hypot(height_sigma_m, camera.mount_xyz_m[2] * odometry.scale_sigma)
         self.bias_sigmas = np.array(
             [
                 *(odometry.turn_scale_sigma, odometry.drift_sigma_rad_per_m, 0.0),
                 *(odometry.crab_sigma_rad, odometry.scale_sigma * in_saved_map, floor_sigma_m),
+                *(odometry.sideways_scale_sigma, 0.0, 0.0),
             ]
         )
         sigmas = [
@@ -156,6 +158,13 @@ class Ekf:
         effects = np.tile(step_effects(self.world_from_body)[:, PLANAR], (2, 1))
         blocks = self.poses.blocks[: CAMERA + 1].ravel()
         self.covariance.transform(blocks, blocks, np.eye(12), effects * variances @ effects.T)
+
+    def restart_bias(self, index: int, value: float, sigma: float) -> None:
+        """Forget what was learned of one of the `biases`, and start from a new prior."""
+        is_restarted = np.arange(BIASES) == index
+        self.biases[index] = value
+        kept, noise = np.diag(1.0 - is_restarted), np.diag(sigma**2 * is_restarted)
+        self.covariance.transform(self.bias_blocks, self.bias_blocks, kept, noise)
 
     def add_key_frame(self, source: int = CAMERA) -> int:
         """Keep the present pose of the camera or the body. The caller holds it until `release`."""

@@ -36,6 +36,13 @@ class Journal:
         self._last_s[trouble] = self.time_s
         self._counts[trouble] += 1
 
+    def retract(self, trouble: Trouble, since_s: float) -> None:
+        """The spells that began since then have found another explanation."""
+        self._starts_s[trouble] = [start_s for start_s in self._starts_s[trouble] if start_s < since_s]
+        if not self._starts_s[trouble]:
+            del self._starts_s[trouble]
+            self._counts[trouble] = 0
+
     def share(self, trouble: Trouble) -> float:
         return self._counts[trouble] / max(self.frames, 1)
 

@@ -74,7 +74,7 @@ class Mapper:
 
     def sightings(self, expected: Expectations, bearings_rad: Array, noises_rad2: Array) -> Sightings:
         if self.history:
-            self.history.offer(bearings_rad, noises_rad2)
+            self.history.offer(expected.landmarks, bearings_rad, noises_rad2)
         weights = _SECOND_ORDER_WEIGHT * self.distance_variances(expected)
         return Sightings(
             expected, bearings_rad, noises_rad2 + weights[:, None, None] * expected.baseline_covariances_m2

@@ -9,10 +9,10 @@ from typing import NamedTuple
 import numpy as np
 
 from gazeslam.slam.base.geometry import Array, wrap_rad
-from gazeslam.slam.filter.ekf import LENS, SHUTTER
+from gazeslam.slam.filter.ekf import LENS, SHUTTER, TIME_OFFSET
 from gazeslam.slam.filter.models.lens import EstimatedLens
 from gazeslam.slam.filter.models.measurement import BEARING, linearise_bearings, rays_of
-from gazeslam.slam.filter.models.motion import CLIMB
+from gazeslam.slam.filter.models.motion import BIASES, CLIMB
 from gazeslam.slam.smoothing.cameras import Cameras, place_cameras, with_errors
 from gazeslam.slam.smoothing.elimination import FIXED, Elimination, Equations
 from gazeslam.slam.smoothing.history import History
@@ -21,7 +21,8 @@ from gazeslam.slam.smoothing.settings import SmoothingSettings
 
 # A node's unknowns, and the constants'.
 _POSE, _WANDER, _WOBBLE = slice(0, 6), slice(6, 8), slice(8, 13)
-_BIASES, _CALIBRATION, _AIM = slice(0, 6), slice(6, 15), [6, 7, 8, 13]
+_BIASES, _CALIBRATION = slice(0, BIASES), slice(BIASES, None)
+_AIM = BIASES + np.array([0, 1, 2, TIME_OFFSET])
 _INVERSE_DISTANCES_PER_M = (0.002, 10.0)
 # Points lie a few metres off. A bearing without elevation says so little that this has to help.
 _TYPICAL_PER_M, _SIGMA_PER_M, _PLANAR_SIGMA_PER_M = 0.3, 2.0, 0.25
@@ -130,7 +131,7 @@ class Adjustment:
         """
         now, points, poses = self._now, self._kept, 6 * len(nodes)
         anchors, rows = self._anchors[points], poses + np.arange(3 * len(points)).reshape(-1, 3, 1)
-        jacobian = np.zeros((poses + rows.size + 6, len(self._kept_columns) + 1))
+        jacobian = np.zeros((poses + rows.size + BIASES, len(self._kept_columns) + 1))
 
         def at(columns: Array) -> Array:
             return np.where(columns == FIXED, -1, np.searchsorted(self._kept_columns, columns))

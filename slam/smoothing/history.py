@@ -6,10 +6,11 @@ import numpy as np
 
 from gazeslam.slam.base.geometry import Array, invert
 from gazeslam.slam.filter.ekf import Ekf
-from gazeslam.slam.filter.models.motion import Ride
+from gazeslam.slam.filter.models.motion import BIASES, Ride
 from gazeslam.slam.filter.models.poses import turn_about
 
 _POSE = (4, 4)
+_CONSTANTS = BIASES + 9  # with the calibration's
 _NO_STEP = np.zeros(3)
 _RESET_VARIANCE = 1.0  # of a step in which the robot was moved, in m2 and rad2
 
@@ -68,13 +69,16 @@ class History:
         self.floor = Records(
             nodes=(2,),
             body_from_cameras=(2, *_POSE),
-            constants=(15,),
-            jacobian=(2, 27),  # by both cameras' errors in the body's frame, and by the constants
+            constants=(_CONSTANTS,),
+            jacobian=(
+                2,
+                12 + _CONSTANTS,
+            ),  # by both cameras' errors in the body's frame, and by the constants
             residual_m=(2,),
             noise_m2=(2, 2),
         )
         self.point_of: dict[int, int] = {}  # by id
-        self._offers: list[tuple[Array, Array, Array]] = []
+        self._offers: list[tuple[Array, Array, Array, Array]] = []
         self._taken: list[Array] = []
 
     def begin(self, rows: Array, ids: Array, bearings_rad: Array, noises_rad2: Array) -> None:
@@ -86,15 +90,18 @@ class History:
             self.points["node"][point], self.points["polar"][point] = len(self.nodes), polar
         self.add_sightings(rows, ids, self._values(bearings_rad), noises_rad2)
 
-    def offer(self, bearings_rad: Array, noises_rad2: Array) -> None:
+    def offer(self, rows: Array, bearings_rad: Array, noises_rad2: Array) -> None:
         """What the sensor found, before the filter moves its lens."""
-        self._offers.append((bearings_rad[:, 0], self._values(bearings_rad), noises_rad2))
+        self._offers.append((rows, bearings_rad, self._values(bearings_rad), noises_rad2))
 
     def take(self, rows: Array, ids: Array, bearings_rad: Array) -> None:
-        """Keep the offers that were believed. A frame may search for a point more than once."""
+        """Keep the offers that were believed, which are found by their rows."""
         if self._offers and len(rows):
-            azimuths_rad, values, noises_rad2 = map(np.concatenate, zip(*self._offers[::-1], strict=True))
-            index = (azimuths_rad[:, None] == bearings_rad[:, 0]).argmax(axis=0)
+            columns = map(np.concatenate, zip(*self._offers[::-1], strict=True))
+            offered_rows, offered_rad, values, noises_rad2 = columns
+            # A frame may search for a point more than once, and believe any of the results.
+            apart_rad = np.nansum(np.abs(offered_rad[:, None] - bearings_rad), axis=2)
+            index = np.where(offered_rows[:, None] == rows, apart_rad, np.inf).argmin(axis=0)
             self.add_sightings(rows, ids, values[index], noises_rad2[index])
 
     def withdraw(self) -> None:
@@ -134,7 +141,8 @@ class History:
         ekf, body = self.ekf, self.ekf.world_from_body
         adjoint = np.column_stack([np.eye(6, 3), turn_about(body)]) @ np.kron(np.eye(2), body[:3, :3])
         by_cameras = jacobians[:, :, :12] @ np.kron(np.eye(2), adjoint)
-        by_constants = np.insert(jacobians[:, :, 18:], [6, 6, 6], 0.0, axis=2)  # the mount is in the cameras
+        # The mount is in the cameras.
+        by_constants = np.insert(jacobians[:, :, 18:], [BIASES] * 3, 0.0, axis=2)
         self.floor.extend(
             len(jacobians),
             self._nodes_of(ekf.poses.serial[key_frames]),

@@ -4,10 +4,13 @@ import numpy as np
 
 from gazeslam.slam.base.geometry import Array, wrap_rad
 from gazeslam.slam.filter.models.motion import (
+    BIASES,
     CRAB,
     DRIFT,
+    REAL_STRAFE_SHARE,
     REAL_TURN_SIGMAS,
     SCALE,
+    SIDEWAYS,
     TURN_SCALE,
     WANDER_M,
     Ride,
@@ -26,16 +29,22 @@ class Preintegrated:
         self._biases, self._frames = biases.copy(), history.nodes["frame"]
         ride, (forward_m, left_m, reported_rad) = Ride(*frames["ride"].T), frames["step"].T
         lengths_m = np.hypot(forward_m, left_m)
-        travel_m, gain = np.copysign(lengths_m, forward_m), 1 / (1 + biases[TURN_SCALE])
-        turns_rad = (reported_rad - biases[DRIFT] * travel_m) * gain
+        travel_m, gain = np.copysign(lengths_m, forward_m), 1 - biases[TURN_SCALE]
+        undrifted_rad = reported_rad - biases[DRIFT] * travel_m
+        turns_rad = undrifted_rad * gain
         self._headings_rad = turns_rad.cumsum()
         swings_rad = self._headings_rad - (turns_rad + reported_rad) / 2 + biases[CRAB]
-        chords_m = (1 - biases[SCALE]) * (forward_m + 1j * left_m) * np.exp(1j * swings_rad)
+        swings = (1 - biases[SCALE]) * np.exp(1j * swings_rad)
+        halfway = np.exp(0.5j * reported_rad)
+        strafes_m = ((forward_m + 1j * left_m) / halfway).imag
+        asides_m = swings * 1j * halfway * strafes_m
+        chords_m = swings * (forward_m + 1j * left_m) - biases[SIDEWAYS] * asides_m
         self._places_m = chords_m.cumsum()
         turn_rad2 = sheet.heading_noise_rad_per_sqrt_m**2 * lengths_m
         turn_rad2 += sheet.turn_noise_rad_per_sqrt_rad**2 * np.abs(reported_rad)
         per_m = sheet.distance_noise_m_per_sqrt_m**2, ride.sideways_m_per_sqrt_m**2
         variances = np.column_stack([per_m[0] * lengths_m, per_m[1] * lengths_m, turn_rad2])
+        variances[:, 1] += per_m[0] * strafes_m**2 / np.maximum(lengths_m, 1e-12)
         variances += frames["widening"]
         self._doubt = (variances.sum(axis=1) + _LEAST_VARIANCE).cumsum()
 
@@ -51,14 +60,17 @@ class Preintegrated:
         def joined(values: Array) -> Array:
             return np.add.reduceat(values[: self._frames[-1] + 1], np.append(0, starts + 1))[1:]
 
-        is_real_turn = turns_rad**2 > REAL_TURN_SIGMAS**2 * turn_rad2
-        by_turn_biases = -gain * np.column_stack([turns_rad * is_real_turn, travel_m])
+        is_real_turn = undrifted_rad**2 > REAL_TURN_SIGMAS**2 * turn_rad2
+        by_turn_biases = -np.column_stack([undrifted_rad * is_real_turn, gain * travel_m])
         self._turns_rad = np.diff(self._headings_rad[self._frames])
         self._chords_m = np.diff(self._places_m[self._frames]) * np.exp(-1j * self._headings_rad[ends])
         self._by_biases = by = np.zeros((len(ends), 6, len(biases)))
         by[:, PLANAR_AXES[:, None], [TURN_SCALE, DRIFT]] = joined(effects[..., 2:] * by_turn_biases[:, None])
         by[:, 0, CRAB], by[:, 1, CRAB] = -self._chords_m.imag, self._chords_m.real
         by[:, 0, SCALE], by[:, 1, SCALE] = -self._chords_m.real, -self._chords_m.imag
+        is_real_strafe = np.abs(asides_m) > REAL_STRAFE_SHARE * lengths_m
+        by_sideways_m = joined(-asides_m * is_real_strafe * to_end)
+        by[:, 0, SIDEWAYS], by[:, 1, SIDEWAYS] = by_sideways_m.real, by_sideways_m.imag
         self._travel_m, self._kept = joined(travel_m), np.exp(-joined(lengths_m) / WANDER_M)
         self._levelling = 1 - np.exp(-joined(lengths_m / ride.levelling_distance_m))
 
@@ -77,7 +89,7 @@ class Preintegrated:
         self._whiteners[:, [2, 3, 4, 6, 7], [2, 3, 4, 6, 7]] = 1 / np.sqrt(others + _LEAST_VARIANCE)
 
     def linearise(self, bodies: Array, wander: Array, biases: Array) -> tuple[Array, Array]:
-        """Slopes (n - 1, 8, 22) and residuals (n - 1, 8), in sigmas.
+        """Slopes (n - 1, 8, 25) and residuals (n - 1, 8), in sigmas.
 
         A node has the errors of its pose, in its own frame, and the `wander` of its crab angle and its climb.
         The columns are those of the earlier node, the later one, and the biases.
@@ -89,7 +101,7 @@ class Preintegrated:
         unturn[:, 0, 1], unturn[:, 1, 0] = np.sin(self._turns_rad), -np.sin(self._turns_rad)
         twist = unturn @ relative[:, :, :3]
 
-        slopes, misses = np.zeros((len(twist), 8, 22)), np.zeros((len(twist), 8))
+        slopes, misses = np.zeros((len(twist), 8, 16 + BIASES)), np.zeros((len(twist), 8))
         slopes[:, :3, :3] = slopes[:, 3:6, 3:6] = -unturn
         slopes[:, :3, 3:6] = np.cross(unturn, offsets_m[:, None])
         slopes[:, :3, 8:11] = twist

@@ -1,5 +1,6 @@
 """How odometry moves the robot, and what that does to its error."""
 
+import cmath
 import math
 from typing import NamedTuple
 
@@ -14,14 +15,18 @@ from gazeslam.slam.filter.models.poses import apply_error, turn_about
 # A turn smaller than this many sigmas of its own noise says nothing of the turn scale. Taken at face value
 # it would bias that scale, since on a straight the reported turn *is* the noise.
 REAL_TURN_SIGMAS = 4.0
+# The same holds of the sideways scale, unless the robot strafes by this share of its step.
+REAL_STRAFE_SHARE = 0.25
 WANDER_M = 5.0
 # Columns of `step_effects`.
 PLANAR, _SHIFTS, _TURNS = slice(0, 3), (0, 1, 3), (4, 5, 2)
 
 
-# The biases, in two blocks. `SCALE` is the odometry's error in the map's metres. `FLOOR` is how far the floor
-# lies below the body's origin, in those metres too.
-TURN_SCALE, DRIFT, CLIMB, CRAB, SCALE, FLOOR = range(6)
+# `SCALE` is the odometry's error in the map's metres. `FLOOR` is how far the floor lies below the body's
+# origin, in those metres too. `TURN_SCALE` and `SIDEWAYS` are the shares of a reported turn and of a sideways
+# step that are not made. The motion is linear in them, so the filter finds large ones as well as small.
+TURN_SCALE, DRIFT, CLIMB, CRAB, SCALE, FLOOR, SIDEWAYS = range(7)
+BIASES = 9  # the covariance has blocks of three, so the last two places are empty
 
 
 class Ride(NamedTuple):
@@ -45,16 +50,23 @@ class Ride(NamedTuple):
 
 class Prediction(NamedTuple):
     world_from_body: Array
-    jacobian: Array  # (12, 12), over the pose's error and the biases
-    noise: Array  # (12, 12)
+    jacobian: Array  # (15, 15), over the pose's error and the biases
+    noise: Array  # (15, 15)
+
+
+def strafe_m(step: Array) -> float:
+    """How far a step leaves the arc that wheels would roll along, to the left."""
+    forward_m, left_m, turn_rad = step.tolist()
+    return left_m * math.cos(turn_rad / 2) - forward_m * math.sin(turn_rad / 2)
 
 
 def step_variances(step: Array, odometry: OdometryDatasheet, ride: Ride) -> tuple[float, float, float]:
     """The white noise of an odometry step: forward, sideways, turn."""
     length_m = math.hypot(step[0], step[1])
+    strafing_m = strafe_m(step) ** 2 / length_m if length_m else 0.0
     return (
         odometry.distance_noise_m_per_sqrt_m**2 * length_m,
-        ride.sideways_m_per_sqrt_m**2 * length_m,
+        ride.sideways_m_per_sqrt_m**2 * length_m + odometry.distance_noise_m_per_sqrt_m**2 * strafing_m,
         odometry.heading_noise_rad_per_sqrt_m**2 * length_m
         + odometry.turn_noise_rad_per_sqrt_rad**2 * abs(step[2]),
     )
@@ -64,27 +76,33 @@ def predict_motion(
     world_from_body: Array, biases: Array, step: Array, odometry: OdometryDatasheet, ride: Ride
 ) -> Prediction:
     forward_m, left_m, reported_rad = step.tolist()
-    turn_scale, drift_rad_per_m, climb, crab_rad, scale = biases[:FLOOR].tolist()
+    turn_scale, drift_rad_per_m, climb, crab_rad, scale, _, sideways = biases[: SIDEWAYS + 1].tolist()
     travel_m = math.copysign(math.hypot(forward_m, left_m), forward_m)
-    turn_rad = (reported_rad - drift_rad_per_m * travel_m) / (1 + turn_scale)
+    undrifted_rad = reported_rad - drift_rad_per_m * travel_m
+    turn_rad = undrifted_rad * (1 - turn_scale)
     # The chord of an arc swings by half of any change in its turn.
     swing_rad = (turn_rad - reported_rad) / 2 + crab_rad
-    cos, sin = (1 - scale) * math.cos(swing_rad), (1 - scale) * math.sin(swing_rad)
-    motion = lift(np.array([cos * forward_m - sin * left_m, sin * forward_m + cos * left_m, turn_rad]))
+    # Complex numbers are points of the plane.
+    swing = cmath.rect(1 - scale, swing_rad)
+    aside_m = swing * cmath.rect(strafe_m(step), (math.pi + reported_rad) / 2)
+    chord_m = swing * complex(forward_m, left_m) - sideways * aside_m
+    motion = lift(np.array([chord_m.real, chord_m.imag, turn_rad]))
     motion[2, 3] = climb * travel_m
 
     forward_m2, sideways_m2, turn_rad2 = step_variances(step, odometry, ride)
     length_m = abs(travel_m)
     height_m2 = ride.height_m_per_sqrt_m**2 * length_m
     tilt_rad2 = ride.tilt_rad_per_sqrt_m**2 * (length_m + 0.2 * abs(turn_rad))
-    is_real_turn = turn_rad**2 > REAL_TURN_SIGMAS**2 * turn_rad2
+    is_real_turn = undrifted_rad**2 > REAL_TURN_SIGMAS**2 * turn_rad2
     pose, jacobian, noise = _advance(
         world_from_body,
         motion,
         1 - math.exp(-length_m / ride.levelling_distance_m),
         (forward_m2, sideways_m2, height_m2, turn_rad2, tilt_rad2, tilt_rad2),
-        (-turn_rad * is_real_turn / (1 + turn_scale), -travel_m / (1 + turn_scale), travel_m),
+        (-undrifted_rad * is_real_turn, -travel_m * (1 - turn_scale), travel_m),
     )
+    if abs(aside_m) > REAL_STRAFE_SHARE * length_m:
+        jacobian[:3, 6 + SIDEWAYS] = world_from_body[:3, :2] @ (-aside_m.real, -aside_m.imag)
     noise[8, 8] = ride.climb_per_sqrt_m**2 * length_m
     noise[9, 9] = ride.crab_rad_per_sqrt_m**2 * length_m
     # What has wandered comes back. A crab angle that the datasheet allows for is there to stay.
@@ -105,7 +123,9 @@ def _advance(
     apply_error(pose, level[:3], level[3:])
 
     # Columns: a push forward, left and up, a turn about the middle of the step, and two tilts.
-    effects, jacobian, noise = np.zeros((6, 6)), np.zeros((12, 12)), np.zeros((12, 12))
+    effects = np.zeros((6, 6))
+    jacobian = np.eye(6 + BIASES)
+    noise = np.zeros((6 + BIASES, 6 + BIASES))
     for axis in range(3):
         for i in range(3):
             effects[i, axis] = pose[i, axis]
@@ -114,7 +134,6 @@ def _advance(
         jacobian[axis, 9] = before[axis, 1] * motion[0, 3] - before[axis, 0] * motion[1, 3]
         jacobian[axis, 10] = -before[axis, 0] * motion[0, 3] - before[axis, 1] * motion[1, 3]
     for i in range(6):
-        jacobian[i, i] = jacobian[6 + i, 6 + i] = 1.0
         for axis in range(2):
             effects[i, 4 + axis] = about[i, axis]
             jacobian[i, 3 + axis] -= levelling * about[i, axis]

@@ -3,7 +3,7 @@ import pytest
 
 from gazeslam.base.errors import InputError
 from gazeslam.formats.series import Series
-from gazeslam.recordings.odometry import Odometry
+from gazeslam.recordings.odometry import Odometry, without_spikes
 from gazeslam.slam.base.geometry import between
 
 FRAMES_S = np.arange(0.013, 9.7, 1 / 30)
@@ -41,3 +41,22 @@ def test_millimetres_are_refused_but_one_great_jump_is_not():
     with pytest.raises(InputError, match=r"500 m/s.* millimetres"):
         steps_m(times_s, circle(times_s) * (1000, 1000, 1))
     assert (steps_m(times_s, circle(times_s) + np.outer(times_s > 5, (4e5, 0, 0))) > 0.02).sum() == 1
+
+
+@pytest.mark.parametrize("rate_hz", [10, 100])
+@pytest.mark.parametrize("count", [1, 3])
+@pytest.mark.parametrize("error", [(0.6, 0, 0), (0, -40, 0), (0, 0, 1.0)])
+def test_readings_that_leave_the_way_and_come_back_are_left_out(rate_hz, count, error):
+    times_s = np.arange(100) / rate_hz
+    poses = circle(times_s)
+    poses[40 : 40 + count] += error
+    kept_s = without_spikes(Series(times_s, poses, 2)).times_s
+    np.testing.assert_array_equal(kept_s, np.delete(times_s, np.s_[40 : 40 + count]))
+
+
+def test_a_reset_and_a_robot_that_backs_up_are_no_spikes():
+    times_s = np.arange(100) / 10
+    reset, shuttle = circle(times_s), np.outer(np.sin(1.7 * times_s), (1.0, 0.0, 2.0))
+    reset[50:] -= reset[50]
+    for poses in reset, shuttle:
+        assert len(without_spikes(Series(times_s, poses, 2)).times_s) == 100

@@ -128,4 +128,6 @@ def test_a_recording_without_sigmas_has_an_ordinary_robots(quick, tmp_path):
     assert (bare.camera.focal_error_sigma, bare.camera.centre_error_sigma_px) == (0.001, 0.64)
     assert (bare.camera.height_error_sigma_m, bare.odometry.scale_sigma) == (10, 0.02)
     measured = open_recording(tmp_path, {"camera.mount_xyz_m": [0, 0, 0.4]}).settings
-    assert measured.camera.height_error_sigma_m == 0.005
+    assert (measured.camera.height_error_sigma_m, measured.camera.height_guess_sigma_m) == (0.005, 0.04)
+    stated = open_recording(tmp_path, {"camera.height_error_sigma_m": 0.002}).settings
+    assert stated.camera.height_guess_sigma_m == 0

@@ -7,6 +7,8 @@ import numpy as np
 import pytest
 
 import gazeslam
+from gazeslam.results.paths import Paths
+from gazeslam.scores.verdict import pose_findings
 
 FRAMES = 40
 PLUGIN = '''
@@ -24,6 +26,7 @@ class Mostly(Sly): SPAN = (5, 40)
 class AtTheEnd(Sly): SPAN = (39, 40)
 class Sure(Often): ADMITS = False
 class Unsure(Sure): SIGMA = 0.3
+class Vague(Sly): SIGMA = 0.5
 class Exact(Sly): SIGMA = 0
 class Worried(Briefly):
     def findings(self):
@@ -49,12 +52,13 @@ def run(cli, quick):
     ("name", "stated", "trust", "missed", "words"),
     [
         ("Briefly", {}, "good", [], "lost in 2 of 40 frames (5%): from 1.0 to 1.2 s."),
-        ("Often", {}, "doubtful", ["lost_share"], "from 1.0 to 2.0 s. Likely causes"),
+        ("Often", {}, "doubtful", ["lost_share"], "from 1.0 to 2.0 s."),
         ("Often", {"lost_share": 0.3}, "good", [], "(25%)"),
         ("Often", {"lost_frames": 10}, "good", [], "(25%)"),
         ("Often", {"lost_share": 0.2}, "doubtful", ["lost_share"], "(25%)"),
         ("AtTheEnd", {}, "doubtful", [], "from 3.9 s to the end"),
         ("Mostly", {}, "failed", ["lost_share"], "from 0.5 s to the end"),
+        ("Vague", {}, "doubtful", [], "unsure of its position in 40 of 40 frames"),
         ("Exact", {}, "doubtful", [], "a variance of zero"),
     ],
 )
@@ -69,6 +73,27 @@ def test_lost_time_is_judged(name, stated, trust, missed, words, run):
 def test_only_a_sure_robot_far_from_the_truth_is_confidently_wrong(name, frames, run):
     metrics = run(name, {}).metrics
     assert (metrics["confidently_wrong_frames"], metrics["confidently_wrong_s"]) == (frames, frames / 10)
+
+
+@pytest.mark.parametrize(
+    ("reach_m", "sigmas", "frames", "words"),
+    [
+        (8, (0.25, 0.02), slice(None), None),
+        (8, (1.0, 0.02), slice(50, None), "position in 50 of 100 frames, first at 5.0 s"),
+        (800, (6.0, 0.02), slice(50, None), None),  # a car
+        (800, (6.0, 0.02), slice(0, 20), "reached 6.00 m"),
+        (8, (1.0, 0.02), slice(50, 53), None),
+        (8, (1.0, 0.02), slice(99, None), "position in 1 of 100"),
+        (8, (0.1, 0.5), slice(50, None), "heading"),
+    ],
+)
+def test_good_says_that_the_uncertainty_stayed_small_for_the_way_driven(reach_m, sigmas, frames, words):
+    poses, covariances = np.linspace(0, (reach_m, 0, 0), 100), np.tile(1e-4 * np.eye(3), (100, 1, 1))
+    covariances[frames] = np.diag([0.01, *sigmas]) ** 2
+    lost = np.zeros(100, bool)
+    paths = Paths(np.arange(100) / 10, poses, poses, poses, covariances, lost)
+    findings = list(pose_findings(paths, lost, {}))
+    assert [(each.trust, words in each.text) for each in findings] == [("doubtful", True)] * bool(words)
 
 
 def test_a_start_in_a_saved_map_is_a_staged_loss():

@@ -1,5 +1,11 @@
 import cv2
 import numpy as np
+import pytest
+
+import gazeslam
+from gazeslam.slam.base.camera import Camera
+from gazeslam.slam.health.journal import Journal
+from gazeslam.slam.health.optics.check import OpticsCheck
 
 
 def assert_ridden_out(metrics, words):
@@ -29,11 +35,61 @@ def repaint(recording, change, frames):
     return recording.replay(frames=frames)
 
 
-def test_mirrored_images_fail_with_their_cause(recording):
-    metrics = repaint(recording, np.fliplr, 130)
-    assert metrics["trust"] == "failed" and "mirrored" in metrics["findings"][0]
+@pytest.mark.parametrize(("axes", "words"), [(1, "mirrored"), ((0, 1), "upside down")])
+def test_flipped_images_fail_with_their_cause(recording, axes, words):
+    metrics = repaint(recording, lambda image: np.flip(image, axes), 45)
+    assert metrics["trust"] == "failed" and words in metrics["findings"][0]
 
 
 def test_black_images_fail_with_their_cause(recording):
     metrics = repaint(recording, np.zeros_like, 50)
     assert metrics["trust"] == "failed" and "black" in metrics["findings"][0]
+
+
+def test_a_spike_of_the_odometry_is_left_out_and_is_no_knock(recording):
+    recording.odometry[15, 1] += 0.4
+    assert recording.replay(frames=30)["findings"] == [
+        "Readings of the odometry left out as spikes: 1 of 250."
+    ]
+
+
+def test_a_rear_camera_stated_as_facing_forward_is_named(recording):
+    metrics = recording.replay(frames=35, mount_rpy_rad=[0, 0, np.pi])
+    assert metrics["trust"] == "failed" and "faces the opposite way" in metrics["findings"][0]
+
+
+@pytest.mark.parametrize("pitch_rad", [-1.5708, 1.5708])
+def test_a_camera_may_face_straight_up_or_down(pitch_rad):
+    settings = {"gaze.policy": "fixed", "camera.mount_rpy_rad": [0, pitch_rad, 0]}
+    assert gazeslam.run("room", 1001, settings=settings, frames=90).metrics["trust"] == "good"
+
+
+def with_dots(image):
+    dots = np.random.default_rng(3).random(image.shape[:2]) < 0.006
+    return cv2.add(
+        image, cv2.GaussianBlur(250.0 * dots, (0, 0), 0.9)[..., None].repeat(3, 2), dtype=cv2.CV_8U
+    )
+
+
+def with_overlay(image):
+    for row in 20, 45, 225:
+        cv2.putText(image, "ROVER 7  12:04:55  REC", (10, row), cv2.FONT_HERSHEY_PLAIN, 1.3, (255, 255, 255))
+    return image
+
+
+@pytest.mark.parametrize("change", [with_dots, with_overlay])
+def test_what_stays_put_in_the_picture_misleads_nothing(recording, change):
+    metrics = repaint(recording, change, 60)
+    assert_ridden_out(metrics, "A pattern stays put")
+    assert len(metrics["findings"]) == 1 and metrics["heading_rmse_rad"] < 0.02
+
+
+@pytest.mark.parametrize("is_stuck", [False, True])
+def test_clean_pictures_pass_untouched_even_while_the_wheels_spin_on_the_spot(recording, is_stuck):
+    check, random = OpticsCheck(Camera(mount_rpy_rad=(0, 0.15, 0)), Journal()), np.random.default_rng(0)
+    for number, (_, x_m, y_m, *_, sine, cosine) in enumerate(recording.odometry[:60]):
+        grey = cv2.imread(str(recording.folder / recording.images[0 if is_stuck else number][1]), 0)
+        grey = cv2.add(grey, random.integers(0, 5, grey.shape, np.uint8))
+        frame = gazeslam.Frame(number / 10, np.array([x_m, y_m, 2 * np.arctan2(sine, cosine)]), grey)
+        assert check.clean(frame, grey)[0] is frame
+    assert not check.findings()

@@ -5,7 +5,11 @@ import gazeslam
 from gazeslam.formats.trajectory_files import read_trajectory
 from gazeslam.overrides import read_settings
 from gazeslam.slam import estimator
+from gazeslam.slam.base.camera import Camera
+from gazeslam.slam.base.datasheets import OdometryDatasheet
+from gazeslam.slam.filter.ekf import Ekf
 from gazeslam.slam.smoothing.adjustment import Adjustment
+from gazeslam.slam.smoothing.history import History
 from gazeslam.slam.smoothing.settings import SmoothingSettings
 
 
@@ -49,3 +53,16 @@ def test_a_smoother_that_fails_takes_neither_the_map_nor_the_path_with_it(monkey
         gazeslam.run("room", 0, frames=25, smooth=True, out=tmp_path / "run")
     with np.load(tmp_path / "run" / "map.npz") as archive:
         assert len(archive["patch_rgb"])
+
+
+def test_sightings_at_one_azimuth_keep_their_own_values():
+    history = History(Ekf(Camera(), OdometryDatasheet(), 0.0))
+    key_frame, noises_rad2 = history.ekf.add_key_frame(), np.array([np.eye(2), 2 * np.eye(2)])
+    rows = np.array([history.ekf.add_landmark(key_frame, np.ones(3), np.eye(3)) for _ in range(2)])
+    bearings_rad = np.array([[0.1, 0.2], [0.1, -0.3]])
+    history.begin(rows, rows, bearings_rad, noises_rad2)
+    history.offer(rows, bearings_rad, noises_rad2)
+    history.offer(rows, bearings_rad + 0.05, noises_rad2)  # a second search, which is not believed
+    history.take(rows, rows, bearings_rad)
+    np.testing.assert_array_equal(history.sightings["value"][2:], bearings_rad)
+    np.testing.assert_array_equal(history.sightings["noise_rad2"][2:], noises_rad2)

@@ -8,7 +8,7 @@ from gazeslam.slam.base.geometry import flatten, lift, rotation_from_rpy, wrap_r
 from gazeslam.slam.base.lens import LensCamera
 from gazeslam.slam.filter.models.lens import EstimatedLens
 from gazeslam.slam.filter.models.measurement import linearise_bearings
-from gazeslam.slam.filter.models.motion import Ride, aim_camera, predict_motion
+from gazeslam.slam.filter.models.motion import SIDEWAYS, Ride, aim_camera, predict_motion
 from gazeslam.slam.filter.models.poses import apply_error, planar_jacobian
 
 YAWS = [0.0, 1.1, np.pi, -np.pi + 1e-9]
@@ -57,20 +57,23 @@ def test_bearing_jacobian_matches_central_differences(yaw_rad, inverse_distance)
 
 
 @pytest.mark.parametrize("yaw_rad", YAWS)
-@pytest.mark.parametrize("step", [(0.05, 0.002, 0.08), (-0.04, 0.0, -0.06)])
+@pytest.mark.parametrize("step", [(0.05, 0.002, 0.08), (-0.04, 0.0, -0.06), (0.02, -0.05, 0.1)])
 def test_motion_jacobian_matches_central_differences(yaw_rad, step):
-    pose, biases = lift(np.array([5.0, -3.0, yaw_rad])), np.array([0.02, -0.01, 0.0, 0.05, 0.0, 0.0])
+    pose = lift(np.array([5.0, -3.0, yaw_rad]))
+    biases = np.array([0.3, -0.01, 0.0, 0.05, 0.0, 0.0, 0.1, 0.0, 0.0])
 
     def predict(error):
         arguments = np.array(step), OdometryDatasheet(), Ride()
         return predict_motion(disturbed(pose, error), biases + error[6:], *arguments)
 
-    nominal = predict(np.zeros(12))
+    nominal = predict(np.zeros(15))
 
     def new_error(error):
         return error_between(predict(error).world_from_body, nominal.world_from_body)
 
-    np.testing.assert_allclose(nominal.jacobian[:6], central_differences(new_error, 12), atol=1e-6)
+    numeric = central_differences(new_error, 15)
+    numeric[:, 6 + SIDEWAYS] *= abs(step[1]) > 0.01  # a step along its arc says nothing of that scale
+    np.testing.assert_allclose(nominal.jacobian[:6], numeric, atol=1e-6)
 
 
 @pytest.mark.parametrize("yaw_rad", YAWS)
