@@ -26,6 +26,8 @@ _CORNERS = np.array([[-1, -1], [1, -1], [1, 1], [-1, 1]]) / 2
 _BY_CLIMB, _BY_FLOOR, _BY_LENS = 18 + CLIMB, 18 + FLOOR, 18 + BIASES  # columns of the Jacobian
 _SAME_SURFACE_CHI2 = 6.0  # 95%
 _MOST_ANISOTROPY = 40.0  # of a tile's variances
+# Beside a lone edge, a tile counts if its worst direction is about that of travel, and is this well known.
+_LENGTHWISE_SHARE, _COARSEST_CELLS = 0.9, 1.0
 _PAIRS_TO_BE_SURE = 10
 _LEAST_FLOW_SHARE = 0.15  # of the floor's; what moves less is a reflection, or goes along with the robot
 
@@ -100,8 +102,7 @@ class FloorOdometer:
         for camera in cameras:
             is_good &= self._is_shown(camera, self._places_m(rims, middle_m, axes)).reshape(-1, 4).all(axis=1)
         residuals_m, noises_m2 = -self._cell_m * fits[:, 0], self._cell_m**2 * fits[:, 1:3]
-        # A lone edge may run along a skirting board or a table, at one height from tile to tile.
-        is_good[is_good] = np.linalg.cond(noises_m2[is_good]) < _MOST_ANISOTROPY
+        noises_m2[is_good], is_good[is_good] = self._without_edges(noises_m2[is_good], baseline_m)
         noises_m2 += (self._settings.sigma_heights * self._height_m) ** 2 * np.eye(2)
         is_good[:-1] &= is_good[1:]
         is_good[self._settings.rows - 1 :: self._settings.rows] = False
@@ -121,6 +122,21 @@ class FloorOdometer:
                 range_m,
                 rows[:2],
             )
+
+    def _without_edges(self, noises_m2: Array, baseline_m: Array) -> tuple[Array, Array]:
+        """The tiles' noises with no credit for a lone edge, and which of the tiles still measure distance.
+
+        Such an edge may run along a skirting board or a table, at one height from tile to tile. But planks
+        that run along the way have them too, and their butt joints show the distance.
+        """
+        least_m2, most_m2 = np.linalg.eigvalsh(noises_m2).T
+        has_edge = most_m2 > _MOST_ANISOTROPY * least_m2
+        along_m2 = noises_m2 @ baseline_m @ baseline_m / (baseline_m @ baseline_m + 1e-12)
+        is_lengthwise = (along_m2 > _LENGTHWISE_SHARE * most_m2) & (
+            most_m2 < (_COARSEST_CELLS * self._cell_m) ** 2
+        )
+        noises_m2 = np.where(has_edge[:, None, None], most_m2[:, None, None] * np.eye(2), noises_m2)
+        return noises_m2, ~has_edge | is_lengthwise
 
     def _take(
         self,

@@ -39,11 +39,14 @@ class StuckCorners:
             self._choose(move.first.grey, hidden)
         grey = move.second.grey
         self._keep((_unit(_patches(grey, self._pixels_uv)) * self._patches).sum(axis=1) > _SAME_NCC)
+        if len(self._pixels_uv) < _FEWEST_CORNERS:
+            return False
+        is_tested = must_move(self._camera, move, self._pixels_uv)
         # Wheels may spin with the robot at rest, and then everything stays put.
-        if len(self._pixels_uv) < _FEWEST_CORNERS or not has_scene_moved(self.greys[-1], grey):
+        if not (is_tested.any() and has_scene_moved(move.first.grey, grey)):
             return False
         self.greys = [*self.greys[1 - _KEPT_PICTURES :], grey]
-        self._proofs += must_move(self._camera, move, self._pixels_uv)
+        self._proofs += is_tested
         proofs = np.sort(self._proofs)[::-1][_FEWEST_CORNERS - 1 :]
         return bool((proofs * (_FEWEST_CORNERS + np.arange(len(proofs))) >= _CORNERS_AT_ONCE).any())
 

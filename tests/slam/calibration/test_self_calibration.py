@@ -39,7 +39,7 @@ def test_the_floor_gives_the_scale_of_worn_wheels():
     without, with_floor = run(False), run(True)
     scale = with_floor["calibration"]["odometry_scale"]
     assert abs(scale["true"] - 1) > 0.03 and abs(scale["value"] - scale["true"]) < 3 * scale["sigma"] < 0.025
-    assert with_floor["final_error_m"] < without["final_error_m"] / 3
+    assert with_floor["final_error_m"] < without["final_error_m"] / 4
 
 
 def test_a_floor_without_texture_gives_no_measurement():

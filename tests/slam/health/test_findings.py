@@ -53,6 +53,14 @@ def test_a_spike_of_the_odometry_is_left_out_and_is_no_knock(recording):
     ]
 
 
+def test_a_spike_that_reaches_the_estimator_is_not_motion_either_way(recording, monkeypatch):
+    monkeypatch.setattr("gazeslam.recordings.recording.without_spikes", lambda poses: poses)
+    recording.odometry[15, 1] += 0.6
+    metrics = recording.replay(frames=30, time_offset_sigma_s=0)
+    assert_ridden_out(metrics, "The odometry jumped at 1.5 s")
+    assert len(metrics["findings"]) == 1
+
+
 def test_a_rear_camera_stated_as_facing_forward_is_named(recording):
     metrics = recording.replay(frames=35, mount_rpy_rad=[0, 0, np.pi])
     assert metrics["trust"] == "failed" and "faces the opposite way" in metrics["findings"][0]
