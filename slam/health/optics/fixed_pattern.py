@@ -13,7 +13,7 @@ import numpy as np
 from gazeslam.slam.base.camera import Camera
 from gazeslam.slam.base.geometry import Array
 from gazeslam.slam.health.optics.shots import Move
-from gazeslam.slam.health.optics.stuck_corners import StuckCorners, has_scene_moved, must_move
+from gazeslam.slam.health.optics.stuck_corners import StuckCorners, has_scene_moved, is_clear, least_flows_uv
 
 _SAMPLES = 15  # pictures from which the pattern is estimated
 _SETTLING_TURNS, _TURNS_PER_SAMPLE = 2 * _SAMPLES, 8  # after so many turning moves, few are sampled
@@ -77,7 +77,8 @@ class FixedPattern:
         """Of a running mean over the moves that test a pixel. Far things ahead stay put on a straight."""
         height, width = self._tests.shape
         grid_uv = np.mgrid[:width:_GRID_PX, :height:_GRID_PX].T + _GRID_PX / 2
-        is_tested = must_move(self._camera, move, grid_uv.reshape(-1, 2)).reshape(grid_uv.shape[:2])
+        is_tested = is_clear(least_flows_uv(self._camera, move, grid_uv.reshape(-1, 2)))
+        is_tested = is_tested.reshape(grid_uv.shape[:2])
         is_tested = is_tested.repeat(_GRID_PX, axis=0).repeat(_GRID_PX, axis=1)[:height, :width]
         self._tests += is_tested
         return is_tested / self._tests.clip(1, _MEMORY_MOVES)

@@ -92,6 +92,17 @@ def test_what_stays_put_in_the_picture_misleads_nothing(recording, change):
     assert len(metrics["findings"]) == 1 and metrics["heading_rmse_rad"] < 0.02
 
 
+def test_a_texture_that_repeats_with_each_move_is_no_fixed_pattern():
+    camera, random = Camera(fx=2000), np.random.default_rng(0)
+    wall = cv2.GaussianBlur(random.integers(0, 255, (240, 1200), np.uint8), (0, 0), 1.5)
+    wall[80:160] = np.tile(wall[80:160, :80], 15)
+    check = OpticsCheck(camera, Journal())
+    for number in range(8):
+        grey = wall[:, 80 * number : 80 * number + 320].copy()
+        frame = gazeslam.Frame(number / 10, np.array([0.0, 0.0, -0.04 * number]), grey)
+        assert check.clean(frame, grey)[0] is frame
+
+
 @pytest.mark.parametrize("is_stuck", [False, True])
 def test_clean_pictures_pass_untouched_even_while_the_wheels_spin_on_the_spot(recording, is_stuck):
     check, random = OpticsCheck(Camera(mount_rpy_rad=(0, 0.15, 0)), Journal()), np.random.default_rng(0)
