@@ -23,8 +23,8 @@ _PANELS = {
     "k1": ("k1", 1.0),
     "height_m": ("camera's height (m)", 1.0),
     "odometry_scale": ("odometry's scale", 1.0),
-    "odometry_turn_scale": ("odometry's turn scale", 1.0),
-    "odometry_sideways_scale": ("odometry's sideways scale", 1.0),
+    "odometry_turn_scale": ("turn scale", 1.0),
+    "odometry_sideways_scale": ("sideways scale", 1.0),
 }
 
 

@@ -167,6 +167,8 @@ class StatedSettings:
     def _ordinary_priors(self, camera: Mapping[str, Any]) -> dict[str, Any]:
         """How far off a careful user's figures are, given what the data itself says of the camera."""
         may_be_guessed = not self.has("camera", "height_error_sigma_m")
+        # Unless the user describes the drive, it may be skid-steered or have mecanum wheels.
+        is_drive_known = self.has("odometry", "turn_scale_sigma")
         knows_height = self.has_mount or "mount_xyz_m" in camera
         return {
             "camera": {
@@ -179,8 +181,11 @@ class StatedSettings:
                 "height_error_sigma_m": 0.005 if knows_height else 10.0,
                 "height_guess_sigma_m": 0.04 if may_be_guessed else 0.0,
             },
-            # Nobody has said that the base is not skid-steered, or has no mecanum wheels.
-            "odometry": {"scale_sigma": 0.02, "turn_scale_sigma": 0.3, "sideways_scale_sigma": 0.15},
+            "odometry": {
+                "scale_sigma": 0.02,
+                "turn_scale_sigma": 0.3,
+                "sideways_scale_sigma": 0.0 if is_drive_known else 0.15,
+            },
         }
 
 

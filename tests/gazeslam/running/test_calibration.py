@@ -129,5 +129,7 @@ def test_a_recording_without_sigmas_has_an_ordinary_robots(quick, tmp_path):
     assert (bare.camera.height_error_sigma_m, bare.odometry.scale_sigma) == (10, 0.02)
     measured = open_recording(tmp_path, {"camera.mount_xyz_m": [0, 0, 0.4]}).settings
     assert (measured.camera.height_error_sigma_m, measured.camera.height_guess_sigma_m) == (0.005, 0.04)
-    stated = open_recording(tmp_path, {"camera.height_error_sigma_m": 0.002}).settings
-    assert stated.camera.height_guess_sigma_m == 0
+    assert (bare.odometry.turn_scale_sigma, bare.odometry.sideways_scale_sigma) == (0.3, 0.15)
+    sigmas = {"camera.height_error_sigma_m": 0.002, "odometry.turn_scale_sigma": 0.01}
+    stated = open_recording(tmp_path, sigmas).settings
+    assert stated.camera.height_guess_sigma_m == stated.odometry.sideways_scale_sigma == 0
