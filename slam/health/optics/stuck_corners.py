@@ -1,5 +1,7 @@
 """The cheap test for a fixed pattern: corners that stay put where every point of the scene must move."""
 
+from collections import deque
+
 import cv2
 import numpy as np
 
@@ -16,6 +18,7 @@ _NEAREST_M = 0.3
 _CORNERS_AT_ONCE, _FEWEST_CORNERS = 24, 4
 _REST_MOVES, _LONGEST_REST_MOVES = 10, 100  # each watch that finds nothing earns a longer rest
 _KEPT_PICTURES = 15
+_LEAST_AGE_MOVES = 40  # of a corner that is watched, or the whole drive if that is shorter
 # The scene has moved if this share of the pixels is like none within two pixels of it before.
 _MOVED_SHARE, _MOVED_GREY, _MOVED_REACH = 0.005, 8, np.ones((5, 5), np.uint8)
 
@@ -30,16 +33,18 @@ class StuckCorners:
         self._patches = np.zeros((0, 0), np.float32)
         self._proofs = np.zeros(0, int)  # of each corner: the moves in which it should have moved
         self.greys: list[Array] = []  # the latest pictures in which the corners stayed
+        self._past_greys: deque[Array] = deque(maxlen=_LEAST_AGE_MOVES)
 
     def prove_pattern(self, move: Move, hidden: Array | None) -> bool:
         """Whether, after this move, enough corners have stayed put."""
+        self._past_greys.append(move.first.grey)
         if len(self._pixels_uv) < _FEWEST_CORNERS:
             self._rest_moves -= 1
             if self._rest_moves > 0:
                 return False
             self._choose(move.first.grey, hidden)
         grey = move.second.grey
-        self._keep((_patches(grey, self._pixels_uv) * self._patches).sum(axis=1) > _SAME_NCC)
+        self._keep_those_in(grey)
         if len(self._pixels_uv) < _FEWEST_CORNERS:
             return False
         flows_uv = least_flows_uv(self._camera, move, self._pixels_uv)
@@ -66,8 +71,13 @@ class StuckCorners:
         found = cv2.goodFeaturesToTrack(grey, _MOST_CORNERS, _LEAST_QUALITY, _SPACING_PX, mask=is_shown)
         self._pixels_uv = np.zeros((0, 2), int) if found is None else found[:, 0].astype(int)
         self._patches, self._proofs = _patches(grey, self._pixels_uv), np.zeros(len(self._pixels_uv), int)
+        # If the wheels spin while someone walks by, the room's corners stay put too. But those are new.
+        self._keep_those_in(self._past_greys[0])
         self.greys, self._watches = [grey], self._watches + 1
         self._rest_moves = min(_REST_MOVES * self._watches, _LONGEST_REST_MOVES)
+
+    def _keep_those_in(self, grey: Array) -> None:
+        self._keep((_patches(grey, self._pixels_uv) * self._patches).sum(axis=1) > _SAME_NCC)
 
     def _keep(self, is_kept: Array) -> None:
         self._pixels_uv = self._pixels_uv[is_kept]

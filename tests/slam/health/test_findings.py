@@ -112,3 +112,13 @@ def test_clean_pictures_pass_untouched_even_while_the_wheels_spin_on_the_spot(re
         frame = gazeslam.Frame(number / 10, np.array([x_m, y_m, 2 * np.arctan2(sine, cosine)]), grey)
         assert check.clean(frame, grey)[0] is frame
     assert not check.findings()
+
+
+def test_a_room_is_no_fixed_pattern_when_the_wheels_spin_and_someone_walks_by(recording):
+    check, stuck_from = OpticsCheck(Camera(mount_rpy_rad=(0, 0.15, 0)), Journal()), 20
+    for number, (_, x_m, y_m, *_, sine, cosine) in enumerate(recording.odometry[:50]):
+        grey = cv2.imread(str(recording.folder / recording.images[min(number, stuck_from)][1]), 0)
+        if number > stuck_from:
+            grey[30:200, 5 * number - 100 : 5 * number - 55] = 40
+        frame = gazeslam.Frame(number / 10, np.array([x_m, y_m, 2 * np.arctan2(sine, cosine)]), grey)
+        assert check.clean(frame, grey)[0] is frame
