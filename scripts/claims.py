@@ -37,7 +37,7 @@ ABLATIONS = {
     "No self-calibration": {"slam.calibrate": False},
     "No floor": {"slam.floor.enabled": False},
     "No slip, knocks or rough ride": {
-        f"slam.hypotheses.{name}": 0 for name in ("slip_per_s", "knock_per_s", "roughness_rate")
+        f"slam.motion.{name}": 0 for name in ("slip_per_s", "knock_per_s", "roughness_rate")
     },
     "No test of planarity": {"slam.belief.non_planar": 0},
     "No test of residual bias": {"slam.belief.bias_sigmas": 100},

@@ -59,7 +59,10 @@ def judge(seed, result, drawn):
         "cause": cause_of_error(paths, drawn["mishaps"]),
         "found_after_s": [seconds_to_be_found(paths, carry, drawn["mishaps"]) for carry in carries],
         **{name: metrics[name] or 0 for name in ("ate_rmse_m", "nees_per_dof", "confidently_wrong_s")},
-        **{name: metrics[name] for name in ("lost_share", "false_loop_closures", "trust", "estimator_ms")},
+        **{
+            name: metrics[name]
+            for name in ("lost_share", "false_loop_closures", "trust", "findings", "estimator_ms")
+        },
     }
 
 
@@ -100,7 +103,7 @@ def seconds_to_be_found(paths, carry, mishaps):
         mapped = compose(paths.estimate[earlier], between(paths.truth[earlier], paths.truth[frame]))
         gaps_m = (np.hypot(*(paths.estimate[frame] - pose)[:2]) for pose in (mapped, paths.truth[frame]))
         if min(gaps_m) < FOUND_WITHIN_M:
-            return round(paths.times_s[frame] - seeing_s, 1)
+            return round(float(abs(paths.times_s[frame] - seeing_s)), 1)
     return float("inf")
 
 

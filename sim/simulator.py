@@ -152,7 +152,11 @@ class Simulator:
 
     def true_calibration(self) -> dict[str, float]:
         """What was drawn for this run, in the order of `CALIBRATION_NAMES`."""
-        return self._rig.true_calibration() | {"odometry_scale": 1 + self._odometer.scale}
+        return self._rig.true_calibration() | {
+            "odometry_scale": 1 + self._odometer.scale,
+            "odometry_turn_scale": 1 + self._odometer.turn_scale,
+            "odometry_sideways_scale": 1.0,
+        }
 
     def drawn(self) -> dict[str, Any]:
         """What the seed chose where the scenario left it open: the building, and the mishaps so far."""

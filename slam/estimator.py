@@ -25,12 +25,13 @@ from gazeslam.slam.gaze.view import KnownLandmarks
 from gazeslam.slam.health.images import ImageCheck
 from gazeslam.slam.health.journal import Journal
 from gazeslam.slam.health.optics.check import OpticsCheck
-from gazeslam.slam.health.verdict import calibration_findings, unresolved_findings
+from gazeslam.slam.health.verdict import calibration_findings
 from gazeslam.slam.health.wheels import WheelCheck
 from gazeslam.slam.loops.verification import LoopCloser
 from gazeslam.slam.mapping.database import Database
 from gazeslam.slam.mapping.mapper import Mapper
-from gazeslam.slam.mapping.saved import SavedMap, export_map, import_map
+from gazeslam.slam.mapping.saved import SavedMap
+from gazeslam.slam.places.saving import export_map, import_map
 from gazeslam.slam.settings import SlamSettings
 from gazeslam.slam.smoothing.hindsight import smooth
 from gazeslam.slam.tracking.observer import MAX_NOVELTY
@@ -47,6 +48,7 @@ _EXACT = (
 )
 _REPORT_PERIOD_FRAMES = 8  # of a calibration in which only the floor has a say
 _STILL = 2e-3  # metres and radians in a frame
+_STILL_RAD_PER_S = 0.1  # of the camera
 
 
 class Estimator:
@@ -90,14 +92,15 @@ class Estimator:
                 )
             self._scale.start_at(saved_map.origin_m)
             saved_map = shifted_map(saved_map, -self._scale.zero_world_m)
-            import_map(saved_map, ekf, self._database, self._mapper.belief)
         parts = attention, settings, self._stopwatch, self._journal, tracker, loop_closer
         self._front_end = CameraFrontEnd(ekf, self._database, self._mapper, *parts)
-        self._hypotheses, self._priors = self._front_end.hypotheses, self._scale.calibration()
+        self._places, self._priors = self._front_end.places, self._scale.calibration()
         self._calibration = self._priors
         self._outcome, self._odometry_pose = Outcome(), np.zeros(3)
         self._smoothing = settings.smoothing
         if saved_map is not None:
+            import_map(saved_map, ekf, self._database, self._mapper.belief, self._places.memory)
+            self._front_end.seeder.next_id += int(np.append(saved_map.id, saved_map.point_id).max(initial=0))
             self.forget_pose()
 
     def step(self, frame: Frame) -> Estimate:
@@ -138,7 +141,7 @@ class Estimator:
         rows = observer.nearby()
         rows = rows[database.is_landmark[rows]]
         novelty, _ = observer.novelty(ekf.world_from_camera, rows)
-        usable = (novelty <= MAX_NOVELTY) & self._hypotheses.within_reach(rows)
+        usable = (novelty <= MAX_NOVELTY) & self._places.within_reach(rows)
         usable &= self._front_end.matcher.is_trusted(rows, novelty)
         rows = rows[usable]
         return KnownLandmarks(
@@ -164,7 +167,7 @@ class Estimator:
             *of_optics,
             *self._front_end.tally.findings(self._journal),
             *self._journal.findings(),
-            *unresolved_findings(self._hypotheses.unnoticed.likely, self._journal),
+            *self._places.atlas.findings(),
             *calibration_findings(self._priors, self._scale, self._ekf),
         ]
 
@@ -176,15 +179,14 @@ class Estimator:
 
     def export_map(self) -> SavedMap:
         rows = self._landmark_rows()
-        if self._hypotheses.lost:  # nobody knows where those are that were mapped since
-            rows = rows[self._hypotheses.serials(rows) < self._hypotheses.unnoticed.likely[0].serial]
-        saved = export_map(self._ekf, self._database, rows, self._scale.origin_m, self._scale.factor)
+        saved = export_map(
+            self._ekf, self._database, self._places, rows, self._scale.origin_m, self._scale.factor
+        )
         return shifted_map(saved, self._scale.zero_world_m)
 
     def forget_pose(self) -> None:
         """Be lost until a place in the map is recognised."""
-        if self._database.is_landmark.any():
-            self._hypotheses.forget_pose(self._journal.time_s)
+        self._places.forget_pose()
 
     def mark_place(self) -> int:
         """Keep the present pose as a key frame, which moves with the map when a loop closes."""
@@ -196,14 +198,14 @@ class Estimator:
         return poses
 
     def _predict(self, frame: Frame) -> Motion:
-        ekf, steps = self._ekf, self._front_end.steps
+        ekf, modes = self._ekf, self._front_end.modes
         if self._has_own_frame and not self._journal.frames:
             self._scale.start_at(frame.odometry_pose[:2])
             ekf.world_from_body[:] = lift(frame.odometry_pose - self._scale.zero_world_m)
         self._journal.begin_frame(frame.time_s)
         motion = self._clock.tick(frame, ekf.calibration[TIME_OFFSET], self._calibration.sigmas[0])
         motion, variances = self._wheels.clean(frame, motion, len(self._outcome.matches) > 2)
-        ekf.move(motion.step if variances is not None else steps.expect(motion.step, motion.duration_s))
+        ekf.move(motion.step if variances is not None else modes.expect(motion.step, motion.duration_s))
         body_from_camera = self._camera.body_from_camera(motion.head)
         if frame.body_from_camera is not None:
             body_from_camera = (
@@ -212,10 +214,10 @@ class Estimator:
         ekf.aim(body_from_camera, motion.rates, motion.jitter_rad2)
         if variances is not None:
             ekf.widen(variances)
-            steps.skip()
+            modes.skip()
         step_m = math.hypot(*motion.step[:2].tolist())
-        self._mapper.advance(step_m, self._hypotheses.lost)
-        self._hypotheses.advance(step_m)
+        self._mapper.advance(step_m, self._places.doubts.lost)
+        self._front_end.shared_error.advance(step_m)
         return motion
 
     def _look(self, frame: Frame, motion: Motion) -> Outcome:
@@ -225,21 +227,23 @@ class Estimator:
         is_moving = np.abs(frame.odometry_pose - self._odometry_pose).sum() > _STILL
         self._odometry_pose = frame.odometry_pose
         front_end.tally.moving += bool(is_moving)
-        if not self._images.is_usable(grey, is_moving or np.abs(motion.rates[2:]).max() > 0.1):
-            front_end.skip(motion, self._images.is_dark, not is_moving)
+        turn_rad_per_s = math.hypot(*motion.rates[2:].tolist())
+        has_moved = is_moving or turn_rad_per_s > _STILL_RAD_PER_S
+        if not self._images.is_usable(grey, has_moved, turn_rad_per_s * motion.duration_s):
+            front_end.skip(motion, self._images.cover, not is_moving)
             return Outcome()
         frame, grey, has_found_pattern = self._optics.clean(frame, grey)
         assert frame.image is not None
         if has_found_pattern:  # the points in hand are that pattern, or have it in their patches
-            self._mapper.forget((self._database.is_tracked & ~self._database.is_stored).nonzero()[0])
+            self._mapper.forget_tracked()
         front_end.observer.hide(frame.hidden)
         view = View(frame.image, grey, self._blur_px(motion) ** 2 / 12)
-        outcome = front_end.step(view, motion, self._images.is_dazzled, lambda: self._movers(frame))
+        outcome = front_end.step(view, motion, self._images.is_overexposed, lambda: self._movers(frame))
         front_end.tally.matched += bool(is_moving) and bool(outcome.matches)
-        if front_end.steps.is_slipping or front_end.steps.was_nudged:
-            self._journal.note("slip" if front_end.steps.is_slipping else "knock")
+        if front_end.modes.is_slipping or front_end.modes.is_jolted:
+            self._journal.note("slip" if front_end.modes.is_slipping else "knock")
         if self._floor:
-            if outcome.has_jumped or self._hypotheses.unnoticed.likely:
+            if outcome.has_jumped or self._places.doubts.lost:
                 self._floor.forget_view()
             self._floor.step(grey, frame.hidden, self._mapper.travel_m)
             self._scale.refuting_height_m = self._floor.measured_height_m
@@ -256,20 +260,20 @@ class Estimator:
         return np.array(rates) * (ekf.lens.intrinsics[0] * self._camera.exposure_s)
 
     def _report(self, motion: Motion, outcome: Outcome) -> Estimate:
-        database, hypotheses = self._database, self._hypotheses
+        database, places = self._database, self._places
         pose, covariance = self._scale.pose_and_covariance()
-        covariance += self._front_end.map_covariance + hypotheses.unnoticed.covariance(pose)
+        covariance += places.doubts.covariance()
         on_trial = database.is_tracked & ~database.is_landmark
         if self._ekf.calibration_sigmas.any() or self._journal.frames % _REPORT_PERIOD_FRAMES == 0:
             self._calibration = self._scale.calibration()
         estimate = Estimate(
             compose(pose, motion.to_stamp) + self._scale.zero_world_m,
             covariance,
-            hypotheses.lost,
+            places.doubts.lost,
             outcome.matches,
             outcome.new_landmarks,
             database.last_pixel_uv[on_trial],
-            hypotheses.hints,
+            places.hints,
             outcome.candidates,
             self._calibration,
             trajectory_ids=database.id[on_trial],

@@ -1,16 +1,22 @@
 """Settings of the estimator and of gaze."""
 
-from typing import Literal
+from typing import Any, Literal
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from gazeslam.base.settings import Options, Settings
 from gazeslam.slam.base.camera import Camera
 from gazeslam.slam.calibration.settings import FloorSettings
-from gazeslam.slam.hypotheses.settings import HypothesisSettings
 from gazeslam.slam.loops.settings import LoopSettings
 from gazeslam.slam.mapping.settings import BeliefSettings, MapSettings
+from gazeslam.slam.motion.settings import MotionSettings
+from gazeslam.slam.places.settings import PlaceSettings
 from gazeslam.slam.smoothing.settings import SmoothingSettings
+
+_RETIRED_KEYS = (
+    *("carry_log_odds", "inlier_log_odds", "miss_log_odds", "look_alike_per_m2_rad"),
+    *("least_inliers", "inliers_when_lost", "inliers_off_floor"),
+)
 
 
 class SlamSettings(Settings):
@@ -36,9 +42,20 @@ class SlamSettings(Settings):
     belief: BeliefSettings = Field(default_factory=BeliefSettings)
     mapping: MapSettings = Field(default_factory=MapSettings)
     loops: LoopSettings = Field(default_factory=LoopSettings)
-    hypotheses: HypothesisSettings = Field(default_factory=HypothesisSettings)
+    places: PlaceSettings = Field(default_factory=PlaceSettings)
+    motion: MotionSettings = Field(default_factory=MotionSettings)
     floor: FloorSettings = Field(default_factory=FloorSettings)
     smoothing: SmoothingSettings = Field(default_factory=SmoothingSettings)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _migrate_hypotheses(cls, values: Any) -> Any:
+        """Stored files may have `[slam.hypotheses]`. Its keys that still mean something are `motion`'s."""
+        if not (isinstance(values, dict) and isinstance(values.get("hypotheses"), dict)):
+            return values
+        values = dict(values)
+        kept = {name: value for name, value in values.pop("hypotheses").items() if name not in _RETIRED_KEYS}
+        return values | {"motion": kept | dict(values.get("motion", {}))}
 
     def sightings_per_frame(self, camera: Camera) -> int:
         return self.landmarks_per_frame or min(max(round(7.5 * camera.width / camera.height), 10), 30)

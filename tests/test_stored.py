@@ -49,7 +49,7 @@ def test_a_map_keeps_every_landmark(stored):
 def test_a_robot_finds_itself_in_a_map(release):
     run = STORED / release / "run"
     result = gazeslam.run(run, frames=30, saved_map=run)
-    assert result.paths.lost[0] and not result.paths.lost[-1]
+    assert "started in an unknown place" in " ".join(result.metrics["findings"]) and not result.paths.lost[-1]
     assert result.metrics["final_error_m"] < 0.15
 
 

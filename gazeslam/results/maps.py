@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from gazeslam.results.result import RunResult
     from gazeslam.slam.mapping.saved import SavedMap
 
-MAP_VERSION = 1
+MAP_VERSION = 2
 _UNSEEN_RGB = (142, 95, 168)  # of a landmark that has no patch
 
 
@@ -53,16 +53,16 @@ def write_cloud(path: Path, result: RunResult) -> None:
 
 
 def read_positions_m(path: Path) -> Array:
-    return read_archive(path, "map", MAP_VERSION, _Positions).positions_world_m
+    return read_archive(path, "map", MAP_VERSION, _Positions, [dict]).positions_world_m
 
 
 def read_map(path: Path) -> SavedMap:
     """From the file, or from the run folder that holds it."""
-    from gazeslam.slam.mapping.saved import SavedMap
+    from gazeslam.slam.mapping.saved import SavedMap, add_places_to_version_1
 
     path = path / "map.npz" if path.is_dir() else path
     read_positions_m(path)
     with np.load(path) as archive:
         if "patch_rgb" not in archive:
             raise InputError(f"{path}: holds only positions; a run can start only in a map made from images")
-    return read_archive(path, "map", MAP_VERSION, SavedMap)
+    return read_archive(path, "map", MAP_VERSION, SavedMap, [add_places_to_version_1])

@@ -12,4 +12,4 @@ class Cautious(gazeslam.JointVerifier):
     """Believes what the built-in verifier believes, but closes a loop only on a nearly perfect likeness."""
 
     def verify(self, proposals: gazeslam.Proposals) -> np.ndarray:
-        return super().verify(proposals) & (~proposals.closes_loop | (proposals.scores > 0.98))
+        return super().verify(proposals) & (~proposals.closes_loop | (proposals.scores > 0.995))

@@ -29,10 +29,12 @@ class NewLandmark(NamedTuple):
 
 
 class Hints(NamedTuple):
-    """Where a lost robot had best look."""
+    """Where a robot that is lost, or in doubt, had best look."""
 
     mapped_pan_rad: float = 0.0  # the mean pan at which its map was seen
     telling_pan_rad: float | None = None  # where landmarks would prove or refute a place that it suspects
+    mapped_tilt_rad: float | None = None  # as `mapped_pan_rad`
+    is_in_doubt: bool = False  # it is not lost, but may have been carried, and a known view would tell
 
 
 CALIBRATION_NAMES = (

@@ -64,9 +64,9 @@ class BearingEstimator:
         hindsight.is_active &= all(bearing.elevation_rad is None for bearing in frame.bearings)
         outcome = front_end.step(frame) if frame.bearings else BearingOutcome()
         if not outcome.matches:
-            front_end.steps.go_blind()
-        elif front_end.steps.is_slipping or front_end.steps.was_nudged:
-            self._journal.note("slip" if front_end.steps.is_slipping else "knock")
+            front_end.modes.go_blind()
+        elif front_end.modes.is_slipping or front_end.modes.is_jolted:
+            self._journal.note("slip" if front_end.modes.is_slipping else "knock")
         is_node = hindsight.history.end_frame(is_node=self._journal.frames == 1)
         self._stopwatch.lap("filter")
         if is_node and hindsight.is_active:
@@ -127,7 +127,7 @@ class BearingEstimator:
         else:
             step, duration_s = between(last.odometry_pose, frame.odometry_pose), frame.time_s - last.time_s
             self._mapper.advance(math.hypot(step[0], step[1]))
-            ekf.move(self._front_end.steps.expect(step, duration_s))
+            ekf.move(self._front_end.modes.expect(step, duration_s))
             if (variances := self._noise.step_variances(step, duration_s)).any():
                 ekf.widen(variances)
         if frame.bearings or last is None:

@@ -12,8 +12,8 @@ from gazeslam.slam.bearings.log_noise import LogNoise
 from gazeslam.slam.bearings.mapper import IdentityMapper
 from gazeslam.slam.bearings.relinearising import Relineariser
 from gazeslam.slam.filter.ekf import Ekf
-from gazeslam.slam.hypotheses.steps import StepTest
 from gazeslam.slam.mapping.points import Points
+from gazeslam.slam.motion.modes import MotionModes
 from gazeslam.slam.settings import SlamSettings
 
 _LINEAR_RAD = 0.1  # a bearing predicted worse than this may be far from linear
@@ -29,7 +29,7 @@ class BearingOutcome(NamedTuple):
 class BearingFrontEnd:
     def __init__(self, ekf: Ekf, settings: SlamSettings, noise: LogNoise) -> None:
         self._ekf, self._noise, self._closes_loops = ekf, noise, settings.loop_closure
-        self.points, self.steps = Points(), StepTest(ekf, settings.hypotheses)
+        self.points, self.modes = Points(), MotionModes(ekf, settings.motion)
         self.mapper = IdentityMapper(ekf, self.points, settings)
         self.hindsight = Relineariser(self.mapper, self.points, settings)
         self.ids: set[int] = set()
@@ -96,7 +96,7 @@ class BearingFrontEnd:
         if len(ripe) > mapper.budget:
             chosen = mapper.most_informative(seen, np.arange(len(ripe)))
             seen, ripe = seen.take(chosen), ripe[chosen]
-        agree, _, _, whitened = self.steps.check(seen, mapper.belief.noise_factors(rows[ripe]))
+        agree, _, _, whitened = self.modes.check(seen, mapper.belief.noise_factors(rows[ripe]))
         mapper.belief.weigh(rows[ripe], whitened, agree)
         mapper.update(seen if agree.all() else seen.take(agree))
         self.counts.update(refused=int((~agree).sum()), used=int(agree.sum()))

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from gazeslam.slam.base.geometry import Array, invert, lift, rotation_from_rpy, wrap_rad
+from gazeslam.slam.base.geometry import Array, rotation_from_rpy, wrap_rad
 from gazeslam.slam.filter.ekf import Ekf
 from gazeslam.slam.filter.models.poses import planar_jacobian, turn_about
 from gazeslam.slam.filter.state import BODY, CAMERA
@@ -35,35 +35,43 @@ def correct_loop(ekf: Ekf, key_frame: int, pose: Array, covariance: Array) -> No
     ekf.settle()
 
 
-def reset_pose(ekf: Ekf, key_frame: int, pose: Array, rise_m: float, covariance: Array, since: int) -> None:
-    """Put the body at a pose and forget how it got there. Key frames from serial `since` go too."""
+def loosen_since(ekf: Ekf, serial: int, covariance: Array) -> None:
+    """Add an error that the body shares with the key frames from this serial on.
+
+    `covariance` is of the body's (x, y, yaw).
+    """
+    poses = ekf.poses
+    rows = np.union1d(np.flatnonzero(poses.alive & (poses.serial >= serial)), [BODY, CAMERA])
+    blocks = poses.blocks[rows].ravel()
+    ekf.fetch(blocks)
+    effects = np.tile(np.column_stack([np.eye(6, 2), turn_about(ekf.world_from_body)[:, 2]]), (len(rows), 1))
+    ekf.covariance.transform(blocks, blocks, np.eye(len(effects)), effects @ covariance @ effects.T)
+
+
+def move_submaps(ekf: Ekf, is_moved: Array, motion: Array, key_frame: int, covariance: Array) -> None:
+    """Move some of the poses rigidly, to where the body is known to lie against a key frame.
+
+    One of those two is among the moved. `covariance` is that of the body's planar pose against the other.
+    """
     ekf.settle()
     poses = ekf.poses
-    is_moved = poses.alive & (poses.serial >= since)
-    is_moved[[BODY, CAMERA]] = True
     moved = is_moved.nonzero()[0]
-    ekf.fetch(poses.blocks[np.append(moved, key_frame)].ravel())
+    pivot, reference = (BODY, key_frame) if is_moved[BODY] else (key_frame, BODY)
+    ekf.fetch(poses.blocks[np.append(moved, reference)].ravel())
     ekf.fetch(ekf.landmarks.block[ekf.landmarks.alive & is_moved[ekf.landmarks.anchor]])
-    target = lift(pose)
-    target[2, 3] = rise_m
-    motion = target @ invert(lift(ekf.pose))
-    ekf.told.resets.append((since, motion))
     poses.world_from_frame[moved] = motion @ poses.world_from_frame[moved]
     adjoint = np.column_stack([np.eye(6, 3), turn_about(motion)]) @ np.kron(np.eye(2), motion[:3, :3])
     effects = np.column_stack([np.eye(6, 3), turn_about(ekf.world_from_body)])
     local = np.diag([0.0, 0.0, _HEIGHT_SIGMA_M, _TILT_SIGMA_RAD, _TILT_SIGMA_RAD, 0.0]) ** 2
     local[np.ix_([0, 1, 5], [0, 1, 5])] = covariance
-    # All keep their errors relative to the body, which takes the key frame's and the fix's.
+    # All keep their errors relative to the pivot, which takes the reference's and the fix's.
     common = ekf.add_pose(np.eye(4))
     blocks, transform = poses.blocks, ekf.covariance.transform
-    sources = blocks[[key_frame, BODY]].ravel()
+    sources = blocks[[reference, pivot]].ravel()
     transform(blocks[common], sources, np.hstack([np.eye(6), -adjoint]), effects @ local @ effects.T)
     for row in moved:
-        transform(
-            blocks[row],
-            blocks[np.array([common, row])].ravel(),
-            np.hstack([np.eye(6), adjoint]),
-            np.zeros((6, 6)),
-        )
+        sources = blocks[np.array([common, row])].ravel()
+        transform(blocks[row], sources, np.hstack([np.eye(6), adjoint]), np.zeros((6, 6)))
     ekf.release(common)
-    ekf.camera_rate = adjoint @ ekf.camera_rate
+    if is_moved[BODY]:
+        ekf.camera_rate = adjoint @ ekf.camera_rate

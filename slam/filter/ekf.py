@@ -1,6 +1,6 @@
 """Bearing-only EKF-SLAM with 3-D landmarks that hang from key frames."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -40,7 +40,6 @@ class Told:
     step: Array
     ride: Ride
     widening: Array | float = 0.0
-    resets: list[tuple[int, Array]] = field(default_factory=list)  # from which key frame on, and by what
     aim: tuple[Array, Array, tuple[float, ...], float] | None = None  # mount, rates, variances, time offset
 
 

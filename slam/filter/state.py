@@ -20,6 +20,7 @@ class PoseTable(Table):
         self.blocks = self.column(2, dtype=np.int64)
         self.holders = self.column(dtype=np.int64)  # a key frame goes when its last holder does
         self.serial = self.column(dtype=np.int64)  # in the order of their making
+        self.map_covariance = self.column(3, 3)  # of (x, y, yaw): its error in the saved map that it is from
         self.made = 0
 
 

@@ -22,6 +22,9 @@ _AHEAD_M, _TURN_M, _LEAD_M = 1.0, 1.5, 2.25  # along the route: the forecast, th
 _LEVER_M = 8.0  # the way over which an error of heading or scale will act
 # Costs in metres driven blind, per radian but for the last. docs/gaze.md explains each.
 _SWING_M, _BARREN_M, _ASIDE_M, _STOOP_M, _CAP_M = 0.12, 0.4, 0.25, 0.45, 1.5
+# A view of the floor alone proves no place. It costs this much, times the share of such views of late.
+_STARE_M, _STARE_MEMORY_M = 4.0, 4.0
+_FLOOR_ONLY_SHARE = 0.7  # of half the picture's height, by which such a view is tilted down
 
 
 class ActiveGaze:
@@ -29,12 +32,12 @@ class ActiveGaze:
 
     def __init__(self, tilt_rad: float | None = None) -> None:
         self._tilts_rad = _TILTS_RAD if tilt_rad is None else np.array([tilt_rad])
-        self._tilt_rad = self._usual_tilt_rad = _REST_RAD if tilt_rad is None else tilt_rad
+        self._tilt_rad = _REST_RAD if tilt_rad is None else tilt_rad
         self._prospects = Prospects(len(_DIRECTIONS_RAD), len(self._tilts_rad))
         self._trail_m: deque[Array] = deque(maxlen=20)
         self._look_around: LookAround | None = None
         self._last: tuple[float, float] | None = None
-        self._target_rad = self._planned_s = 0.0
+        self._target_rad = self._planned_s = self._floor_only_share = 0.0
 
     def choose(self, view: GazeView) -> HeadAngles:
         yaw_rad, head = float(view.frame.odometry_pose[2]), view.head
@@ -42,9 +45,11 @@ class ActiveGaze:
             self._last, self._target_rad, self._planned_s = (view.time_s, yaw_rad), yaw_rad, view.time_s
         frame_s, turn_rad = view.time_s - self._last[0], wrap_rad(yaw_rad - self._last[1])
         self._last = view.time_s, yaw_rad
-        if view.estimate.lost:  # once found, it stays on what was recognised
+        hints = view.estimate.hints
+        if view.estimate.lost or hints.is_in_doubt:  # once found, it stays on what was recognised
             self._look_around = self._look_around or LookAround()
-            self._target_rad, self._tilt_rad = yaw_rad + head.pan_rad, self._lost_tilt_rad
+            self._target_rad = yaw_rad + head.pan_rad
+            self._tilt_rad = self._lost_tilt_rad(hints.mapped_tilt_rad, view.camera.mount_rpy_rad[1])
             return HeadAngles(self._look_around.pan_rad(view), self._tilt_rad)
         self._look_around = None
         is_rich = len(view.estimate.matches) >= 0.8 * view.sightings_per_frame
@@ -61,10 +66,10 @@ class ActiveGaze:
             self._planned_s = view.time_s
         return HeadAngles(head.pan_rad - turn_rad + step_rad[0], head.tilt_rad + step_rad[1])
 
-    @property
-    def _lost_tilt_rad(self) -> float:
+    def _lost_tilt_rad(self, mapped_rad: float | None, mount_pitch_rad: float) -> float:
         """As the map was seen, but with walls in view, since the floor alone proves no place."""
-        return max(self._usual_tilt_rad, min(_REST_RAD, float(self._tilts_rad[-1])))
+        tilt_rad = _REST_RAD if mapped_rad is None else max(mapped_rad, _REST_RAD) + mount_pitch_rad
+        return float(np.clip(tilt_rad, self._tilts_rad[0], self._tilts_rad[-1]))
 
     def _plan(self, view: GazeView) -> tuple[float, float]:
         pose, limit_rad = view.frame.odometry_pose, view.head_limits.tilt_limit_rad
@@ -80,9 +85,18 @@ class ActiveGaze:
         mended = self._prospects.mended(view, pans_rad, tilts_rad, free, now, travel_m)
         costs_m = _uncertainty_m(view, pans_rad, tilts_rad, mended, now)
         costs_m += _effort_m(view, pans_rad, tilts_rad, (mended[now][1] - mended[:, now[1], 1]).clip(0))
+        costs_m += self._stare_m(view, tilts_rad, now, travel_m)
         pan, tilt = np.unravel_index(costs_m.argmin(), costs_m.shape)
-        self._usual_tilt_rad += min(travel_m / _LEVER_M, 1) * (tilts_rad[tilt] - self._usual_tilt_rad)
         return float(_DIRECTIONS_RAD[pan]), float(tilts_rad[tilt])
+
+    def _stare_m(self, view: GazeView, tilts_rad: Array, now: Cell, travel_m: float) -> Array:
+        """The cost of each tilt that makes the floor get a glance, and walls the rest of the way."""
+        camera = view.camera
+        half_height_rad = math.atan(camera.height / 2 / camera.intrinsics[1])
+        is_floor_only = camera.mount_rpy_rad[1] - tilts_rad > _FLOOR_ONLY_SHARE * half_height_rad
+        rate = min(travel_m / _STARE_MEMORY_M, 1)
+        self._floor_only_share += rate * (is_floor_only[now[1]] - self._floor_only_share)
+        return _STARE_M * self._floor_only_share * is_floor_only
 
 
 def _uncertainty_m(view: GazeView, pans_rad: Array, tilts_rad: Array, mended: Array, now: Cell) -> Array:

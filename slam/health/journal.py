@@ -10,7 +10,7 @@ _SENTENCES: dict[Trouble, str] = {
     "jump": "The odometry jumped {when}, as after a reset; that was not taken for motion.",
     "gap": "The odometry was silent {when}, for {frames} frames in all; the images carried the pose.",
     "repeat": "The camera repeated an image while the robot moved, {when}; {frames} frames were left out.",
-    "dark": "The images were black {when}, for {frames} frames in all; the wheels carried the pose.",
+    "dark": "The images were black or blank {when}, for {frames} frames in all; the wheels carried the pose.",
     "slip": "The wheels slipped {when}; the landmarks carried the pose.",
     "knock": "The robot was moved without its wheels {when}; the landmarks put it right.",
     "contradiction": "The landmarks contradicted the wheels {when}, as after a slip that went unnoticed.",

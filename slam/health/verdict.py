@@ -5,7 +5,6 @@ from gazeslam.slam.calibration.scale import Scale
 from gazeslam.slam.filter.ekf import Ekf
 from gazeslam.slam.filter.models.motion import DRIFT, FLOOR, SIDEWAYS, TURN_SCALE
 from gazeslam.slam.health.journal import Journal
-from gazeslam.slam.hypotheses.unnoticed import Move
 
 _BEYOND_BELIEF_SIGMAS = 4.5
 _LEAST_FRAMES = _LEAST_SEARCHES = 30
@@ -81,15 +80,6 @@ def calibration_findings(first: Calibration, scale: Scale, ekf: Ekf) -> list[Fin
         text = f"The odometry veers by {ekf.biases[DRIFT]:.3g} rad/m, as with wheels of unequal size; "
         findings.append(Finding(None, "doubtful", text + "that is far past odometry.drift_sigma_rad_per_m."))
     return findings
-
-
-def unresolved_findings(moves: list[Move], journal: Journal) -> list[Finding]:
-    text = "The robot was probably knocked at {:.1f} s, and has recognised no earlier place since."
-    return [
-        Finding(move.time_s, "doubtful", text.format(move.time_s - journal.start_s))
-        for move in moves
-        if not move.is_carry
-    ][:1]
 
 
 def _height_findings(scale: Scale, ekf: Ekf) -> list[Finding]:

@@ -5,6 +5,7 @@ As a landmark it corrects the filter, and when it leaves the view it is stored i
 """
 
 import math
+from collections.abc import Callable
 
 import numpy as np
 
@@ -36,6 +37,7 @@ class Mapper:
         self.belief = Belief(points, settings.belief)
         self.history = History(ekf) if settings.smooth else None
         self.travel_m = 0.0
+        self.before_retiring: Callable[[Array], None] = lambda rows: None
         self.old_in_view = np.zeros(0, np.int64)  # stored landmarks that the robot is known to be among
 
     def advance(self, step_m: float, lost: bool) -> None:
@@ -133,6 +135,7 @@ class Mapper:
         if not len(rows):
             return
         points = self._points
+        self.before_retiring(rows[points.is_tracked[rows]])
         points.is_tracked[rows] = False
         good = points.is_landmark[rows] & (self.belief.of(rows) >= self.belief.settings.to_store)
         good &= self.is_placed(rows)
@@ -144,10 +147,12 @@ class Mapper:
             points.is_stored[rows[good]] = True
             self._prune()
 
-    def suspend(self, rows: Array) -> None:
-        """Stop tracking, but keep every landmark: the robot needs them to find out where it is."""
-        self._points.is_tracked[rows] = False
-        self.forget(rows[~self._points.is_landmark[rows]])
+    def retire_tracked(self) -> None:
+        self.retire(np.flatnonzero(self._points.is_tracked))
+
+    def forget_tracked(self) -> None:
+        """All the points in hand, but for those that were stored before."""
+        self.forget(np.flatnonzero(self._points.is_tracked & ~self._points.is_stored))
 
     def forget(self, rows: Array) -> None:
         rows = rows[self._points.alive[rows]]

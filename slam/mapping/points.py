@@ -24,7 +24,6 @@ class Points(Table):
         self.misses = self.column(dtype=np.int64)  # since the last sighting
         self.triangulated_variance = self.column()  # of the inverse distance; inf once the filter has it
         self.inverse_distance_variance = self.column()  # when last seen
-        self.map_covariance = self.column(3, 3)  # of (x, y, yaw): the error of the saved map that it rests on
         # What its belief is made of.
         self.evidence = self.column()
         self.residual_bias = self.column(2)

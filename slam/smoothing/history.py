@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from gazeslam.slam.base.geometry import Array, invert
+from gazeslam.slam.base.geometry import Array, between, flatten, invert
 from gazeslam.slam.filter.ekf import Ekf
 from gazeslam.slam.filter.models.motion import BIASES, Ride
 from gazeslam.slam.filter.models.poses import turn_about
@@ -12,7 +12,7 @@ from gazeslam.slam.filter.models.poses import turn_about
 _POSE = (4, 4)
 _CONSTANTS = BIASES + 9  # with the calibration's
 _NO_STEP = np.zeros(3)
-_RESET_VARIANCE = 1.0  # of a step in which the robot was moved, in m2 and rad2
+_JUMP_VARIANCE = 1.0  # of a step in which the robot was moved, in m2 and rad2
 
 
 class Records:
@@ -80,6 +80,7 @@ class History:
         self.point_of: dict[int, int] = {}  # by id
         self._offers: list[tuple[Array, Array, Array, Array]] = []
         self._taken: list[Array] = []
+        self._moves: list[tuple[Array, Array]] = []
 
     def begin(self, rows: Array, ids: Array, bearings_rad: Array, noises_rad2: Array) -> None:
         """New points, seen from the node that this frame will be. An id that is known moves here."""
@@ -171,9 +172,14 @@ class History:
         self.nodes.append(
             len(self.frames) - 1, ekf.world_from_body, *told.aim, ekf.poses.made, key_frame, serial, relative
         )
-        for since, motion in told.resets:
-            self._break_path(since, motion)
+        for is_moved, motion in self._moves:
+            self._move_frames(is_moved, motion)
+        self._moves = []
         return True
+
+    def note_move(self, is_moved: Array, motion: Array) -> None:
+        """The filter has moved the poses of some frames rigidly. `is_moved` includes the present frame."""
+        self._moves.append((is_moved, motion))
 
     def guess_path(self) -> Array:
         """The nodes' poses, each moved as the key frames near it have been since."""
@@ -201,11 +207,12 @@ class History:
         self.point_of[id_] = len(self.points)
         self.points.append(id_, len(self.nodes), 0.0, ekf.positions_world_m(rows)[0], sigma_m + 1e-3)
 
-    def _break_path(self, since: int, motion: Array) -> None:
-        """The robot was moved just before the key frame `since` was made: where it first saw little."""
-        last = min(int(self._nodes_of(np.array(since))), len(self.nodes) - 1)
-        first = min(int(self._nodes_of(np.array(since - 1))), last)
-        counts = np.diff(np.searchsorted(self.sightings["node"], np.arange(first, last + 2)))
-        node = first + int(np.append(counts[:-1] < 3, True).argmax())
-        self.nodes["world_from_body"][node:-1] = motion @ self.nodes["world_from_body"][node:-1]
-        self.frames["widening"][self.nodes["frame"][node]] += _RESET_VARIANCE
+    def _move_frames(self, is_moved: Array, motion: Array) -> None:
+        """The steps into and out of the moved frames become the jumps that they must have been."""
+        frames, bodies = self.nodes["frame"], self.nodes["world_from_body"]
+        is_moved = is_moved[frames]
+        earlier = is_moved[:-1].nonzero()[0]  # the present frame's pose has moved with the filter
+        bodies[earlier] = motion @ bodies[earlier]
+        for node in np.diff(is_moved).nonzero()[0] + 1:
+            self.frames["step"][frames[node]] = between(flatten(bodies[node - 1]), flatten(bodies[node]))
+            self.frames["widening"][frames[node]] += _JUMP_VARIANCE

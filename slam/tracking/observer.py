@@ -50,7 +50,7 @@ class Observations(NamedTuple):
 
 class Observer:
     def __init__(self, ekf: Ekf, database: Database, mapper: Mapper, tracker: Tracker) -> None:
-        self._ekf, self._database, self._mapper, self._tracker = ekf, database, mapper, tracker
+        self._ekf, self._database, self._mapper, self.tracker = ekf, database, mapper, tracker
         self.noise_factor = self._doubt_factor = 1.0
         self.hidden: Array | None = None
         self._shunned: Array | None = None
@@ -118,7 +118,7 @@ class Observer:
             ~database.is_tracked[rows] | ((database.sightings[rows] + 1) % _PLANARITY_PERIOD == 0),
             database.descriptor[rows],
         )
-        findings = self._tracker.find(view, searches)
+        findings = self.tracker.find(view, searches)
         return findings._replace(doubts=findings.doubts / self._doubt_factor)
 
     def observe(self, view: View, looks: Looks, step_variances: Array | None = None) -> Observations:

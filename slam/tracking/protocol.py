@@ -8,6 +8,7 @@ from gazeslam.slam.base.geometry import Array
 
 PATCH_RADIUS_PX = 16
 DESCRIPTOR_SIZE = 16
+_DISTINCT_SCORE, _DISTINCT_LEAD = 0.85, 0.08
 
 
 class View(NamedTuple):
@@ -48,6 +49,11 @@ class Findings(NamedTuple):
         noises[:, 0, 0] = noises[:, 1, 1] = sigma_px**2
         scalars, pairs = np.zeros((3, count)), np.zeros((2, count, 2))
         return cls(scalars[0], pairs[0], noises, scalars[1], scalars[2], pairs[1], np.zeros((count, 2, 2)))
+
+    @property
+    def are_distinct(self) -> Array:
+        """Which matches are good, and clearly better than their rivals, as none on a repeating pattern is."""
+        return (self.scores > _DISTINCT_SCORE) & (self.scores - self.rival_scores > _DISTINCT_LEAD)
 
     def take(self, index: Array) -> "Findings":
         return Findings._make([column[index] for column in self])

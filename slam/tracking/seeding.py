@@ -52,7 +52,7 @@ class Seeder:
     ) -> None:
         self._ekf, self._mapper, self._database, self._observer = ekf, mapper, database, observer
         self._attention, self._choose, self._budget = attention, choose, budget
-        self._next_id = int(database.id.max()) + 1
+        self.next_id = 1
         self._frames_since_attention, self._last_was_barren, self._spares = 1000, False, _MIN_SPARES
         self._cameras: deque[Array] = deque(maxlen=3)
 
@@ -109,7 +109,7 @@ class Seeder:
         database, pixels_uv = self._database, np.array([seed.pixel_uv for seed in seeds], float)
         bearings_rad, by_pixel, _ = self._ekf.lens.bearings(pixels_uv)
         noises_px2 = np.diag(_FIRST_VIEW_SIGMA_PX**2 + 0.03 * view.blur_px2)[None].repeat(len(seeds), axis=0)
-        ids, self._next_id = self._next_id + np.arange(len(seeds)), self._next_id + len(seeds)
+        ids, self.next_id = self.next_id + np.arange(len(seeds)), self.next_id + len(seeds)
         noises_rad2 = transform_covariances(by_pixel, noises_px2)
         noises_rad2[:, 1, 1] += self._observer.shutter_variances_rad2(pixels_uv)
         rows = self._mapper.begin(ids, bearings_rad, noises_rad2, time_s)

@@ -21,8 +21,10 @@ def test_hard_scenarios(scenario):
     gazeslam.assert_budget(scenario, [100], jobs=0, ate_rmse_m=0.15, **SOUND | {"lost_frames": 20})
 
 
-def test_the_way_back_closes_a_loop():
-    gazeslam.assert_budget("return-trip", [100], jobs=0, ate_rmse_m=0.1, loop_closures={"min": 1}, **SOUND)
+def test_on_the_way_back_active_gaze_recognises_more_than_a_fixed_camera():
+    active = gazeslam.assert_budget("return-trip", [100], jobs=0, ate_rmse_m=0.1, **SOUND | CLOSED).rows[0]
+    fixed = gazeslam.run("return-trip", 100, settings={"gaze.policy": "fixed"}).metrics
+    assert active["loop_recall"] > fixed["loop_recall"] + 0.2
 
 
 def test_loop_closure_can_be_forbidden():

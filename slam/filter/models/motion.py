@@ -30,7 +30,7 @@ BIASES = 9  # the covariance has blocks of three, so the last two places are emp
 
 
 class Ride(NamedTuple):
-    """What planar odometry leaves out. The defaults are a smooth floor; `Roughness` finds worse."""
+    """What planar odometry leaves out. The defaults are a smooth floor; `AdaptiveRide` finds worse."""
 
     tilt_rad_per_sqrt_m: float = 0.001
     height_m_per_sqrt_m: float = 0.0007

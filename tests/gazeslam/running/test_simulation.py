@@ -78,7 +78,10 @@ def test_a_replay_without_the_truth_gives_the_same_estimate(tmp_path):
 
 
 def test_a_run_starts_lost_in_a_saved_map_and_saves_it_again(room_run, tmp_path):
-    second = gazeslam.run("room", 1, frames=60, saved_map=room_run.folder / "map.npz", out=tmp_path)
+    dark = {"events": [{"kind": "blind", "at_s": 0, "duration_s": 0.1}]}
+    second = gazeslam.run(
+        "room", 1, frames=60, settings=dark, saved_map=room_run.folder / "map.npz", out=tmp_path
+    )
     assert second.paths.lost[0] and not second.paths.lost[-1]
     assert second.metrics["final_error_m"] < 0.15
     to_the_map = np.isin(second.sightings.landmark_ids, room_run.landmarks.ids)

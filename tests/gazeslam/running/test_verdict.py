@@ -98,7 +98,7 @@ def test_good_says_that_the_uncertainty_stayed_small_for_the_way_driven(reach_m,
 
 def test_a_start_in_a_saved_map_is_a_staged_loss():
     stored = Path(__file__).parents[2] / "stored" / "0.2.0" / "run"
-    result = gazeslam.run(stored, frames=2, saved_map=stored)
+    result = gazeslam.run(stored, frames=2, saved_map=stored, settings={"route.start_m": 6})
     assert result.metrics["staged_lost_share"] == result.metrics["lost_share"] >= 0.5
     assert (result.metrics["trust"], result.misses) == ("good", ())
 

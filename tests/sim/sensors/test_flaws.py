@@ -121,7 +121,7 @@ def test_a_late_camera_never_sees_the_way_that_it_was_carried():
 
 def test_realistic_draws_errors_of_the_stated_sizes(simulate):
     simulator = simulate(REALISTIC, images=False)
-    assert tuple(simulator.true_calibration()) == CALIBRATION_NAMES[:-2]
+    assert tuple(simulator.true_calibration()) == CALIBRATION_NAMES
     camera = simulator.settings.camera.model_copy(update={"width": 64, "height": 48, "close_up_zoom": 1})
     drawn = np.array([list(CameraRig(camera, seed).true_calibration().values()) for seed in range(150)])
     fx, fy, cx, cy = camera.intrinsics

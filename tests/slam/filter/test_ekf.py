@@ -5,12 +5,12 @@ import numpy as np
 from gazeslam.slam.base.camera import Camera, HeadAngles
 from gazeslam.slam.base.datasheets import OdometryDatasheet
 from gazeslam.slam.base.geometry import compose, flatten, invert, lift, rigid, rotation_from_rpy
-from gazeslam.slam.filter.corrections import correct_loop, discrepancy, reset_pose
+from gazeslam.slam.filter.corrections import correct_loop, discrepancy, loosen_since, move_submaps
 from gazeslam.slam.filter.ekf import Ekf
 from gazeslam.slam.filter.marginals import joint_covariance
 from gazeslam.slam.filter.sightings import Sightings
-from gazeslam.slam.hypotheses.settings import HypothesisSettings
-from gazeslam.slam.hypotheses.steps import StepTest
+from gazeslam.slam.motion.modes import MotionModes
+from gazeslam.slam.motion.settings import MotionSettings
 
 CAMERA, STEP = Camera(), np.array([0.05, 0.0, 0.0])
 ANGLES = np.linspace(0, 2 * np.pi, 8, endpoint=False) + 0.3
@@ -41,7 +41,7 @@ def start():
 def drive(reported_steps, noise_rad=0.0, shake_rad=0.0):
     """The robot truly goes straight. Returns the filter, the true pose and the frames in which it slipped."""
     ekf, pose, slips, random = start(), np.zeros(3), [], np.random.default_rng(0)
-    steps, key_frame = StepTest(ekf, HypothesisSettings()), ekf.add_key_frame()
+    steps, key_frame = MotionModes(ekf, MotionSettings()), ekf.add_key_frame()
     rows = np.array([ekf.add_landmark(key_frame, each, np.diag([1e-6, 1e-6, 0.01])) for each in polar(pose)])
     for step in reported_steps:
         pose = compose(pose, STEP)
@@ -97,16 +97,27 @@ def test_closing_a_loop_moves_the_key_frames_along_the_way():
     assert np.abs(ekf.poses.world_from_frame[first, :2, 3]).max() < 1e-6
 
 
-def test_a_reset_takes_along_the_later_key_frames_and_keeps_what_is_known_between_them():
+def test_a_moved_submap_takes_along_the_later_key_frames_and_keeps_what_is_known_between_them():
     ekf, first, middle = blind_walk()
     carried = ekf.add_key_frame()
     for _ in range(20):
         predict(ekf, STEP)
     before = discrepancy(ekf, carried, ekf.pose)[1]
-    reset_pose(ekf, first, np.array([1.0, 2.0, np.pi / 2]), 0.0, 1e-4 * np.eye(3), ekf.poses.serial[carried])
+    is_moved = ekf.poses.alive & ~np.isin(np.arange(len(ekf.poses.alive)), [first, middle])
+    motion = lift(np.array([1.0, 2.0, np.pi / 2])) @ invert(ekf.world_from_body)
+    move_submaps(ekf, is_moved, motion, first, 1e-4 * np.eye(3))
     np.testing.assert_allclose(ekf.pose, [1.0, 2.0, np.pi / 2])
     np.testing.assert_allclose(flatten(ekf.poses.world_from_frame[carried])[:2], [1.0, 1.0], atol=1e-9)
     np.testing.assert_allclose(ekf.poses.world_from_frame[middle, :2, 3], [5.0, 0.0], atol=1e-9)
     assert joint_covariance(ekf, np.zeros(0, int))[0, 0] < 0.02**2
     after = discrepancy(ekf, carried, ekf.pose)[1]
     np.testing.assert_allclose(after.diagonal(), before.diagonal()[[1, 0, 2]], rtol=1e-3)
+
+
+def test_a_shared_error_loosens_the_pose_against_older_key_frames_only():
+    ekf, first, middle = blind_walk()
+    before = [discrepancy(ekf, each, ekf.pose)[1] for each in (first, middle)]
+    added = np.diag([0.04, 0.01, 0.0025])
+    loosen_since(ekf, ekf.poses.serial[middle], added)
+    np.testing.assert_allclose(discrepancy(ekf, first, ekf.pose)[1], before[0] + added, atol=1e-9)
+    np.testing.assert_allclose(discrepancy(ekf, middle, ekf.pose)[1], before[1], atol=1e-9)

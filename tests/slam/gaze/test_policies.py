@@ -111,19 +111,20 @@ def floor_tilts_rad(steep_enough_rad):
         frame, told = Frame(index / 10, pose, head=head), pairs if steep_enough_rad else None
         head = gaze.choose(GazeView(frame, estimate, CAMERA, HEAD, STRAIGHT_M, floor_pairs=told))
         tilts_rad.append(head.tilt_rad)
-    return np.median(tilts_rad[50:])
+    return np.array(tilts_rad[50:])
 
 
-def test_active_stoops_as_far_as_the_floor_needs_and_not_for_nothing():
+def test_active_glances_as_far_down_as_the_floor_needs_and_never_stares():
     unused, rich, faint, plain = map(floor_tilts_rad, (None, -0.01, -0.35, -1.0))
-    assert faint < -0.35 < rich <= unused
-    assert plain > -0.35
+    assert -0.35 < np.median(rich) <= np.median(unused)
+    assert 0.05 < np.mean(faint < -0.35) < 0.4
+    assert np.median(plain) > -0.35
 
 
 @pytest.mark.parametrize("side", [-1, 1])
 def test_a_lost_robot_sweeps_from_end_to_end_and_first_to_the_side_that_it_mapped(side):
     path_rad = side * pans_rad("active", cluster(0), hints=Hints(0.4 * side), frames=120)
-    assert path_rad[10] > 1
+    assert path_rad[4] == pytest.approx(0.4) and path_rad[15] > 1
     assert (path_rad.min(), path_rad.max()) == pytest.approx((-HEAD.pan_limit_rad, HEAD.pan_limit_rad))
 
 

@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 
 from gazeslam.slam.base.camera import Camera, HeadAngles
-from gazeslam.slam.hypotheses.pictures import compare_pictures
+from gazeslam.slam.motion.compass import compare_pictures
 
 CAMERA = Camera()
 AHEAD = CAMERA.body_from_camera(HeadAngles())
@@ -30,3 +30,12 @@ def test_another_scene_is_a_cut_and_a_blank_wall_says_nothing():
     blank = np.random.default_rng(0).normal(120, 2, (2, 240, 320)).astype(np.uint8)
     assert compare_pictures(CAMERA, None, (picture(0), AHEAD), (picture(1), AHEAD)).kind == "cut"
     assert compare_pictures(CAMERA, None, (blank[0], AHEAD), (blank[1], AHEAD)).kind == "unknown"
+
+
+def test_a_passer_by_in_a_bare_room_is_no_turn_and_no_cut():
+    def room(left_px):
+        grey = np.tile(np.linspace(60, 200, 320), (240, 1)).astype(np.uint8)
+        grey[40:, left_px : left_px + 50] = picture(3)[40:, :50]
+        return grey, AHEAD
+
+    assert compare_pictures(CAMERA, None, room(100), room(130)).kind in ("stirred", "unknown")

@@ -52,7 +52,8 @@ def test_a_knock_in_the_dark_is_found_out_when_the_light_returns():
         {"kind": "bump", "at_s": 5.5, "shift": [0, 0.1, 0.25]},
     ]
     result = gazeslam.run("office", 1002, settings={"events": events}, frames=110)
-    assert abs(result.paths.errors[58, 2]) > 0.2 and abs(result.paths.errors[-1, 2]) < 0.04
+    errors = result.paths.errors_of(result.paths.estimate)
+    assert abs(errors[58, 2]) > 0.2 and abs(errors[-1, 2]) < 0.04 and not result.paths.lost[-1]
 
 
 def test_two_laps_of_a_room_close_a_loop_unless_the_loop_closer_says_no():

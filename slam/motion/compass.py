@@ -1,4 +1,7 @@
-"""Whether a picture follows from the last good one. It needs no landmark, so it speaks when they are gone."""
+"""A visual compass: whether a picture follows from the last good one, and by what turn.
+
+It needs no landmark, so it speaks when they are gone.
+"""
 
 from typing import Literal, NamedTuple
 
@@ -7,17 +10,23 @@ import numpy as np
 
 from gazeslam.base.jit import compiled
 from gazeslam.slam.base.camera import Camera
-from gazeslam.slam.base.geometry import Array
+from gazeslam.slam.base.geometry import Array, rotation_from_rpy
 
 _WIDTH_CELLS, _STRIPS = 96, 6
 _NEAREST_M, _TYPICAL_M, _FARTHEST_BASELINE_M = 0.35, 2.5, 0.3
 _NOISE_GREY = 1.0
+_STEEPEST_SINE = 0.7  # of the camera's tilt
 # A strip's evidence is minus the logarithm of the share of it that the other picture leaves unexplained.
-_SAME, _SHIFTED, _SHIFTED_SHARE = 2.5, 0.45, 0.12
+_SAME, _SHIFTED, _SHIFTED_SHARE, _SHIFTED_LEAD = 2.5, 0.45, 0.12, 0.2
+_STRIP_EVIDENCE, _NEAR_CELLS, _WHOLE_STRIPS = 0.6, 4, 4  # so many strips must bear a shift out, or nearly
+_FARTHEST_TURN_SHARE, _WIDEST_HALF_FOV_RAD = 0.7, 0.8
+_CHANGE_CELLS, _CHANGE_GREY, _CUT_SHARE, _BORNE_OUT_SHARE = 64, 5.0, 0.38, 0.7
 
 
 class Continuity(NamedTuple):
-    kind: Literal["unknown", "same", "shifted", "cut"] = "unknown"
+    """`shifted` means that the whole picture has moved aside, and `stirred` that only a part of it has."""
+
+    kind: Literal["unknown", "same", "shifted", "stirred", "cut"] = "unknown"
     turn_rad: float = 0.0  # beyond what the filter has it, at which the two pictures are most alike
 
 
@@ -25,31 +34,63 @@ def compare_pictures(
     camera: Camera, hidden: Array | None, before: tuple[Array, Array], after: tuple[Array, Array]
 ) -> Continuity:
     """Each is a grey picture with the pose that the filter gives its camera."""
-    right_m, _, ahead_m = (after[1][:3, 3] - before[1][:3, 3]) @ after[1][:3, :3]
-    rotation = after[1][:3, :3].T @ before[1][:3, :3]
-    if np.hypot(right_m, ahead_m) > _FARTHEST_BASELINE_M or rotation[2, 2] < np.cos(
-        camera.half_fov_rad * 0.7
-    ):
+    (old_grey, old_pose), (grey, pose) = before, after
+    step_m = (pose[:3, 3] - old_pose[:3, 3]) @ pose[:3, :3]
+    rotation = pose[:3, :3].T @ old_pose[:3, :3]
+    is_turned_away = rotation[2, 2] < np.cos(_FARTHEST_TURN_SHARE * camera.half_fov_rad)
+    if np.hypot(*step_m[::2]) > _FARTHEST_BASELINE_M or is_turned_away:
         return Continuity()
-    # On a cylinder about the camera's upright axis, a turn is a pure shift.
-    cell_rad = 2 * min(camera.half_fov_rad, 0.8) / _WIDTH_CELLS
+    found = Continuity()
+    if abs(pose[2, 2]) < _STEEPEST_SINE:  # a turn of the robot spins a steeper picture
+        found = _compare_edges(camera, hidden, old_grey, grey, rotation, step_m)
+    if found.kind in ("same", "shifted"):
+        return found
+    changes = _changes(camera, old_grey, grey, rotation)
+    if found.kind == "unknown":
+        # The scene turns but the shading of the lens stays put, and a blank wall shows nothing else.
+        is_changed = changes & _changes(camera, old_grey, grey, np.eye(3))
+        return found._replace(kind="cut") if is_changed.mean() > _CUT_SHARE else found
+    # In a bare room a passer-by has all the edges, but the turn that follows them fits the walls worse.
+    turned = (rotation_from_rpy(0.0, 0.0, found.turn_rad) @ pose[:3, :3]).T @ old_pose[:3, :3]
+    is_borne_out = _changes(camera, old_grey, grey, turned).mean() <= _BORNE_OUT_SHARE * changes.mean()
+    return found._replace(kind="shifted") if is_borne_out else found
+
+
+def _compare_edges(
+    camera: Camera, hidden: Array | None, old_grey: Array, grey: Array, rotation: Array, step_m: Array
+) -> Continuity:
+    """By the NCC of upright strips, on a cylinder about the camera, where a turn is a pure shift."""
+    cell_rad = 2 * min(camera.half_fov_rad, _WIDEST_HALF_FOV_RAD) / _WIDTH_CELLS
     azimuths_rad = (np.arange(_WIDTH_CELLS) - (_WIDTH_CELLS - 1) / 2) * cell_rad
-    old, new = (
-        _outline(camera, hidden, grey, turn, azimuths_rad)
-        for grey, turn in ((before[0], rotation), (after[0], np.eye(3)))
-    )
-    evidence, most = _match_strips(old, new)
+    old = _outline(camera, hidden, old_grey, rotation, azimuths_rad)
+    evidence, most = _match_strips(old, _outline(camera, hidden, grey, np.eye(3), azimuths_rad))
     middles_rad = azimuths_rad.reshape(_STRIPS, -1).mean(axis=1)
+    right_m, _, ahead_m = step_m
     slides = (right_m * np.cos(middles_rad) - ahead_m * np.sin(middles_rad)) / cell_rad  # of a wall 1 m away
     totals, typical = _total_evidence(evidence, slides)
-    best, reach = int((totals + typical).argmax()), _WIDTH_CELLS // 2
-    turn_rad = float((reach - best) * cell_rad)
-    if (
-        totals[best] - totals[reach] > max(_SHIFTED, _SHIFTED_SHARE * most)
-        and totals[best] > 1.2 * totals[reach]
-    ):
-        return Continuity("shifted", turn_rad)
-    return Continuity("same" if totals[reach] > _SAME else "cut" if most > 3 * _SAME else "unknown", turn_rad)
+    best, unturned = int((totals + typical).argmax()), _WIDTH_CELLS // 2
+    turn_rad = float((unturned - best) * cell_rad)
+    least_lead = max(_SHIFTED, _SHIFTED_SHARE * most, _SHIFTED_LEAD * totals[unturned])
+    if totals[best] - totals[unturned] <= least_lead:
+        return Continuity("same" if totals[unturned] > _SAME else "unknown", turn_rad)
+    by_strip = evidence[:, max(best - _NEAR_CELLS, 0) : best + _NEAR_CELLS + 1].max(axis=1)
+    is_whole = np.count_nonzero(by_strip > _STRIP_EVIDENCE) >= _WHOLE_STRIPS
+    return Continuity("shifted" if is_whole else "stirred", turn_rad)
+
+
+def _changes(camera: Camera, old: Array, new: Array, rotation: Array) -> "np.ma.MaskedArray":
+    """Which cells have changed, whatever the exposure. Those that only one picture shows are masked."""
+    size, square = (_CHANGE_CELLS, round(_CHANGE_CELLS * camera.height / camera.width)), np.ones((3, 3))
+    old = cv2.resize(old, size, interpolation=cv2.INTER_AREA) + np.float32(1)
+    new = cv2.resize(new, size, interpolation=cv2.INTER_AREA) + np.float32(1)
+    fx, fy, cx, cy = np.array(camera.intrinsics[:4]) * _CHANGE_CELLS / camera.width
+    projection = np.array([[fx, 0, cx], [0, fy, cy], [0, 0, 1]])
+    expected = cv2.warpPerspective(old, projection @ rotation @ np.linalg.inv(projection), size)
+    is_shared = cv2.erode(expected, square) > 0
+    if is_shared.any():
+        expected *= np.median(new[is_shared] / expected[is_shared])
+    highest, lowest = cv2.dilate(expected, square), cv2.erode(expected, square)
+    return np.ma.masked_array((new > highest + _CHANGE_GREY) | (new < lowest - _CHANGE_GREY), ~is_shared)
 
 
 def _outline(

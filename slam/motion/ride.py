@@ -1,4 +1,4 @@
-"""Learning how rough the ride is, from the errors of ordinary steps in sigmas.
+"""Adaptive process noise: how rough the ride is, from the errors of ordinary steps in sigmas.
 
 An error that keeps its direction is the ground's. One that changes with each frame is the camera's.
 Each noise grows while its errors exceed one sigma, and fades otherwise.
@@ -22,7 +22,9 @@ _TREND_MEMORY, _MOST_CHI2, _SETTLING_STEPS = 0.7, 12.0, 40
 _WANDER_RAD_PER_SQRT_M = 0.001  # of the direction of travel, per multiple
 
 
-class Roughness:
+class AdaptiveRide:
+    """Keeps the filter's `ride` at what the steps have shown."""
+
     def __init__(self, ekf: Ekf, rate: float) -> None:
         self._ekf, self._rate, self._steps = ekf, rate, 0
         self._trend, self._last = np.zeros((2, 6))

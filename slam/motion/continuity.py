@@ -1,0 +1,172 @@
+"""Whether tracking has held from one frame to the next, and what may have happened if it has not."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from gazeslam.slam.base.geometry import Array
+from gazeslam.slam.calibration.clock import Motion
+from gazeslam.slam.filter.ekf import Ekf
+from gazeslam.slam.health.images import Cover
+from gazeslam.slam.mapping.database import Database
+from gazeslam.slam.mapping.mapper import Mapper
+from gazeslam.slam.motion.compass import Continuity, compare_pictures
+from gazeslam.slam.motion.modes import JOLT_VARIANCES, MotionModes
+from gazeslam.slam.places.atlas import Break
+from gazeslam.slam.places.recognition import Places
+from gazeslam.slam.settings import SlamSettings
+from gazeslam.slam.tracking.observer import Observations, Observer
+from gazeslam.slam.tracking.protocol import View
+
+
+class _Kind(NamedTuple):
+    """What the picture says of a frame that too few points were tracked into."""
+
+    cause: str
+    knock_likelihood: float  # of that verdict after a knock or a slip, over that after an ordinary step
+    carry_share: float  # of `carry_odds`
+    may_have_turned: bool
+
+
+_KINDS = {
+    "same": _Kind("there was little to track", 0.15, 0.0, False),
+    "unknown": _Kind("there was nothing to see", 0.5, 3e-5, True),
+    "shifted": _Kind("the picture jumped aside", 150.0, 0.02, True),
+    "stirred": _Kind("much of the picture moved", 20.0, 0.005, True),
+    "cut": _Kind("the picture changed at once", 90.0, 1.0, True),
+    "blank": _Kind("the lens was covered", 4.0, 1.0, True),
+    "dark": _Kind("it went dark", 4.0, 0.5, True),  # the lights may simply have gone out
+    "still covered": _Kind("nothing could be seen", 4.0, 0.0, True),
+    "repeated": _Kind("the camera repeated a picture", 1.0, 0.0, True),
+}
+_VOUCHING_POINTS, _VOUCHING_SHARE = 3, 2 / 3
+_PER_LOST_POINT, _PER_KEPT_POINT = 1.7, 0.2  # likelihoods of a knock, as above
+_MOST_COUNTED_POINTS = 5
+_UNSEEN_SLIP_SHARE, _LONGEST_SLIP = 0.25, 2.0  # a sigma, of the unvouched travel in m and turn in rad
+_COMPASS_SIGMA_RAD = 0.02
+_RECENT_M = 1.0  # of travel, in which a landmark was seen that may help to find the step
+_LEAST_TURN_RAD = 0.03  # that the compass can tell from none
+_SEARCHED_TURNS_RAD = 6 * JOLT_VARIANCES[2] ** 0.5 * np.array([1, -1, 2, -2])  # windows that just meet
+
+
+class ContinuityCheck:
+    """Searches more widely when tracked points are lost together, and else reports a break to `Places`."""
+
+    def __init__(
+        self,
+        ekf: Ekf,
+        database: Database,
+        mapper: Mapper,
+        observer: Observer,
+        modes: MotionModes,
+        places: Places,
+        settings: SlamSettings,
+    ) -> None:
+        self._ekf = ekf
+        self._database = database
+        self._mapper = mapper
+        self._observer = observer
+        self._modes = modes
+        self._places = places
+        self._settings = settings
+        self._last_picture: tuple[Array, Array] | None = None  # the last good one, and its camera's pose
+        self._unvouched_step = np.zeros(3)  # the odometry since tracked points last vouched for it
+        self._picture = Continuity()
+        self.was_covered = False
+
+    def skip(self, motion: Motion, cover: Cover | None, is_still: bool) -> None:
+        """For a frame with no picture to use."""
+        self._modes.go_blind()
+        if self._last_picture is not None:
+            verdict = "still covered" if self.was_covered else cover or "repeated"
+            self._note_break(verdict, motion)
+            if not is_still:
+                self._places.drive_blind(motion.duration_s)
+        self.was_covered |= cover is not None
+
+    def recover(self, view: View, seen: Observations) -> bool:
+        """If tracked points were lost together, look for the step's error. True if the pose was shifted."""
+        ekf = self._ekf
+        is_due = self._are_due(seen.rows) & self._database.is_landmark[seen.rows]
+        due, found = int(is_due.sum()), int(seen.found[is_due].sum())
+        self._picture = Continuity("same")
+        if self._last_picture is None or _vouch(found, due):
+            return False
+        now = view.grey, ekf.world_from_camera
+        self._picture = picture = compare_pictures(
+            ekf.lens.pinhole, self._observer.hidden, self._last_picture, now
+        )
+        if self.was_covered:  # that break is noted already, and the picture may well have changed since
+            self._places.note_uncovered()
+            self._picture = Continuity()
+            return False
+        if picture.kind == "stirred" and self._modes.would_end_slip(picture.turn_rad):
+            self._picture = picture = picture._replace(kind="same")
+        must_follow = picture.kind == "shifted" or (picture.kind == "same" and self._modes.is_slipping)
+        return (found < due - 1 or must_follow) and self._search_wider(view, picture, found, must_follow)
+
+    def count_lost(self, seen: Observations, held: Array) -> int:
+        """Of the points that were tracked until now. `held` says which are where the filter has them."""
+        return int(np.count_nonzero(self._are_due(seen.rows) & ~held))
+
+    def finish(self, motion: Motion, kept: int, lost: int) -> None:
+        """For a frame into which so many points were tracked, and in which so many were lost."""
+        is_cut = self._picture.kind == "cut" and lost > kept  # the few may be look-alikes
+        if self._last_picture is None or (kept >= _VOUCHING_POINTS and not is_cut):
+            self._unvouched_step[:] = 0
+        else:
+            lost = min(lost, _MOST_COUNTED_POINTS) * (not self.was_covered)
+            verdict, likelihood = self._picture.kind, 1.0
+            if verdict == "unknown":
+                likelihood = _PER_LOST_POINT**lost * _PER_KEPT_POINT**kept
+                verdict = "same" if kept > lost else verdict  # even one point rules out a turn
+            self._note_break(verdict, motion, likelihood)
+        self.was_covered = False
+
+    def keep_picture(self, view: View) -> None:
+        self._last_picture = view.grey, self._ekf.world_from_camera.copy()
+
+    def _are_due(self, rows: Array) -> Array:
+        database = self._database
+        return database.is_tracked[rows] & (database.misses[rows] <= 1) & (database.sightings[rows] > 0)
+
+    def _note_break(self, verdict: str, motion: Motion, likelihood: float = 1.0) -> None:
+        """Unseen, the robot may have been knocked or carried, and its wheels may have slipped."""
+        settings, kind = self._settings.motion, _KINDS[verdict]
+        self._unvouched_step += np.abs(motion.step)
+        self._unvouched_step[2] *= kind.may_have_turned
+        travel_m, _, turn_rad = _UNSEEN_SLIP_SHARE * np.minimum(self._unvouched_step, _LONGEST_SLIP)
+        sigma_rad = settings.knock_sigma_rad + turn_rad if kind.may_have_turned else _COMPASS_SIGMA_RAD
+        sigmas = np.array([settings.knock_sigma_m + travel_m, settings.knock_sigma_m, sigma_rad])
+        rate_per_s = settings.knock_per_s + settings.slip_per_s
+        knock_odds = rate_per_s * motion.duration_s * kind.knock_likelihood * likelihood
+        anywhere_odds = self._settings.places.carry_odds * kind.carry_share * likelihood
+        self._places.note_break(Break(kind.cause, knock_odds, sigmas, anywhere_odds), self._last_picture)
+
+    def _search_wider(self, view: View, picture: Continuity, found: int, must_follow: bool) -> bool:
+        """A wide search meets look-alikes, so it must find more landmarks, or follow the whole picture."""
+        database, ekf, observer = self._database, self._ekf, self._observer
+        rows = observer.nearby()
+        is_recent = database.is_tracked[rows] | (self._mapper.gaps_m(rows) < _RECENT_M)
+        rows = rows[database.is_landmark[rows] & is_recent & self._places.within_reach(rows)]
+        if len(rows) < _VOUCHING_POINTS and not must_follow:
+            return False
+        turns_rad = [picture.turn_rad, 0.0] if abs(picture.turn_rad) > _LEAST_TURN_RAD else [0.0]
+        if picture.kind in ("unknown", "cut"):
+            turns_rad += _SEARCHED_TURNS_RAD.tolist()
+        for turn_rad in turns_rad:
+            turn = np.array([0.0, 0.0, turn_rad])
+            ekf.shift(turn)
+            seen = observer.observe(view, observer.in_view(ekf.world_from_camera, rows), JOLT_VARIANCES)
+            agreeing, offset = self._modes.fit(seen.sightings.take(seen.findings.are_distinct))
+            is_fitted = agreeing >= max(found + 2, _VOUCHING_POINTS + (turn_rad != picture.turn_rad))
+            if is_fitted or must_follow:
+                ekf.shift(offset * is_fitted)
+                self._modes.take_shift(turn + offset * is_fitted, is_fitted)
+                return True
+            ekf.shift(-turn)
+        return False
+
+
+def _vouch(found: int, due: int) -> bool:
+    return found >= _VOUCHING_POINTS and found >= _VOUCHING_SHARE * due

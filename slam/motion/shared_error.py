@@ -1,0 +1,83 @@
+"""Errors that the robot shares with all the landmarks in view, so that no sighting shows them."""
+
+import math
+
+import numpy as np
+
+from gazeslam.slam.base.estimates import LOOP_TRAVEL_M
+from gazeslam.slam.base.geometry import Array
+from gazeslam.slam.filter.corrections import loosen_since
+from gazeslam.slam.filter.ekf import Ekf
+from gazeslam.slam.filter.models.motion import Ride
+from gazeslam.slam.mapping.database import Database
+from gazeslam.slam.mapping.mapper import Mapper
+from gazeslam.slam.motion.modes import MotionModes
+from gazeslam.slam.motion.settings import MotionSettings
+
+_SMOOTH_ROCKING_RAD_PER_SQRT_M = 2 * Ride().tilt_rad_per_sqrt_m
+_ENOUGH_LANDMARKS = 5  # that are well placed, to measure a step whatever the wheels say
+_LEVER_M = 2.0  # the distance at which a shift and a turn look alike
+_WRONG_SHARES = 0.45, 0.04  # of a correction: with no such landmark, and with enough
+_TURN_RAD_PER_M = 0.3
+# Landmarks that keep correcting the wheels by more than is usual are in part to blame themselves.
+_USUAL_CORRECTION_RAD, _USUAL_WHEEL_SIGMAS, _WRONG_VARIANCE_SHARE = 0.004, 2.5, 0.08
+_LATE_SLIP_FACTOR = 1.4  # landmarks placed during an unnoticed slip hide most of it
+_CONTRADICTION_COVARIANCE = np.diag([0.3, 0.3, 0.1]) ** 2
+_LEAST_COVARIANCE = np.diag([0.01, 0.01, 0.0015]) ** 2  # less waits, since each addition is costly
+
+
+class SharedError:
+    """Adds them to the filter, as one rigid error of the robot and the newest part of its map."""
+
+    def __init__(self, ekf: Ekf, database: Database, mapper: Mapper, settings: MotionSettings) -> None:
+        self._ekf = ekf
+        self._database = database
+        self._mapper = mapper
+        self._settings = settings
+        self._pending = np.zeros((3, 3))
+        self._spell_sigma_m = 0.0
+
+    def advance(self, step_m: float) -> None:
+        """On rough ground the filter's linear models fall short, and its heading drifts."""
+        rocking_rad = self._ekf.ride.tilt_rad_per_sqrt_m - _SMOOTH_ROCKING_RAD_PER_SQRT_M
+        if rocking_rad > 0:
+            self._pending[2, 2] += (self._settings.drift_per_tilt * rocking_rad) ** 2 * step_m
+        if (self._pending.diagonal() > _LEAST_COVARIANCE.diagonal()).any():
+            database, ekf = self._database, self._ekf
+            # The landmarks just passed share a gradual error, but those from before a mishap are sound.
+            sharing_m = 0.0 if self._spell_sigma_m else min(LOOP_TRAVEL_M, self._mapper.travel_m / 2)
+            is_recent = self._mapper.travel_m - database.born_at_travel_m < sharing_m
+            rows = np.flatnonzero(database.alive & (is_recent | ~database.is_stored))
+            serials = ekf.poses.serial[ekf.landmarks.anchor[rows]]
+            loosen_since(ekf, int(serials.min(initial=ekf.poses.made)), self._pending)
+            self._pending = np.zeros((3, 3))
+
+    def follow_modes(self, modes: MotionModes, inliers: Array) -> None:
+        """A step that was put right may still be wrong, if that came late or rests on few good landmarks."""
+        if not (modes.is_slipping or modes.is_jolted):
+            self._spell_sigma_m = 0.0
+            excess_rad2 = max(modes.correction[2] ** 2 - self._usual_correction_rad2(), 0.0)
+            self._pending += _WRONG_VARIANCE_SHARE * excess_rad2 * np.diag([_LEVER_M**2, _LEVER_M**2, 1])
+            return
+        forward_m, left_m, turn_rad = modes.correction
+        placed = np.count_nonzero(self._mapper.is_placed(inliers))  # a turn needs no distances
+        shift_share, turn_share = np.interp([placed, len(inliers)], (0, _ENOUGH_LANDMARKS), _WRONG_SHARES)
+        earlier_m = self._spell_sigma_m  # the steps of one mishap err alike, so their sigmas add
+        self._spell_sigma_m += shift_share * math.hypot(forward_m, left_m)
+        self._spell_sigma_m += turn_share * _LEVER_M * abs(turn_rad)
+        self._pending += (self._spell_sigma_m**2 - earlier_m**2) * np.diag([1, 1, _TURN_RAD_PER_M**2])
+        along = np.append(self._ekf.world_from_body[:2, 0], 0.0)
+        self._pending += (_LATE_SLIP_FACTOR * modes.take_recent_errors()[0]) ** 2 * np.outer(along, along)
+
+    def start_afresh(self, modes: MotionModes) -> None:
+        """The landmarks in hand have the wrong scale, so the way since they were placed is in doubt."""
+        self._mapper.forget_tracked()
+        self._pending += _CONTRADICTION_COVARIANCE
+        modes.forget_contradiction()
+
+    def _usual_correction_rad2(self) -> float:
+        """Of the last step's turn, for the noise of the landmarks and of the wheels."""
+        sheet, (forward_m, _, turn_rad) = self._ekf.odometry, self._ekf.told.step
+        wheels_rad2 = sheet.heading_noise_rad_per_sqrt_m**2 * abs(forward_m)
+        wheels_rad2 += sheet.turn_noise_rad_per_sqrt_rad**2 * abs(turn_rad)
+        return float(_USUAL_CORRECTION_RAD**2 + _USUAL_WHEEL_SIGMAS**2 * wheels_rad2)

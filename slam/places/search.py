@@ -1,0 +1,183 @@
+"""Keeps the hypotheses of where the robot is, and puts each to the test of a picture."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from gazeslam.attention.gist import GistSearch
+from gazeslam.slam.base.geometry import Array, compose, wrap_rad
+from gazeslam.slam.filter.corrections import discrepancy
+from gazeslam.slam.filter.ekf import Ekf
+from gazeslam.slam.places.atlas import Atlas
+from gazeslam.slam.places.evidence import Evidence, Hypothesis, weigh_picture
+from gazeslam.slam.places.fixes import Fix, Localiser, Proposal
+from gazeslam.slam.places.keeping import Memory
+from gazeslam.slam.places.priors import Explanation, explanations_of
+from gazeslam.slam.places.settings import PlaceSettings
+from gazeslam.slam.tracking.protocol import View
+
+_MOST_HYPOTHESES, _GIST_PROPOSALS, _SIFT_PROPOSALS = 3, 3, 2
+_MOST_LOG_ODDS, _OWN_MOST_LOG_ODDS = 18.0, 8.0
+_LEAST_LOG_PRIOR = -16.0  # of a place, for it to be checked
+_LEAST_LOG_ODDS, _LEAST_UNMAPPED_LOG_ODDS = -11.0, -2.0  # for it to be followed, on the map and off it
+_SAME_PLACE_M, _SAME_PLACE_RAD = 0.5, 0.25
+# The same points are fitted again in each picture, so a pose is loosened before each fit.
+_LOOSENING = np.diag([0.08, 0.08, 0.04]) ** 2
+_OWN_LOOSENING = np.diag([0.05, 0.05, 0.02]) ** 2
+_SHARP_VARIANCES = np.array([0.15, 0.15, 0.035]) ** 2  # a search covers a pose that is known this well
+SAME_LOOK_LIKENESS = 0.45  # of the gists of one place in one light, at least
+_REFUTING_POINTS = 2
+_BROKEN_DOUBT = 0.9
+_ELSEWHERE_CHI2 = 8.0  # of a fix against the filter's pose
+
+
+class Picture(NamedTuple):
+    """One picture under test, with the rows of the views and points that it may be compared with."""
+
+    view: View
+    gist: GistSearch
+    chance_likeness: float
+    is_overexposed: bool
+    views: Array
+    points: Array
+    step: Array  # of the robot since the last such picture
+    spacings: float  # of the views, by which the camera has moved since then
+
+
+class Candidate(NamedTuple):
+    """A hypothesis with its posterior."""
+
+    log_odds: float  # against the robot being where the filter has it
+    hypothesis: Hypothesis
+    explanation: Explanation  # the likeliest
+
+
+class PlaceSearch:
+    """`own` is the hypothesis that the filter's pose is right. The `others` are proposed by the pictures."""
+
+    def __init__(
+        self, ekf: Ekf, atlas: Atlas, memory: Memory, localiser: Localiser, settings: PlaceSettings
+    ) -> None:
+        self._ekf = ekf
+        self._atlas = atlas
+        self._memory = memory
+        self._localiser = localiser
+        self._settings = settings
+        self.own: Hypothesis | None = None
+        self.others: list[Hypothesis] = []
+
+    def clear(self) -> None:
+        self.own = None
+        self.others = []
+
+    def adopt(self, hypothesis: Hypothesis) -> None:
+        """The filter has been moved to this place."""
+        hypothesis.log_odds = hypothesis.most_log_odds = _OWN_MOST_LOG_ODDS
+        self.own = hypothesis
+        self.others = []
+
+    def test(self, picture: Picture, may_be_anywhere: bool) -> list[Candidate]:
+        """The places other than the filter's, likeliest first."""
+        for hypothesis in self.others:
+            proposal = _loosened(hypothesis.fix)._replace(pose=compose(hypothesis.fix.pose, picture.step))
+            hypothesis.take(self._check(picture, proposal), picture.spacings)
+        self._test_own_pose(picture)
+        is_sure = self._own_log_odds > _OWN_MOST_LOG_ODDS - 1 and self._atlas.doubts[0] < _BROKEN_DOUBT
+        if not is_sure:
+            self._propose(picture, may_be_anywhere)
+        ranked = self._rank()
+        self.others = [candidate.hypothesis for candidate in ranked]
+        return ranked
+
+    @property
+    def _own_log_odds(self) -> float:
+        return self.own.log_odds if self.own else 0.0
+
+    def _check(self, picture: Picture, proposal: Proposal) -> Evidence:
+        """Against the submaps that are tied to the proposal's."""
+        atlas, memory = self._atlas, self._memory
+        submap = int(atlas.submaps_of(proposal.anchor))
+        views = picture.views[atlas.are_tied(memory.views.anchor[picture.views], submap)]
+        points = picture.points[atlas.are_tied(memory.points.anchor[picture.points], submap)]
+        fix = self._localiser.check(picture.view, proposal, views, points)
+        evidence = weigh_picture(fix, picture.chance_likeness, self._ekf, memory.points, self._settings)
+        return evidence.at_least(0.0) if picture.is_overexposed else evidence
+
+    def _test_own_pose(self, picture: Picture) -> None:
+        """What the map shows at the filter's own pose speaks for or against the ties on the way there."""
+        ekf, atlas = self._ekf, self._atlas
+        anchors = self._localiser.near_anchors(ekf.pose, picture.views, picture.points)
+        if not len(anchors):
+            self.own = None
+            return
+        # The submap that is most in doubt has the most to learn.
+        anchor = int(anchors[atlas.doubts[atlas.submaps_of(anchors)].argmax()])
+        submap, drift = int(atlas.submaps_of(anchor)), discrepancy(ekf, anchor, ekf.pose)[1]
+        evidence = self._check(picture, Proposal(ekf.pose, drift + _OWN_LOOSENING, anchor))
+        # However many other places look like this too; and a bare view alone refutes nothing.
+        if evidence.fix.likeness.value > SAME_LOOK_LIKENESS or len(evidence.fix.missing) < _REFUTING_POINTS:
+            evidence = evidence.at_least(0.0)
+        offset = discrepancy(ekf, anchor, evidence.fix.pose)[0]
+        chi2 = float(offset @ np.linalg.solve(drift + evidence.fix.loose_covariance, offset))
+        if chi2 > _ELSEWHERE_CHI2 or atlas.doubts[submap] > _BROKEN_DOUBT:  # it may have been put just here
+            self._follow(evidence)
+        if chi2 > _ELSEWHERE_CHI2:  # the place is right, but the pose is not
+            evidence = evidence._replace(log_odds=min(evidence.log_odds, _ELSEWHERE_CHI2 - chi2))
+        if (drift.diagonal() > _SHARP_VARIANCES).any():
+            evidence = evidence.at_least(0.0)
+        if self.own is None or not atlas.are_tied(np.array([self.own.fix.anchor]), submap)[0]:
+            self.own = Hypothesis(evidence, _OWN_MOST_LOG_ODDS)
+            atlas.weigh(submap, self.own.log_odds)
+        else:
+            atlas.weigh(submap, self.own.take(evidence, picture.spacings))
+
+    def _propose(self, picture: Picture, may_be_anywhere: bool) -> None:
+        localiser = self._localiser
+        proposals = localiser.propose_by_gist(
+            picture.gist, picture.chance_likeness, picture.views, _GIST_PROPOSALS
+        )
+        if may_be_anywhere:
+            proposals += localiser.propose_by_sift(picture.view, picture.points, _SIFT_PROPOSALS)
+        for proposal in proposals:
+            is_followed = any(_are_one(proposal, each.fix) and each.log_odds > 0 for each in self.others)
+            if not is_followed and _log_prior(self._explanations(proposal)) > _LEAST_LOG_PRIOR:
+                evidence = self._check(picture, proposal)
+                if len(evidence.fix.found) > 1:  # a narrower search finds more, and fewer look-alikes
+                    evidence = self._check(picture, _loosened(evidence.fix))
+                self._follow(evidence)
+
+    def _follow(self, evidence: Evidence) -> None:
+        self.others.append(Hypothesis(evidence, _MOST_LOG_ODDS))
+
+    def _explanations(self, place: Fix | Proposal) -> list[Explanation]:
+        return explanations_of(
+            place, self._own_log_odds, len(self._memory.views.rows), self._ekf, self._atlas
+        )
+
+    def _rank(self) -> list[Candidate]:
+        ranked: list[Candidate] = []
+        for hypothesis in sorted(self.others, key=lambda each: -each.log_odds):
+            fix = hypothesis.fix
+            if hypothesis.log_odds <= 0 or any(_are_one(fix, each.hypothesis.fix) for each in ranked):
+                continue
+            explanations = self._explanations(fix)
+            log_odds, likeliest = hypothesis.log_odds + _log_prior(explanations), max(explanations)
+            is_own = likeliest.kind == "drift" and self._own_log_odds > self._settings.log_odds_to_tie
+            is_mapped = len(fix.found) or len(fix.missing) or fix.likeness.overlap
+            if log_odds > (_LEAST_LOG_ODDS if is_mapped else _LEAST_UNMAPPED_LOG_ODDS) and not is_own:
+                ranked.append(Candidate(log_odds, hypothesis, likeliest))
+        return sorted(ranked, key=lambda each: -each.log_odds)[:_MOST_HYPOTHESES]
+
+
+def _loosened(fix: Fix) -> Proposal:
+    return Proposal(fix.pose, fix.covariance + _LOOSENING, fix.anchor)
+
+
+def _log_prior(explanations: list[Explanation]) -> float:
+    return float(np.logaddexp.reduce([each.log_prior for each in explanations]))
+
+
+def _are_one(first: Fix | Proposal, second: Fix | Proposal) -> bool:
+    is_near = math.dist(first.pose[:2], second.pose[:2]) < _SAME_PLACE_M
+    return is_near and abs(wrap_rad(first.pose[2] - second.pose[2])) < _SAME_PLACE_RAD
