@@ -33,13 +33,14 @@ _KINDS = {
     "unknown": _Kind("there was nothing to see", 0.5, 3e-5, True),
     "shifted": _Kind("the picture jumped aside", 150.0, 0.02, True),
     "stirred": _Kind("much of the picture moved", 20.0, 0.005, True),
-    "cut": _Kind("the picture changed at once", 90.0, 1.0, True),
+    "cut": _Kind("the picture changed at once", 90.0, 5.0, True),
     "blank": _Kind("the lens was covered", 4.0, 1.0, True),
     "dark": _Kind("it went dark", 4.0, 0.5, True),  # the lights may simply have gone out
     "still covered": _Kind("nothing could be seen", 4.0, 0.0, True),
     "repeated": _Kind("the camera repeated a picture", 1.0, 0.0, True),
 }
 _VOUCHING_POINTS, _VOUCHING_SHARE = 3, 2 / 3
+_STIRRED_POINTS = 5  # that must agree on a jolt while part of the picture moves, as a few may be on a walker
 _PER_LOST_POINT, _PER_KEPT_POINT = 1.7, 0.2  # likelihoods of a knock, as above
 _MOST_COUNTED_POINTS = 5
 _UNSEEN_SLIP_SHARE, _LONGEST_SLIP = 0.25, 2.0  # a sigma, of the unvouched travel in m and turn in rad
@@ -154,12 +155,13 @@ class ContinuityCheck:
         turns_rad = [picture.turn_rad, 0.0] if abs(picture.turn_rad) > _LEAST_TURN_RAD else [0.0]
         if picture.kind in ("unknown", "cut"):
             turns_rad += _SEARCHED_TURNS_RAD.tolist()
+        least = _STIRRED_POINTS if picture.kind == "stirred" else _VOUCHING_POINTS
         for turn_rad in turns_rad:
             turn = np.array([0.0, 0.0, turn_rad])
             ekf.shift(turn)
             seen = observer.observe(view, observer.in_view(ekf.world_from_camera, rows), JOLT_VARIANCES)
             agreeing, offset = self._modes.fit(seen.sightings.take(seen.findings.are_distinct))
-            is_fitted = agreeing >= max(found + 2, _VOUCHING_POINTS + (turn_rad != picture.turn_rad))
+            is_fitted = agreeing >= max(found + 2, least + (turn_rad != picture.turn_rad))
             if is_fitted or must_follow:
                 ekf.shift(offset * is_fitted)
                 self._modes.take_shift(turn + offset * is_fitted, is_fitted)

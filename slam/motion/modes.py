@@ -99,6 +99,8 @@ class MotionModes:
     def skip(self) -> None:
         """In place of `expect`, for a step that the wheels did not measure."""
         self.search_variances = None
+        self.correction = np.zeros(3)
+        self.is_slipping = self.is_jolted = False
         self._is_skipped = True
 
     def check(self, sightings: Sightings, noise_factors: Array) -> Consensus:

@@ -4,7 +4,6 @@ import math
 
 import numpy as np
 
-from gazeslam.slam.base.estimates import LOOP_TRAVEL_M
 from gazeslam.slam.base.geometry import Array
 from gazeslam.slam.filter.corrections import loosen_since
 from gazeslam.slam.filter.ekf import Ekf
@@ -22,6 +21,8 @@ _TURN_RAD_PER_M = 0.3
 # Landmarks that keep correcting the wheels by more than is usual are in part to blame themselves.
 _USUAL_CORRECTION_RAD, _USUAL_WHEEL_SIGMAS, _WRONG_VARIANCE_SHARE = 0.004, 2.5, 0.08
 _LATE_SLIP_FACTOR = 1.4  # landmarks placed during an unnoticed slip hide most of it
+# The landmarks of the last metres share an error, or finding one again would seem to remove it.
+_SHARING_A_MISHAP_M, _SHARING_A_DRIFT_M = 2.0, 5.0
 _CONTRADICTION_COVARIANCE = np.diag([0.3, 0.3, 0.1]) ** 2
 _LEAST_COVARIANCE = np.diag([0.01, 0.01, 0.0015]) ** 2  # less waits, since each addition is costly
 
@@ -44,8 +45,8 @@ class SharedError:
             self._pending[2, 2] += (self._settings.drift_per_tilt * rocking_rad) ** 2 * step_m
         if (self._pending.diagonal() > _LEAST_COVARIANCE.diagonal()).any():
             database, ekf = self._database, self._ekf
-            # The landmarks just passed share a gradual error, but those from before a mishap are sound.
-            sharing_m = 0.0 if self._spell_sigma_m else min(LOOP_TRAVEL_M, self._mapper.travel_m / 2)
+            sharing_m = _SHARING_A_MISHAP_M if self._spell_sigma_m else _SHARING_A_DRIFT_M
+            sharing_m = min(sharing_m, self._mapper.travel_m / 2)
             is_recent = self._mapper.travel_m - database.born_at_travel_m < sharing_m
             rows = np.flatnonzero(database.alive & (is_recent | ~database.is_stored))
             serials = ekf.poses.serial[ekf.landmarks.anchor[rows]]

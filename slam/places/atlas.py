@@ -99,9 +99,14 @@ class Atlas:
         self.submaps.odds[self.submaps.newest_tie, ANYWHERE] *= _CARRY_ENDING_FACTOR
         self._review(may_merge=False)
 
-    def weigh(self, submap: int, log_odds: float) -> None:
-        """Take evidence that the robot is placed well against a submap."""
-        self.submaps.weigh(submap, log_odds)
+    def are_placed(self, key_frames: Array) -> Array:
+        """Which key frames were not made while the robot was lost, or have been tied to the map since."""
+        probabilities = self.submaps.anywhere_probabilities()
+        return probabilities[self.submaps_of(key_frames)] <= self._settings.lost_probability
+
+    def weigh(self, submap: int, log_odds: float, knock_share: float = 1.0) -> None:
+        """Take evidence that the robot is placed well against a submap, as in `Submaps.weigh`."""
+        self.submaps.weigh(submap, log_odds, knock_share)
         self._review()
 
     def note_unrecognised(self, views: float) -> None:

@@ -14,7 +14,7 @@ from gazeslam.slam.loops.verification import LoopCloser, Proposals
 from gazeslam.slam.mapping.mapper import Mapper
 from gazeslam.slam.places.atlas import Atlas
 from gazeslam.slam.places.evidence import Hypothesis
-from gazeslam.slam.places.fixes import Fix
+from gazeslam.slam.places.fixes import FIRM_POINTS, Fix
 from gazeslam.slam.places.keeping import Memory
 from gazeslam.slam.places.priors import Explanation
 from gazeslam.slam.places.search import Candidate
@@ -23,7 +23,6 @@ from gazeslam.slam.places.submaps import ANYWHERE
 from gazeslam.slam.tracking.protocol import View
 
 FAR_M, _FAR_RAD = 1.5, 0.5  # a pose that is nearer to another is only a poor fit of the same place
-_FIRM_FIX_POINTS = 3
 _DUPLICATE_M = 0.8  # between a view and an older one
 
 
@@ -53,7 +52,10 @@ class Decider:
             return False
         explanation = ranked[0].explanation
         if explanation.kind == "drift":
-            return self._correct_drift(view, fix)
+            is_corrected = self._correct_drift(view, fix)
+            if is_corrected:
+                self._atlas.weigh(int(self._atlas.submaps_of(fix.anchor)), ranked[0].hypothesis.log_odds, fix.firmness)
+            return is_corrected
         if not self._is_allowed(view, fix):
             return False
         self._tie(fix, explanation, log_odds)
@@ -63,7 +65,7 @@ class Decider:
         """Correct the drift at the filter's own pose, if the map proves it and this picture fixes it well."""
         is_proved = min(own.log_odds, own.latest_log_odds) > self._settings.log_odds_to_tie
         is_proved &= bool(self._atlas.are_tied(np.array([own.fix.anchor]))[0])
-        return is_proved and len(own.fix.found) >= _FIRM_FIX_POINTS and self._correct_drift(view, own.fix)
+        return is_proved and len(own.fix.found) >= FIRM_POINTS and self._correct_drift(view, own.fix)
 
     def _correct_drift(self, view: View, fix: Fix) -> bool:
         drift = discrepancy(self._ekf, fix.anchor, fix.pose)[1]
@@ -131,7 +133,7 @@ def _pooled(ranked: list[Candidate]) -> tuple[Fix, float]:
     offsets[:, 2] = wrap_rad(offsets[:, 2])
     log_odds = np.array([each.log_odds for each in ranked])
     is_near = (np.hypot(*offsets[:, :2].T) < FAR_M) & (np.abs(offsets[:, 2]) < _FAR_RAD)
-    is_near &= len(fix.found) < _FIRM_FIX_POINTS  # with more, the others are no mere error of its fit
+    is_near &= len(fix.found) < FIRM_POINTS  # with more, the others are no mere error of its fit
     is_near[0] = True
     total = np.logaddexp.reduce(log_odds[is_near])
     spread = offsets.T * (np.exp(log_odds - total) * is_near) @ offsets

@@ -17,6 +17,7 @@ _TWIN_SIMILARITY, _TWIN_APART_M = 0.9, 0.4  # of two points' SIFT descriptors, a
 _SCORES, _SCORE_WEIGHTS = (0.93, 0.98), (0.15, 1.0)  # look-alikes seldom reach the higher NCC
 # A look-alike goes on for metres, and so does a crowd that hides a place.
 _LEAST_PER_VIEW, _MOST_PER_VIEW, _MOST_FOR_BEST_VIEW = -3.0, 4.0, 8.5  # log-odds
+_OFF_MAP_LOG_ODDS = -1.5  # of a view of which the map has nothing: robots mostly keep to their ways
 _NEW_VIEW_SHARE = 0.3  # of its points, that must be on objects which have not counted yet
 _SAME_VIEW_SPACINGS = 4.0  # after which the same objects count again, seen from elsewhere
 _REMEMBERED_POINTS = 100
@@ -48,6 +49,8 @@ def weigh_picture(
     if overlap:
         by_gist = settings.gist_log_odds * overlap * (likeness - chance_likeness - settings.gist_margin)
         log_odds += by_gist if by_gist > 0 else by_gist * (1 - remoteness**2)
+    elif not len(points_m):
+        log_odds = _OFF_MAP_LOG_ODDS
     return Evidence(fix, float(log_odds), points_m)
 
 

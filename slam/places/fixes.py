@@ -25,6 +25,8 @@ _SIFT_SCALES, _LEAST_SIFT_SIMILARITY = (0.75, 1.1, 1.6), 0.8
 _LEAST_SCORE = 0.85  # of a patch's NCC
 _SEARCH_SIGMAS_PX = (3.0, 12.0)  # the least and the most
 _OBJECT_M = 1.0
+FIRM_POINTS = 3  # that fix a pose
+_MISSING_PER_FOUND = 4  # points that say as much by their absence as one does by being found
 _SHORTLIST_FACTOR, _NOVELTY_PER_NEIGHBOUR = 4, 0.04
 _NEAR_VIEW_M, _NEAR_VIEWS = 0.8, 3
 _MOST_TURN_WIDTHS = 0.5  # of the picture, between two views whose gists are compared
@@ -68,6 +70,11 @@ class Fix(NamedTuple):
     findings: Findings  # of those
     missing: Array  # those that should have been found too
     likeness: Likeness
+
+    @property
+    def firmness(self) -> float:
+        """From 0, where only the gist has a say, to 1, where points fix the pose or would have."""
+        return min(max(len(self.found), len(self.missing) / _MISSING_PER_FOUND) / FIRM_POINTS, 1.0)
 
     @property
     def loose_covariance(self) -> Array:

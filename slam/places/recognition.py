@@ -189,6 +189,7 @@ class Places:
         rows, atlas = table.rows, self.atlas
         is_old = self._mapper.travel_m - table.travel_m[rows] >= LOOP_TRAVEL_M
         is_doubted = atlas.doubts[atlas.submaps_of(table.anchor[rows])] > least_doubt
+        is_doubted &= atlas.are_placed(table.anchor[rows])
         return rows[(is_doubted | is_old) if self._closes_loops else (is_doubted & ~is_old)]
 
     def _test(self, view: View, gist: GistSearch, is_overexposed: bool) -> bool:

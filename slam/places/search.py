@@ -111,8 +111,7 @@ class PlaceSearch:
         if not len(anchors):
             self.own = None
             return
-        # The submap that is most in doubt has the most to learn.
-        anchor = int(anchors[atlas.doubts[atlas.submaps_of(anchors)].argmax()])
+        anchor = int(anchors[atlas.submaps_of(anchors).argmin()])  # the oldest submap tests the most ties
         submap, drift = int(atlas.submaps_of(anchor)), discrepancy(ekf, anchor, ekf.pose)[1]
         evidence = self._check(picture, Proposal(ekf.pose, drift + _OWN_LOOSENING, anchor))
         # However many other places look like this too; and a bare view alone refutes nothing.
@@ -128,9 +127,10 @@ class PlaceSearch:
             evidence = evidence.at_least(0.0)
         if self.own is None or not atlas.are_tied(np.array([self.own.fix.anchor]), submap)[0]:
             self.own = Hypothesis(evidence, _OWN_MOST_LOG_ODDS)
-            atlas.weigh(submap, self.own.log_odds)
+            change = self.own.log_odds
         else:
-            atlas.weigh(submap, self.own.take(evidence, picture.spacings))
+            change = self.own.take(evidence, picture.spacings)
+        atlas.weigh(submap, change, evidence.fix.firmness)
 
     def _propose(self, picture: Picture, may_be_anywhere: bool) -> None:
         localiser = self._localiser

@@ -103,12 +103,20 @@ class Submaps:
         self._crossed = np.pad(self._crossed, ((0, 1), (0, 1)))
         self._crossed[:-1, -1] = True
 
-    def weigh(self, submap: int, log_odds: float) -> None:
-        """Take evidence that the present submap lies against another just as the filter has it."""
+    def anywhere_probabilities(self) -> Array:
+        """For each submap, that the robot was put anywhere between the first submap and that one."""
+        log_not_carried = np.log1p(-self.probabilities(np.arange(len(self.ties)))[:, ANYWHERE])
+        return -np.expm1((self._crossed ^ self._crossed[0]) @ log_not_carried)
+
+    def weigh(self, submap: int, log_odds: float, knock_share: float = 1.0) -> None:
+        """Take evidence that the present submap lies against another just as the filter has it.
+
+        Only `knock_share` of it tells that pose from one nearby, to which a knock would have led.
+        """
         chain = self.chain(submap)
         holds = 1 / (1 + self.odds[chain].sum(axis=1, keepdims=True))
         others_hold = holds.prod() / holds  # if another tie is broken, the evidence says nothing of this one
-        likelihood = others_hold * math.exp(log_odds) + 1 - others_hold
+        likelihood = others_hold * np.exp(log_odds * np.array([knock_share, 1.0])) + 1 - others_hold
         self.odds[chain] = np.minimum(self.odds[chain] / likelihood, CERTAIN_ODDS)
 
     def end_if_tied(self) -> None:
