@@ -86,6 +86,12 @@ class Camera(Settings):
         rays[..., :2] = (pixels_uv - (cx, cy)) / (fx, fy)
         return rays
 
+    def homography(self, rotation: Array) -> Array:
+        """From this picture to that of a camera turned by `rotation`, both in shares of the sides."""
+        fx, fy, cx, cy = self.intrinsics[:4]
+        lens = np.array([[fx, 0, cx], [0, fy, cy], [0, 0, 1]]) / [[self.width], [self.height], [1]]
+        return lens @ rotation @ np.linalg.inv(lens)
+
     def body_from_camera(self, head: HeadAngles) -> Array:
         rotation = rotation_from_rpy(0.0, -head.tilt_rad, head.pan_rad) @ HEAD_FROM_OPTICAL
         if any(self.mount_rpy_rad):

@@ -8,9 +8,12 @@ from typing import Literal, NamedTuple
 import cv2
 import numpy as np
 
+from gazeslam.attention.gist import gist_of, turned_likeness
 from gazeslam.base.jit import compiled
 from gazeslam.slam.base.camera import Camera
 from gazeslam.slam.base.geometry import Array, rotation_from_rpy
+
+Kind = Literal["unknown", "same", "shifted", "stirred", "cut"]
 
 _WIDTH_CELLS, _STRIPS = 96, 6
 _NEAREST_M, _TYPICAL_M, _FARTHEST_BASELINE_M = 0.35, 2.5, 0.3
@@ -20,13 +23,20 @@ _STEEPEST_SINE = 0.7  # of the camera's tilt
 _SAME, _SHIFTED, _SHIFTED_SHARE, _SHIFTED_LEAD = 2.5, 0.45, 0.12, 0.2
 _STRIP_EVIDENCE, _NEAR_CELLS, _WHOLE_STRIPS = 0.6, 4, 4  # so many strips must bear a shift out, or nearly
 _FARTHEST_TURN_SHARE, _WIDEST_HALF_FOV_RAD = 0.7, 0.8
+_STRIP_HEIGHT_SHARE = 0.8  # of the picture
+_UNEXPLAINED_FLOOR = 0.02  # the least share, so that no strip's evidence is infinite
 _CHANGE_CELLS, _CHANGE_GREY, _CUT_SHARE, _BORNE_OUT_SHARE = 64, 5.0, 0.38, 0.7
+# Likenesses of the two gists: of different places at most, of one place at least, and a telling gain.
+_UNRELATED, _RELATED, _TELLING_GAIN = 0.33, 0.48, 0.13
+_PLAIN_GREY, _BUSY_GREY = 5.0, 25.0  # the mean of the cells' absolute Laplacian
+_CLEAR_TURN_RAD = 0.05
+_SWING_RAD = 0.15  # of the camera between the pictures, beyond which their timing matters too much
 
 
 class Continuity(NamedTuple):
     """`shifted` means that the whole picture has moved aside, and `stirred` that only a part of it has."""
 
-    kind: Literal["unknown", "same", "shifted", "stirred", "cut"] = "unknown"
+    kind: Kind = "unknown"
     turn_rad: float = 0.0  # beyond what the filter has it, at which the two pictures are most alike
 
 
@@ -45,15 +55,39 @@ def compare_pictures(
         found = _compare_edges(camera, hidden, old_grey, grey, rotation, step_m)
     if found.kind in ("same", "shifted"):
         return found
-    changes = _changes(camera, old_grey, grey, rotation)
-    if found.kind == "unknown":
-        # The scene turns but the shading of the lens stays put, and a blank wall shows nothing else.
-        is_changed = changes & _changes(camera, old_grey, grey, np.eye(3))
-        return found._replace(kind="cut") if is_changed.mean() > _CUT_SHARE else found
-    # In a bare room a passer-by has all the edges, but the turn that follows them fits the walls worse.
     turned = (rotation_from_rpy(0.0, 0.0, found.turn_rad) @ pose[:3, :3]).T @ old_pose[:3, :3]
-    is_borne_out = _changes(camera, old_grey, grey, turned).mean() <= _BORNE_OUT_SHARE * changes.mean()
-    return found._replace(kind="shifted") if is_borne_out else found
+    return found._replace(kind=_second_opinion(camera, old_grey, grey, found, rotation, turned))
+
+
+def _second_opinion(
+    camera: Camera, old_grey: Array, grey: Array, found: Continuity, rotation: Array, turned: Array
+) -> Kind:
+    """Where the edges leave doubt, by the gists and by the cells that have changed.
+
+    `rotation` between the cameras is the filter's, and `turned` is with the turn that the edges suggest.
+    """
+    old_gist, detail_grey = gist_of(old_grey), min(_detail_grey(old_grey), _detail_grey(grey))
+    likeness, likeness_turned = (
+        turned_likeness(grey, camera.homography(each.T), old_gist)[0] for each in (rotation, turned)
+    )
+    # Fine texture defeats both the edges and the cells, but no passer-by can mislead them there.
+    is_busy = detail_grey > _BUSY_GREY and rotation[2, 2] > np.cos(_SWING_RAD)
+    is_telling = is_busy or (detail_grey > _PLAIN_GREY and likeness_turned > likeness + _TELLING_GAIN)
+    if is_telling and likeness_turned > _RELATED and abs(found.turn_rad) > _CLEAR_TURN_RAD:
+        return "shifted"
+    changes = _changes(camera, old_grey, grey, rotation)
+    if found.kind == "stirred":
+        # In a bare room a passer-by has all the edges, but the turn that follows them fits the walls worse.
+        is_borne_out = _changes(camera, old_grey, grey, turned).mean() <= _BORNE_OUT_SHARE * changes.mean()
+        return "shifted" if is_borne_out else "stirred"
+    # The scene turns but the shading of the lens stays put, and a blank wall shows nothing else.
+    is_changed = (changes & _changes(camera, old_grey, grey, np.eye(3))).mean() > _CUT_SHARE
+    return "cut" if likeness < _UNRELATED and (is_changed or is_busy) else "unknown"
+
+
+def _detail_grey(grey: Array) -> float:
+    cells = cv2.resize(grey, (_CHANGE_CELLS, _CHANGE_CELLS * 3 // 4), interpolation=cv2.INTER_AREA)
+    return float(np.abs(cv2.Laplacian(cells, cv2.CV_32F)).mean())
 
 
 def _compare_edges(
@@ -102,7 +136,7 @@ def _outline(
     small = cv2.resize(grey, None, fx=1 / shrink, fy=1 / shrink, interpolation=cv2.INTER_AREA).astype(
         np.float32
     )
-    heights = np.linspace(-1, 1, _WIDTH_CELLS // 2)[:, None] * (0.4 * camera.height / fy)
+    heights = np.linspace(-1, 1, _WIDTH_CELLS // 2)[:, None] * (_STRIP_HEIGHT_SHARE / 2 * camera.height / fy)
     x, y, z = (
         rotation[0, k] * np.sin(azimuths_rad)
         + rotation[2, k] * np.cos(azimuths_rad)
@@ -138,9 +172,9 @@ def _match_strips(old: Array, new: Array) -> tuple[Array, float]:
                     a, b = new[j, i], old[j, i + offset]
                     if a != 0 and b != 0:
                         product, own, other = product + a * b, own + a * a, other + b * b
-            evidence[strip, shift] = -np.log(1.02 - max(float(product), 0.0) ** 2 / (own * other))
+            evidence[strip, shift] = -np.log(1 + _UNEXPLAINED_FLOOR - max(float(product), 0.0) ** 2 / (own * other))
             if not offset:
-                most += -np.log(1.02 - (1 - floor / max(own, other)) ** 2)
+                most += -np.log(1 + _UNEXPLAINED_FLOOR - (1 - floor / max(own, other)) ** 2)
     return evidence, most
 
 

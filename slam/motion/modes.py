@@ -23,6 +23,11 @@ from gazeslam.slam.motion.settings import MotionSettings
 _SHARES = (0.0, 0.18, 0.4, 0.65, 0.93)
 _LOSSES = np.array([(left, right) for left in _SHARES for right in _SHARES])
 _ORDINARY, _SLIPS, _JOLTS = 0, slice(1, -2), slice(-2, None)
+# Most slips are of one wheel, or of both alike.
+_IS_USUAL = (_LOSSES.min(axis=1) == 0) | (np.ptp(_LOSSES, axis=1) == 0)
+_ONSET_WEIGHTS = np.where(_IS_USUAL, 1.0, 0.15) * _LOSSES.any(axis=1)
+_ONSET_SHARES = _ONSET_WEIGHTS / _ONSET_WEIGHTS.sum()
+_CHANGES_PER_END = 0.25  # how readily a slip changes its shares, against how readily it ends
 _LOSS_SIGMA, _TYPICAL_TRACK_M = 0.09, 0.4
 _NUDGE_VARIANCES = np.array([0.08, 0.08, 0.05]) ** 2
 # What is left of a knock once the whole picture has given its turn, and once landmarks have been fitted.
@@ -41,6 +46,8 @@ _LONGEST_SLIP_DURATIONS = 2.0
 _LEAST_INLIERS, _FULL_INLIERS = 3, 5  # to measure a step at all, and with full weight
 _JOLTED_INLIERS, _JOLTED_SHARE, _JOLTED_GAIN = 4, 0.6, 2  # that must agree on a jolt, and more than on none
 _USUAL_NOISE_FACTOR, _SHARED_STRAIN_GAIN = 1.5, 60.0
+_MOST_SIGMAS = 6.0  # of a step's error, as the ride hears of it
+_LIKELY = 0.5  # the probability from which a mode is taken to hold
 _ONSET_FRAMES = 12  # that a slip may last before it is noticed
 _PERSISTENCE = 4.0  # frames over which a slip's error repeats, and so adds up
 
@@ -67,6 +74,12 @@ class MotionModes:
     def is_contradicted(self) -> bool:
         """Nobody is jolted frame after frame. The landmarks were placed during a slip that went unnoticed."""
         return self._jolts > _MOST_JOLTS
+
+    @property
+    def suspected_slip(self) -> tuple[float, float]:
+        """The probability that the last step slipped, and the distance that it then fell short by."""
+        probability = float(self._weights[_SLIPS].sum())
+        return probability, abs(float(self._weights[_SLIPS] @ self._means[_SLIPS, 0])) / max(probability, 1e-9)
 
     def forget_contradiction(self) -> None:
         self._jolts = 0.0
@@ -122,11 +135,11 @@ class MotionModes:
                 return consensus
             weight = (int(agree.sum()) + 1 - _LEAST_INLIERS) / (_FULL_INLIERS + 1 - _LEAST_INLIERS)
             self._weigh(offsets[PLANAR], spread, min(max(weight, 0.0), 1.0))
-        self.is_slipping = self._weights[_SLIPS].sum() > 0.5
-        self.is_jolted = self._weights[_JOLTS].sum() > 0.5
+        self.is_slipping = self._weights[_SLIPS].sum() > _LIKELY
+        self.is_jolted = self._weights[_JOLTS].sum() > _LIKELY
         self._jolts = _JOLT_MEMORY * self._jolts + self.is_jolted
         self.correction = self._applied + offsets[PLANAR]
-        if self._weights[_ORDINARY] > 0.5 and self.search_variances is None:
+        if self._weights[_ORDINARY] > _LIKELY and self.search_variances is None:
             self._recent_errors = (1 - 1 / _ONSET_FRAMES) * self._recent_errors + offsets[PLANAR]
             if scores is not None:
                 self._ride.follow(scores)
@@ -139,7 +152,7 @@ class MotionModes:
         """In place of `check`, for a frame with no picture."""
         if self.search_variances is not None:
             self._ekf.widen(self._second_moments() * _PERSISTENCE**2)
-        self.is_slipping = self._weights[_SLIPS].sum() > 0.5
+        self.is_slipping = self._weights[_SLIPS].sum() > _LIKELY
 
     def would_end_slip(self, turn_rad: float) -> bool:
         """Whether this further turn would take back most of what a slip has added to the wheels' own."""
@@ -195,11 +208,11 @@ def _agreeing(residuals: Array, covariance: Array, effects: Array) -> Array:
 def _advance(weights: Array, means: Array, variances: Array, step: Array, rates: tuple[float, ...]) -> None:
     """One step of the chain, and each model's error (forward, left, turn) on this odometry step."""
     onset, ending, jolt = rates
-    slipping, models = weights[1:-2].sum(), len(_LOSSES) - 1
+    slipping = weights[1:-2].sum()
     left_m, right_m = step[0] - step[2] * _TYPICAL_TRACK_M / 2, step[0] + step[2] * _TYPICAL_TRACK_M / 2
     for model in range(1, len(_LOSSES)):
-        # A slip may change its shares about as readily as it ends.
-        weights[model] += (onset + ending * slipping / 4) / models - min(1.25 * ending, 1) * weights[model]
+        leaving = min((1 + _CHANGES_PER_END) * ending, 1) * weights[model]
+        weights[model] += (onset + _CHANGES_PER_END * ending * slipping) * _ONSET_SHARES[model] - leaving
         lost_left_m, lost_right_m = _LOSSES[model, 0] * left_m, _LOSSES[model, 1] * right_m
         means[model, 0] = -(lost_left_m + lost_right_m) / 2
         means[model, 2] = (lost_left_m - lost_right_m) / _TYPICAL_TRACK_M
@@ -266,5 +279,6 @@ def _measure_step(
     offsets, scores = np.zeros(6), np.zeros(6)
     for axis in range(6):
         offsets[axis] = system[count + axis, -1]
-        scores[axis] = min(max(offsets[axis] / np.sqrt(abs(system[count + axis, count + axis])), -6.0), 6.0)
+        score = offsets[axis] / np.sqrt(abs(system[count + axis, count + axis]))
+        scores[axis] = min(max(score, -_MOST_SIGMAS), _MOST_SIGMAS)
     return offsets, system[count : count + 3, count : count + 3].copy(), scores

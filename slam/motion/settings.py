@@ -8,7 +8,7 @@ from gazeslam.base.settings import Settings
 class MotionSettings(Settings):
     """The `[slam.motion]` table."""
 
-    slip_per_s: float = Field(0.002, ge=0, le=1)
+    slip_per_s: float = Field(0.003, ge=0, le=1)
     """How often a wheel begins to slip."""
     slip_duration_s: float = Field(2.5, gt=0)
     knock_per_s: float = Field(0.01, ge=0, le=1)

@@ -23,6 +23,8 @@ _USUAL_CORRECTION_RAD, _USUAL_WHEEL_SIGMAS, _WRONG_VARIANCE_SHARE = 0.004, 2.5, 
 _LATE_SLIP_FACTOR = 1.4  # landmarks placed during an unnoticed slip hide most of it
 # The landmarks of the last metres share an error, or finding one again would seem to remove it.
 _SHARING_A_MISHAP_M, _SHARING_A_DRIFT_M = 2.0, 5.0
+# The probability of a slip, and the share of its shortfall that then counts as a sigma.
+_SUSPECT_PROBABILITIES, _SUSPECT_SHARES = (0.01, 0.1), (0.0, 0.8)
 _CONTRADICTION_COVARIANCE = np.diag([0.3, 0.3, 0.1]) ** 2
 _LEAST_COVARIANCE = np.diag([0.01, 0.01, 0.0015]) ** 2  # less waits, since each addition is costly
 
@@ -37,6 +39,7 @@ class SharedError:
         self._settings = settings
         self._pending = np.zeros((3, 3))
         self._spell_sigma_m = 0.0
+        self._suspected_m = 0.0  # the sigma that a run of suspect steps has added
 
     def advance(self, step_m: float) -> None:
         """On rough ground the filter's linear models fall short, and its heading drifts."""
@@ -59,6 +62,7 @@ class SharedError:
             self._spell_sigma_m = 0.0
             excess_rad2 = max(modes.correction[2] ** 2 - self._usual_correction_rad2(), 0.0)
             self._pending += _WRONG_VARIANCE_SHARE * excess_rad2 * np.diag([_LEVER_M**2, _LEVER_M**2, 1])
+            self._cover_suspected_slip(*modes.suspected_slip)
             return
         forward_m, left_m, turn_rad = modes.correction
         placed = np.count_nonzero(self._mapper.is_placed(inliers))  # a turn needs no distances
@@ -67,14 +71,25 @@ class SharedError:
         self._spell_sigma_m += shift_share * math.hypot(forward_m, left_m)
         self._spell_sigma_m += turn_share * _LEVER_M * abs(turn_rad)
         self._pending += (self._spell_sigma_m**2 - earlier_m**2) * np.diag([1, 1, _TURN_RAD_PER_M**2])
-        along = np.append(self._ekf.world_from_body[:2, 0], 0.0)
-        self._pending += (_LATE_SLIP_FACTOR * modes.take_recent_errors()[0]) ** 2 * np.outer(along, along)
+        self._add_along_way((_LATE_SLIP_FACTOR * modes.take_recent_errors()[0]) ** 2)
 
     def start_afresh(self, modes: MotionModes) -> None:
         """The landmarks in hand have the wrong scale, so the way since they were placed is in doubt."""
         self._mapper.forget_tracked()
         self._pending += _CONTRADICTION_COVARIANCE
         modes.forget_contradiction()
+
+    def _cover_suspected_slip(self, probability: float, shortfall_m: float) -> None:
+        """New landmarks adapt to a slip, so one that is not proved at once may never be."""
+        share = float(np.interp(probability, _SUSPECT_PROBABILITIES, _SUSPECT_SHARES))
+        earlier_m = self._suspected_m
+        self._suspected_m = earlier_m + share * shortfall_m if share else 0.0
+        if share:
+            self._add_along_way(self._suspected_m**2 - earlier_m**2)
+
+    def _add_along_way(self, variance_m2: float) -> None:
+        along = np.append(self._ekf.world_from_body[:2, 0], 0.0)
+        self._pending += variance_m2 * np.outer(along, along)
 
     def _usual_correction_rad2(self) -> float:
         """Of the last step's turn, for the noise of the landmarks and of the wheels."""

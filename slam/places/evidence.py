@@ -18,6 +18,7 @@ _SCORES, _SCORE_WEIGHTS = (0.93, 0.98), (0.15, 1.0)  # look-alikes seldom reach 
 # A look-alike goes on for metres, and so does a crowd that hides a place.
 _LEAST_PER_VIEW, _MOST_PER_VIEW, _MOST_FOR_BEST_VIEW = -3.0, 4.0, 8.5  # log-odds
 _OFF_MAP_LOG_ODDS = -1.5  # of a view of which the map has nothing: robots mostly keep to their ways
+_MOST_POINTS_PER_OBJECT = 2.3  # that one object is worth, since it may have been moved, or have a twin
 _NEW_VIEW_SHARE = 0.3  # of its points, that must be on objects which have not counted yet
 _SAME_VIEW_SPACINGS = 4.0  # after which the same objects count again, seen from elsewhere
 _REMEMBERED_POINTS = 100
@@ -39,7 +40,8 @@ def weigh_picture(
 ) -> Evidence:
     """Each point counts by its rarity in the map, and n points of one object count as the root of n."""
     points_m = points.positions_world_m(ekf, np.concatenate([fix.found, fix.missing]))
-    shares = on_one_object(points_m, points_m).sum(axis=1) ** -0.5
+    companions = on_one_object(points_m, points_m).sum(axis=1)
+    shares = np.minimum(np.sqrt(companions), _MOST_POINTS_PER_OBJECT) / companions
     found_shares, missing_shares = np.split(shares, [len(fix.found)])
     found_shares = found_shares * np.interp(fix.findings.scores, _SCORES, _SCORE_WEIGHTS)
     rarities = (1 + _count_twins(fix.found, points_m, ekf, points)) ** -0.5

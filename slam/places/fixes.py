@@ -170,9 +170,7 @@ class Localiser:
             lift(pose) @ self._level_from_camera,
             self._views.world_from_camera(self._ekf, near),
         )
-        fx, fy, cx, cy, width, height = self._ekf.lens.intrinsics
-        lens = np.array([[fx, 0, cx], [0, fy, cy], [0, 0, 1]]) / [[width], [height], [1]]
-        homography = lens @ other[:3, :3].T @ camera[:3, :3] @ np.linalg.inv(lens)
+        homography = self._ekf.lens.pinhole.homography(other[:3, :3].T @ camera[:3, :3])
         value, overlap = turned_likeness(view.grey, homography, self._views.gist[near[0]])
         return Likeness(value, overlap, math.dist(camera[:2, 3], other[:2, 3]) / _NEAR_VIEW_M, int(near[0]))
 

@@ -31,6 +31,7 @@ from gazeslam.slam.tracking.observer import Observer
 from gazeslam.slam.tracking.protocol import View
 
 _SLIGHT_DOUBT, _SERIOUS_DOUBT = 0.004, 0.03  # that a tie is wrong
+_UNPROVED_TIE_PROBABILITY = 0.01  # that a place was taken wrongly; a match across it could not be undone
 _TEST_PERIOD_S = 0.19  # while something is about to be decided; otherwise each view is tested
 _ALERT_FOR_S = 3.0  # after a serious break or a new tie
 _PROMISING_LOG_ODDS = -2.0  # of a place against the filter's pose
@@ -94,8 +95,11 @@ class Places:
         allowed = (
             np.ones(len(rows), bool) if self._closes_loops else self._mapper.gaps_m(rows) < LOOP_TRAVEL_M
         )
-        if self.atlas.doubts.max() > self._settings.lost_probability:
-            allowed &= self.atlas.are_tied(self._ekf.landmarks.anchor[rows])
+        atlas, anchors = self.atlas, self._ekf.landmarks.anchor[rows]
+        if atlas.doubts.max() > self._settings.lost_probability:
+            allowed &= atlas.are_tied(anchors)
+        if atlas.anywhere_probability - atlas.carry_probability > _UNPROVED_TIE_PROBABILITY:
+            allowed &= atlas.doubts[atlas.submaps_of(anchors)] < _UNPROVED_TIE_PROBABILITY
         return allowed
 
     def note_refound(self, key_frames: Array, closes_loop: bool) -> None:

@@ -23,7 +23,7 @@ class PlaceSettings(Settings):
     """The reported covariance includes all of a knock that is this likely, and a share of a rarer one."""
     log_odds_to_tie: float = 3.0
     """Of a place against all others, for the robot to take it."""
-    point_log_odds: float = Field(1.8, gt=0)
+    point_log_odds: float = Field(2.0, gt=0)
     """For a place, by a point that is found there, is alone on its object, and has no twin in the map."""
     miss_log_odds: float = Field(0.3, ge=0)
     """Against a place, by such a point that is missing there."""
