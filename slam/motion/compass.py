@@ -27,9 +27,9 @@ _STRIP_HEIGHT_SHARE = 0.8  # of the picture
 _UNEXPLAINED_FLOOR = 0.02  # the least share, so that no strip's evidence is infinite
 _CHANGE_CELLS, _CHANGE_GREY, _CUT_SHARE, _BORNE_OUT_SHARE = 64, 5.0, 0.38, 0.7
 # Likenesses of the two gists: of different places at most, of one place at least, and a telling gain.
-_UNRELATED, _RELATED, _TELLING_GAIN = 0.33, 0.48, 0.13
+_UNRELATED, _RELATED, _TELLING_GAIN = 0.33, 0.43, 0.13
 _PLAIN_GREY, _BUSY_GREY = 5.0, 25.0  # the mean of the cells' absolute Laplacian
-_CLEAR_TURN_RAD = 0.05
+CLEAR_TURN_RAD = 0.05
 _SWING_RAD = 0.15  # of the camera between the pictures, beyond which their timing matters too much
 
 
@@ -73,7 +73,7 @@ def _second_opinion(
     # Fine texture defeats both the edges and the cells, but no passer-by can mislead them there.
     is_busy = detail_grey > _BUSY_GREY and rotation[2, 2] > np.cos(_SWING_RAD)
     is_telling = is_busy or (detail_grey > _PLAIN_GREY and likeness_turned > likeness + _TELLING_GAIN)
-    if is_telling and likeness_turned > _RELATED and abs(found.turn_rad) > _CLEAR_TURN_RAD:
+    if is_telling and likeness_turned > _RELATED and abs(found.turn_rad) > CLEAR_TURN_RAD:
         return "shifted"
     changes = _changes(camera, old_grey, grey, rotation)
     if found.kind == "stirred":
@@ -82,7 +82,8 @@ def _second_opinion(
         return "shifted" if is_borne_out else "stirred"
     # The scene turns but the shading of the lens stays put, and a blank wall shows nothing else.
     is_changed = (changes & _changes(camera, old_grey, grey, np.eye(3))).mean() > _CUT_SHARE
-    return "cut" if likeness < _UNRELATED and (is_changed or is_busy) else "unknown"
+    is_cut = (is_changed and likeness < _RELATED) or (is_busy and max(likeness, likeness_turned) < _UNRELATED)
+    return "cut" if is_cut else "unknown"
 
 
 def _detail_grey(grey: Array) -> float:

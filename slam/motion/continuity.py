@@ -10,7 +10,7 @@ from gazeslam.slam.filter.ekf import Ekf
 from gazeslam.slam.health.images import Cover
 from gazeslam.slam.mapping.database import Database
 from gazeslam.slam.mapping.mapper import Mapper
-from gazeslam.slam.motion.compass import Continuity, compare_pictures
+from gazeslam.slam.motion.compass import CLEAR_TURN_RAD, Continuity, compare_pictures
 from gazeslam.slam.motion.modes import JOLT_VARIANCES, MotionModes
 from gazeslam.slam.places.atlas import Break
 from gazeslam.slam.places.recognition import Places
@@ -104,7 +104,11 @@ class ContinuityCheck:
         if picture.kind == "stirred" and self._modes.would_end_slip(picture.turn_rad):
             self._picture = picture = picture._replace(kind="same")
         must_follow = picture.kind == "shifted" or (picture.kind == "same" and self._modes.is_slipping)
-        return (found < due - 1 or must_follow) and self._search_wider(view, picture, found, must_follow)
+        if (found < due - 1 or must_follow) and self._search_wider(view, picture, found, must_follow):
+            return True
+        if picture.kind == "same" and abs(picture.turn_rad) > CLEAR_TURN_RAD:  # too faintly to be followed
+            self._picture = picture._replace(kind="stirred")
+        return False
 
     def count_lost(self, seen: Observations, held: Array) -> int:
         """Of the points that were tracked until now. `held` says which are where the filter has them."""

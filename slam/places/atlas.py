@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gazeslam.slam.base.estimates import Finding
-from gazeslam.slam.base.geometry import Array, invert, lift, rotation_from_rpy
+from gazeslam.slam.base.geometry import Array, invert, lift, rotation_from_rpy, wrap_rad
 from gazeslam.slam.filter.corrections import discrepancy, move_submaps
 from gazeslam.slam.filter.ekf import Ekf
 from gazeslam.slam.filter.state import BODY, CAMERA
@@ -20,6 +20,7 @@ from gazeslam.slam.places.submaps import (
     Replacement,
     Submaps,
     Tie,
+    is_near,
 )
 from gazeslam.slam.smoothing.history import History
 
@@ -31,6 +32,7 @@ _NAMED_MOVE_M, _NAMED_TURN_RAD = 0.2, 0.1  # a smaller correction gets no findin
 _CARRY_ENDING_FACTOR = 2.0
 _LONG_CARRY_SHARE = 0.07  # of the odds of a carry, which no blind driving takes away
 _MOST_FINDINGS = 4
+_TAKEN_CAUSE = "the robot took a place for its own"
 _TOLD_ODDS = math.sqrt(CERTAIN_ODDS)  # a robot that was told that it is lost has nothing to report
 
 
@@ -128,14 +130,14 @@ class Atlas:
         replaced = Replacement(old, submaps.odds[broken].copy(), motion, key_frame, drift)
         self._move(broken, motion, key_frame, covariance)
         between = int(self.submaps_of(key_frame)), submaps.present
-        new = Tie(
-            between,
-            self._journal.time_s,
-            "the robot took a place for its own",
-            ekf.pose[:2],
-            replaced=replaced,
-        )
-        submaps.replace(broken, new, np.array([0.0, max(odds_against, _LEAST_TIE_ODDS)]))
+        new = Tie(between, self._journal.time_s, _TAKEN_CAUSE, ekf.pose[:2], replaced=replaced)
+        # If the place is wrong, the robot is where it was thought to be, or as lost as it was.
+        move = ekf.pose - pose_before
+        move[2] = wrap_rad(move[2])
+        new.knock_covariance = np.outer(move, move) + old.knock_covariance
+        anywhere_share = min(replaced.odds[ANYWHERE], 1.0) if is_near(move) else 1.0
+        odds = max(odds_against, _LEAST_TIE_ODDS) * np.array([1 - anywhere_share, anywhere_share])
+        submaps.replace(broken, new, odds)
         self._note_correction(old, pose_before)
         self._review()
 
@@ -144,7 +146,7 @@ class Atlas:
         submaps = self.submaps
         for index in submaps.chain(0).tolist():
             replaced = submaps.ties[index].replaced
-            if replaced is None or submaps.odds[index, ANYWHERE] < 1:
+            if replaced is None or submaps.odds[index].sum() < 1:
                 continue
             if replaced.odds[ANYWHERE] > 1:  # there is no better pose to go back to
                 continue

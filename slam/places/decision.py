@@ -19,10 +19,9 @@ from gazeslam.slam.places.keeping import Memory
 from gazeslam.slam.places.priors import Explanation
 from gazeslam.slam.places.search import Candidate
 from gazeslam.slam.places.settings import PlaceSettings
-from gazeslam.slam.places.submaps import ANYWHERE
+from gazeslam.slam.places.submaps import ANYWHERE, is_near
 from gazeslam.slam.tracking.protocol import View
 
-FAR_M, _FAR_RAD = 1.5, 0.5  # a pose that is nearer to another is only a poor fit of the same place
 _DUPLICATE_M = 0.8  # between a view and an older one
 
 
@@ -132,10 +131,10 @@ def _pooled(ranked: list[Candidate]) -> tuple[Fix, float]:
     offsets = np.array([each.hypothesis.fix.pose for each in ranked]) - fix.pose
     offsets[:, 2] = wrap_rad(offsets[:, 2])
     log_odds = np.array([each.log_odds for each in ranked])
-    is_near = (np.hypot(*offsets[:, :2].T) < FAR_M) & (np.abs(offsets[:, 2]) < _FAR_RAD)
-    is_near &= len(fix.found) < FIRM_POINTS  # with more, the others are no mere error of its fit
-    is_near[0] = True
-    total = np.logaddexp.reduce(log_odds[is_near])
-    spread = offsets.T * (np.exp(log_odds - total) * is_near) @ offsets
-    against = np.logaddexp.reduce(np.append(log_odds[~is_near], 0.0))
+    # With enough points, the others are no mere error of its fit.
+    is_pooled = is_near(offsets) & (len(fix.found) < FIRM_POINTS)
+    is_pooled[0] = True
+    total = np.logaddexp.reduce(log_odds[is_pooled])
+    spread = offsets.T * (np.exp(log_odds - total) * is_pooled) @ offsets
+    against = np.logaddexp.reduce(np.append(log_odds[~is_pooled], 0.0))
     return fix._replace(covariance=fix.covariance + spread), float(total - against)

@@ -17,6 +17,7 @@ _TWIN_SIMILARITY, _TWIN_APART_M = 0.9, 0.4  # of two points' SIFT descriptors, a
 _SCORES, _SCORE_WEIGHTS = (0.93, 0.98), (0.15, 1.0)  # look-alikes seldom reach the higher NCC
 # A look-alike goes on for metres, and so does a crowd that hides a place.
 _LEAST_PER_VIEW, _MOST_PER_VIEW, _MOST_FOR_BEST_VIEW = -3.0, 4.0, 8.5  # log-odds
+_PLAIN_VIEW = 1.0  # the log-odds that any picture of the right place should reach
 _OFF_MAP_LOG_ODDS = -1.5  # of a view of which the map has nothing: robots mostly keep to their ways
 _MOST_POINTS_PER_OBJECT = 2.3  # that one object is worth, since it may have been moved, or have a twin
 _NEW_VIEW_SHARE = 0.3  # of its points, that must be on objects which have not counted yet
@@ -92,6 +93,11 @@ class Hypothesis:
         change = self._for_best_view + self._for_present_view - before
         self.log_odds = min(self.log_odds + change, self.most_log_odds)
         return change
+
+    def accept(self, log_odds: float) -> None:
+        """The robot has taken this place. That was on a good picture, so a plainer one must not refute it."""
+        self.log_odds = self.most_log_odds = log_odds
+        self._for_present_view = min(self._for_present_view, _PLAIN_VIEW)
 
     def _are_new(self, points_m: Array) -> bool:
         is_new = ~on_one_object(points_m, self._counted_m).any(axis=1)

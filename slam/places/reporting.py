@@ -6,9 +6,9 @@ import numpy as np
 
 from gazeslam.slam.base.geometry import Array, wrap_rad
 from gazeslam.slam.places.atlas import Atlas
-from gazeslam.slam.places.decision import FAR_M
 from gazeslam.slam.places.search import Candidate
 from gazeslam.slam.places.settings import PlaceSettings
+from gazeslam.slam.places.submaps import is_near
 
 _LEAST_RIVAL_LOG_ODDS = -3.0
 _LEAST_CARRY_PROBABILITY = 0.01
@@ -54,7 +54,7 @@ class Doubts:
                 probability, offset = math.exp(log_odds - log_total), hypothesis.fix.pose - pose
                 offset[2] = wrap_rad(offset[2])
                 self._rivals_covariance += probability * np.outer(offset, offset)
-                self._far_probability += probability * (math.hypot(*offset[:2]) > FAR_M)
+                self._far_probability += probability * (not is_near(offset * (1, 1, 0)))
 
     def rest_on(self, map_covariances: Array) -> None:
         """The pose now rests on key frames that have these errors in a saved map, or zeros."""

@@ -73,7 +73,7 @@ class PlaceSearch:
 
     def adopt(self, hypothesis: Hypothesis) -> None:
         """The filter has been moved to this place."""
-        hypothesis.log_odds = hypothesis.most_log_odds = _OWN_MOST_LOG_ODDS
+        hypothesis.accept(_OWN_MOST_LOG_ODDS)
         self.own = hypothesis
         self.others = []
 

@@ -15,7 +15,7 @@ class PlaceSettings(Settings):
     """That the robot has been put anywhere, when a picture has nothing in common with the last."""
     carry_duration_s: float = Field(2.0, gt=0)
     """Those odds fall by a factor of e in each such time that the wheels drive on blind."""
-    unmapped_share: float = Field(0.05, gt=0, le=1)
+    unmapped_share: float = Field(0.15, gt=0, le=1)
     """Of carries: those that end where the map has no view."""
     lost_probability: float = Field(0.1, gt=0, lt=1)
     """The robot is lost while it is at least this likely to be anywhere."""

@@ -15,6 +15,12 @@ from gazeslam.slam.base.geometry import Array
 KNOCK, ANYWHERE = 0, 1  # the columns of the odds
 CERTAIN_ODDS = math.exp(20)
 NEGLIGIBLE_ODDS = 2e-5
+_NEAR_M, _NEAR_RAD = 1.5, 0.5
+
+
+def is_near(offsets: Array) -> Array:
+    """Whether poses that differ by these (x, y, yaw) are of one place, only knocked or poorly fitted."""
+    return (np.hypot(offsets[..., 0], offsets[..., 1]) < _NEAR_M) & (np.abs(offsets[..., 2]) < _NEAR_RAD)
 
 
 @dataclass(slots=True)
