@@ -40,7 +40,8 @@ _KINDS = {
     "repeated": _Kind("the camera repeated a picture", 1.0, 0.0, True),
 }
 _VOUCHING_POINTS, _VOUCHING_SHARE = 3, 2 / 3
-_STIRRED_POINTS = 5  # that must agree on a jolt while part of the picture moves, as a few may be on a walker
+# That must agree on a jolt which the picture speaks against. Fewer may be on a walker, or at wrong distances.
+_OVERRULING_POINTS = 6
 _PER_LOST_POINT, _PER_KEPT_POINT = 1.7, 0.2  # likelihoods of a knock, as above
 _MOST_COUNTED_POINTS = 5
 _UNSEEN_SLIP_SHARE, _LONGEST_SLIP = 0.25, 2.0  # a sigma, of the unvouched travel in m and turn in rad
@@ -154,12 +155,13 @@ class ContinuityCheck:
         rows = observer.nearby()
         is_recent = database.is_tracked[rows] | (self._mapper.gaps_m(rows) < _RECENT_M)
         rows = rows[database.is_landmark[rows] & is_recent & self._places.within_reach(rows)]
-        if len(rows) < _VOUCHING_POINTS and not must_follow:
-            return False
         turns_rad = [picture.turn_rad, 0.0] if abs(picture.turn_rad) > _LEAST_TURN_RAD else [0.0]
         if picture.kind in ("unknown", "cut"):
             turns_rad += _SEARCHED_TURNS_RAD.tolist()
-        least = _STIRRED_POINTS if picture.kind == "stirred" else _VOUCHING_POINTS
+        is_gainsaid = picture.kind == "stirred" or (picture.kind == "same" and len(turns_rad) == 1)
+        least = _OVERRULING_POINTS if is_gainsaid and not must_follow else _VOUCHING_POINTS
+        if len(rows) < least and not must_follow:
+            return False
         for turn_rad in turns_rad:
             turn = np.array([0.0, 0.0, turn_rad])
             ekf.shift(turn)
