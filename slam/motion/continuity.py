@@ -43,11 +43,12 @@ _VOUCHING_POINTS, _VOUCHING_SHARE = 3, 2 / 3
 # That must agree on a jolt which the picture speaks against. Fewer may be on a walker, or at wrong distances.
 _OVERRULING_POINTS = 6
 _PER_LOST_POINT, _PER_KEPT_POINT = 1.7, 0.2  # likelihoods of a knock, as above
+_LOSS_SHARE = 0.25  # of the tracked points: if no more are found, they were lost together
 _MOST_COUNTED_POINTS = 5
 _UNSEEN_SLIP_SHARE, _LONGEST_SLIP = 0.25, 2.0  # a sigma, of the unvouched travel in m and turn in rad
 _COMPASS_SIGMA_RAD = 0.02
 _RECENT_M = 1.0  # of travel, in which a landmark was seen that may help to find the step
-_LEAST_TURN_RAD = 0.03  # that the compass can tell from none
+_LEAST_TURN_RAD = 0.02  # that the compass can tell from none
 _SEARCHED_TURNS_RAD = 6 * JOLT_VARIANCES[2] ** 0.5 * np.array([1, -1, 2, -2])  # windows that just meet
 
 
@@ -104,7 +105,8 @@ class ContinuityCheck:
             return False
         if picture.kind == "stirred" and self._modes.would_end_slip(picture.turn_rad):
             self._picture = picture = picture._replace(kind="same")
-        must_follow = picture.kind == "shifted" or (picture.kind == "same" and self._modes.is_slipping)
+        is_turn_likely = self._modes.is_slipping or self._is_loss_explained(seen, picture.turn_rad)
+        must_follow = picture.kind == "shifted" or (picture.kind == "same" and is_turn_likely)
         if (found < due - 1 or must_follow) and self._search_wider(view, picture, found, must_follow):
             return True
         if picture.kind == "same" and abs(picture.turn_rad) > CLEAR_TURN_RAD:  # too faintly to be followed
@@ -135,6 +137,12 @@ class ContinuityCheck:
     def _are_due(self, rows: Array) -> Array:
         database = self._database
         return database.is_tracked[rows] & (database.misses[rows] <= 1) & (database.sightings[rows] > 0)
+
+    def _is_loss_explained(self, seen: Observations, turn_rad: float) -> bool:
+        """Whether nearly all points are gone, and the compass has a turn, however slight, that says why."""
+        found = seen.found[self._are_due(seen.rows)]
+        is_loss = len(found) >= _VOUCHING_POINTS and found.mean() <= _LOSS_SHARE
+        return bool(is_loss and abs(turn_rad) > _LEAST_TURN_RAD)
 
     def _note_break(self, verdict: str, motion: Motion, likelihood: float = 1.0) -> None:
         """Unseen, the robot may have been knocked or carried, and its wheels may have slipped."""
