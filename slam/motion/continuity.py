@@ -31,8 +31,8 @@ class _Kind(NamedTuple):
 _KINDS = {
     "same": _Kind("there was little to track", 0.15, 0.0, False),
     "unknown": _Kind("there was nothing to see", 0.5, 3e-5, True),
-    "shifted": _Kind("the picture jumped aside", 150.0, 0.02, True),
-    "stirred": _Kind("much of the picture moved", 20.0, 0.005, True),
+    "shifted": _Kind("the picture jumped aside", 150.0, 0.003, True),
+    "stirred": _Kind("much of the picture moved", 20.0, 3e-4, True),
     "cut": _Kind("the picture changed at once", 90.0, 5.0, True),
     "blank": _Kind("the lens was covered", 4.0, 1.0, True),
     "dark": _Kind("it went dark", 4.0, 0.5, True),  # the lights may simply have gone out
@@ -166,8 +166,9 @@ class ContinuityCheck:
         turns_rad = [picture.turn_rad, 0.0] if abs(picture.turn_rad) > _LEAST_TURN_RAD else [0.0]
         if picture.kind in ("unknown", "cut"):
             turns_rad += _SEARCHED_TURNS_RAD.tolist()
-        is_gainsaid = picture.kind == "stirred" or (picture.kind == "same" and len(turns_rad) == 1)
-        least = _OVERRULING_POINTS if is_gainsaid and not must_follow else _VOUCHING_POINTS
+        is_steady = picture.kind == "same" and abs(picture.turn_rad) < CLEAR_TURN_RAD
+        is_gainsaid = picture.kind == "stirred" or (is_steady and not self._modes.is_slipping)
+        least = _OVERRULING_POINTS if is_gainsaid else _VOUCHING_POINTS
         if len(rows) < least and not must_follow:
             return False
         for turn_rad in turns_rad:

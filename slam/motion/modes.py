@@ -68,6 +68,7 @@ class MotionModes:
         self._step_m = self._slipped_s = self._jolts = 0.0
         self.search_variances: Array | None = None  # of the step, while the wheels are in doubt
         self.correction = np.zeros(3)  # of the last step
+        self.step_sigma_m = math.inf  # to which the landmarks measured its length
         self.is_slipping = self.is_jolted = self._is_skipped = False
 
     @property
@@ -124,6 +125,7 @@ class MotionModes:
         if self._is_skipped:
             return consensus
         scores, offsets = None, np.zeros(6)
+        self.step_sigma_m = math.inf
         if len(residuals) >= _LEAST_INLIERS:
             covariance = add_blocks(
                 covariance, _distrust(noise_factors)[:, None, None] * sightings.noises_rad2
@@ -133,6 +135,7 @@ class MotionModes:
             offsets, spread, scores = _measure_step(residuals, covariance, effects, agree)
             if not math.isfinite(offsets.sum()):  # the sightings repeat one another, and measure nothing
                 return consensus
+            self.step_sigma_m = math.sqrt(abs(spread[0, 0]))
             weight = (int(agree.sum()) + 1 - _LEAST_INLIERS) / (_FULL_INLIERS + 1 - _LEAST_INLIERS)
             self._weigh(offsets[PLANAR], spread, min(max(weight, 0.0), 1.0))
         self.is_slipping = self._weights[_SLIPS].sum() > _LIKELY

@@ -16,7 +16,7 @@ from gazeslam.slam.motion.settings import MotionSettings
 _SMOOTH_ROCKING_RAD_PER_SQRT_M = 2 * Ride().tilt_rad_per_sqrt_m
 _ENOUGH_LANDMARKS = 5  # that are well placed, to measure a step whatever the wheels say
 _LEVER_M = 2.0  # the distance at which a shift and a turn look alike
-_WRONG_SHARES = 0.45, 0.04  # of a correction: with no such landmark, and with enough
+_WRONG_SHARES = 0.45, 0.015  # of a correction: with no such landmark, and with enough
 _TURN_RAD_PER_M = 0.3
 # Landmarks that keep correcting the wheels by more than is usual are in part to blame themselves.
 _USUAL_CORRECTION_RAD, _USUAL_WHEEL_SIGMAS, _WRONG_VARIANCE_SHARE = 0.004, 2.5, 0.08
@@ -25,6 +25,7 @@ _LATE_SLIP_FACTOR = 1.4  # landmarks placed during an unnoticed slip hide most o
 _SHARING_A_MISHAP_M, _SHARING_A_DRIFT_M = 2.0, 5.0
 # The probability of a slip, and the share of its shortfall that then counts as a sigma.
 _SUSPECT_PROBABILITIES, _SUSPECT_SHARES = (0.01, 0.1), (0.0, 0.8)
+_VAGUE_STEP_M = 0.05  # the sigma of a measured step, at which landmarks give way to a slip entirely
 _CONTRADICTION_COVARIANCE = np.diag([0.3, 0.3, 0.1]) ** 2
 _LEAST_COVARIANCE = np.diag([0.01, 0.01, 0.0015]) ** 2  # less waits, since each addition is costly
 
@@ -62,7 +63,7 @@ class SharedError:
             self._spell_sigma_m = 0.0
             excess_rad2 = max(modes.correction[2] ** 2 - self._usual_correction_rad2(), 0.0)
             self._pending += _WRONG_VARIANCE_SHARE * excess_rad2 * np.diag([_LEVER_M**2, _LEVER_M**2, 1])
-            self._cover_suspected_slip(*modes.suspected_slip)
+            self._cover_suspected_slip(modes)
             return
         forward_m, left_m, turn_rad = modes.correction
         placed = np.count_nonzero(self._mapper.is_placed(inliers))  # a turn needs no distances
@@ -71,7 +72,8 @@ class SharedError:
         self._spell_sigma_m += shift_share * math.hypot(forward_m, left_m)
         self._spell_sigma_m += turn_share * _LEVER_M * abs(turn_rad)
         self._pending += (self._spell_sigma_m**2 - earlier_m**2) * np.diag([1, 1, _TURN_RAD_PER_M**2])
-        self._add_along_way((_LATE_SLIP_FACTOR * modes.take_recent_errors()[0]) ** 2)
+        unnoticed_m = _LATE_SLIP_FACTOR * _hidden_share(modes) * modes.take_recent_errors()[0]
+        self._add_along_way(unnoticed_m**2)
 
     def start_afresh(self, modes: MotionModes) -> None:
         """The landmarks in hand have the wrong scale, so the way since they were placed is in doubt."""
@@ -79,9 +81,10 @@ class SharedError:
         self._pending += _CONTRADICTION_COVARIANCE
         modes.forget_contradiction()
 
-    def _cover_suspected_slip(self, probability: float, shortfall_m: float) -> None:
+    def _cover_suspected_slip(self, modes: MotionModes) -> None:
         """New landmarks adapt to a slip, so one that is not proved at once may never be."""
-        share = float(np.interp(probability, _SUSPECT_PROBABILITIES, _SUSPECT_SHARES))
+        probability, shortfall_m = modes.suspected_slip
+        share = float(np.interp(probability, _SUSPECT_PROBABILITIES, _SUSPECT_SHARES)) * _hidden_share(modes)
         earlier_m = self._suspected_m
         self._suspected_m = earlier_m + share * shortfall_m if share else 0.0
         if share:
@@ -97,3 +100,8 @@ class SharedError:
         wheels_rad2 = sheet.heading_noise_rad_per_sqrt_m**2 * abs(forward_m)
         wheels_rad2 += sheet.turn_noise_rad_per_sqrt_rad**2 * abs(turn_rad)
         return float(_USUAL_CORRECTION_RAD**2 + _USUAL_WHEEL_SIGMAS**2 * wheels_rad2)
+
+
+def _hidden_share(modes: MotionModes) -> float:
+    """Of a slip that was not allowed for: what goes into the landmarks' distances, and so goes unseen."""
+    return min(modes.step_sigma_m / _VAGUE_STEP_M, 1.0)

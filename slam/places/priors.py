@@ -13,7 +13,7 @@ from gazeslam.slam.places.fixes import Fix, Proposal
 from gazeslam.slam.places.submaps import ANYWHERE
 
 _PLACE_M2_RAD = 0.5 * 0.5 * 0.35  # the poses that count as one place
-_LEAST_PLACES = 40  # where a robot may be put; a larger map has one for each view
+_LEAST_PLACES = 40
 # Where no break was noticed, the filter may still be farther off than it knows, or even anywhere.
 _UNNOTICED_PROBABILITY, _UNNOTICED_DRIFT_FACTOR = 0.01, 3.0
 _UNNOTICED_COVARIANCE = np.diag([0.3, 0.3, 0.1]) ** 2
@@ -27,6 +27,11 @@ class Explanation(NamedTuple):
     log_prior: float
     kind: Literal["drift", "break", "unnoticed"]
     tie: int = -1
+
+
+def log_places(views: int) -> float:
+    """Of the number of places where a robot may be put, in a map of so many views."""
+    return math.log(max(views, _LEAST_PLACES))
 
 
 def explanations_of(
@@ -47,12 +52,11 @@ def explanations_of(
         Explanation(log_unbroken + _log_chance(offset, spread), "drift"),
         Explanation(log_unbroken + log_unnoticed, "unnoticed"),
     ]
-    log_places = math.log(max(views, _LEAST_PLACES))
     log_not_carried = float(np.log(1 - probabilities[:, ANYWHERE] + _TINY).sum())
     for tie, (knock, anywhere) in zip(chain.tolist(), probabilities.tolist(), strict=True):
         # The views that were not recognised speak less against this place than against all the others.
         log_prior = (
-            math.log(anywhere / atlas.submaps.ties[tie].unrecognised_share ** 0.5 + _TINY) - log_places
+            math.log(anywhere / atlas.submaps.ties[tie].unrecognised_share ** 0.5 + _TINY) - log_places(views)
         )
         if knock > _UNNOTICED_PROBABILITY / 10:
             knocked = spread + atlas.submaps.ties[tie].knock_covariance_at(pose)

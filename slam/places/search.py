@@ -13,12 +13,12 @@ from gazeslam.slam.places.atlas import Atlas
 from gazeslam.slam.places.evidence import Evidence, Hypothesis, weigh_picture
 from gazeslam.slam.places.fixes import Fix, Localiser, Proposal
 from gazeslam.slam.places.keeping import Memory
-from gazeslam.slam.places.priors import Explanation, explanations_of
+from gazeslam.slam.places.priors import Explanation, explanations_of, log_places
 from gazeslam.slam.places.settings import PlaceSettings
 from gazeslam.slam.tracking.protocol import View
 
 _MOST_HYPOTHESES, _GIST_PROPOSALS, _SIFT_PROPOSALS = 3, 3, 2
-_MOST_LOG_ODDS, _OWN_MOST_LOG_ODDS = 18.0, 8.0
+_OWN_MOST_LOG_ODDS = 8.0
 _LEAST_LOG_PRIOR = -16.0  # of a place, for it to be checked
 _LEAST_LOG_ODDS, _LEAST_UNMAPPED_LOG_ODDS = -11.0, -2.0  # for it to be followed, on the map and off it
 _SAME_PLACE_M, _SAME_PLACE_RAD = 0.5, 0.25
@@ -148,7 +148,9 @@ class PlaceSearch:
                 self._follow(evidence)
 
     def _follow(self, evidence: Evidence) -> None:
-        self.others.append(Hypothesis(evidence, _MOST_LOG_ODDS))
+        """No pictures can tell a place from its exact twin, so the chance of one bounds their evidence."""
+        most_log_odds = log_places(len(self._memory.views.rows)) - math.log(self._settings.twin_probability)
+        self.others.append(Hypothesis(evidence, most_log_odds))
 
     def _explanations(self, place: Fix | Proposal) -> list[Explanation]:
         return explanations_of(

@@ -17,6 +17,8 @@ class PlaceSettings(Settings):
     """Those odds fall by a factor of e in each such time that the wheels drive on blind."""
     unmapped_share: float = Field(0.15, gt=0, le=1)
     """Of carries: those that end where the map has no view."""
+    twin_probability: float = Field(5e-4, gt=0, le=1)
+    """That a place which is not mapped looks exactly like one that is."""
     lost_probability: float = Field(0.1, gt=0, lt=1)
     """The robot is lost while it is at least this likely to be anywhere."""
     covered_probability: float = Field(0.2, gt=0, le=1)
