@@ -16,10 +16,10 @@ from gazeslam.slam.motion.settings import MotionSettings
 _SMOOTH_ROCKING_RAD_PER_SQRT_M = 2 * Ride().tilt_rad_per_sqrt_m
 _ENOUGH_LANDMARKS = 5  # that are well placed, to measure a step whatever the wheels say
 _LEVER_M = 2.0  # the distance at which a shift and a turn look alike
-_WRONG_SHARES = 0.45, 0.015  # of a correction: with no such landmark, and with enough
+_WRONG_SHARES = 0.45, 0.0  # of a correction: with no such landmark, and with enough
 _TURN_RAD_PER_M = 0.3
 # Landmarks that keep correcting the wheels by more than is usual are in part to blame themselves.
-_USUAL_CORRECTION_RAD, _USUAL_WHEEL_SIGMAS, _WRONG_VARIANCE_SHARE = 0.004, 2.5, 0.08
+_USUAL_CORRECTION_RAD, _USUAL_WHEEL_SIGMAS, _WRONG_VARIANCE_SHARE = 0.01, 2.5, 0.08
 _LATE_SLIP_FACTOR = 1.4  # landmarks placed during an unnoticed slip hide most of it
 # The landmarks of the last metres share an error, or finding one again would seem to remove it.
 _SHARING_A_MISHAP_M, _SHARING_A_DRIFT_M = 2.0, 5.0
