@@ -173,7 +173,9 @@ def _match_strips(old: Array, new: Array) -> tuple[Array, float]:
                     a, b = new[j, i], old[j, i + offset]
                     if a != 0 and b != 0:
                         product, own, other = product + a * b, own + a * a, other + b * b
-            evidence[strip, shift] = -np.log(1 + _UNEXPLAINED_FLOOR - max(float(product), 0.0) ** 2 / (own * other))
+            evidence[strip, shift] = -np.log(
+                1 + _UNEXPLAINED_FLOOR - max(float(product), 0.0) ** 2 / (own * other)
+            )
             if not offset:
                 most += -np.log(1 + _UNEXPLAINED_FLOOR - (1 - floor / max(own, other)) ** 2)
     return evidence, most

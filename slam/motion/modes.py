@@ -80,7 +80,9 @@ class MotionModes:
     def suspected_slip(self) -> tuple[float, float]:
         """The probability that the last step slipped, and the distance that it then fell short by."""
         probability = float(self._weights[_SLIPS].sum())
-        return probability, abs(float(self._weights[_SLIPS] @ self._means[_SLIPS, 0])) / max(probability, 1e-9)
+        return probability, abs(float(self._weights[_SLIPS] @ self._means[_SLIPS, 0])) / max(
+            probability, 1e-9
+        )
 
     def forget_contradiction(self) -> None:
         self._jolts = 0.0

@@ -53,7 +53,9 @@ class Decider:
         if explanation.kind == "drift":
             is_corrected = self._correct_drift(view, fix)
             if is_corrected:
-                self._atlas.weigh(int(self._atlas.submaps_of(fix.anchor)), ranked[0].hypothesis.log_odds, fix.firmness)
+                self._atlas.weigh(
+                    int(self._atlas.submaps_of(fix.anchor)), ranked[0].hypothesis.log_odds, fix.firmness
+                )
             return is_corrected
         if not self._is_allowed(view, fix):
             return False

@@ -55,9 +55,9 @@ def explanations_of(
     log_not_carried = float(np.log(1 - probabilities[:, ANYWHERE] + _TINY).sum())
     for tie, (knock, anywhere) in zip(chain.tolist(), probabilities.tolist(), strict=True):
         # The views that were not recognised speak less against this place than against all the others.
-        log_prior = (
-            math.log(anywhere / atlas.submaps.ties[tie].unrecognised_share ** 0.5 + _TINY) - log_places(views)
-        )
+        log_prior = math.log(
+            anywhere / atlas.submaps.ties[tie].unrecognised_share ** 0.5 + _TINY
+        ) - log_places(views)
         if knock > _UNNOTICED_PROBABILITY / 10:
             knocked = spread + atlas.submaps.ties[tie].knock_covariance_at(pose)
             log_prior = np.logaddexp(
