@@ -103,9 +103,10 @@ class ContinuityCheck:
             self._places.note_uncovered()
             self._picture = Continuity()
             return False
-        if picture.kind == "stirred" and self._modes.would_end_slip(picture.turn_rad):
+        is_explained = abs(picture.turn_rad) > _LEAST_TURN_RAD and self._modes.explains(picture.turn_rad)
+        if picture.kind == "stirred" and is_explained:
             self._picture = picture = picture._replace(kind="same")
-        is_turn_likely = self._modes.is_slipping or self._is_loss_explained(seen, picture.turn_rad)
+        is_turn_likely = is_explained or self._modes.is_slipping or self._is_loss_explained(seen, picture.turn_rad)
         must_follow = picture.kind == "shifted" or (picture.kind == "same" and is_turn_likely)
         if (found < due - 1 or must_follow) and self._search_wider(view, picture, found, must_follow):
             return True
@@ -129,6 +130,8 @@ class ContinuityCheck:
                 likelihood = _PER_LOST_POINT**lost * _PER_KEPT_POINT**kept
                 verdict = "same" if kept > lost else verdict  # even one point rules out a turn
             self._note_break(verdict, motion, likelihood)
+            if verdict == "cut":
+                self._modes.suspect_lift()
         self.was_covered = False
 
     def keep_picture(self, view: View) -> None:

@@ -22,7 +22,7 @@ from gazeslam.slam.motion.settings import MotionSettings
 # The models: ordinary, then the shares of their turning that the two wheels lose, then a nudge and a knock.
 _SHARES = (0.0, 0.18, 0.4, 0.65, 0.93)
 _LOSSES = np.array([(left, right) for left in _SHARES for right in _SHARES])
-_ORDINARY, _SLIPS, _JOLTS = 0, slice(1, -2), slice(-2, None)
+_ORDINARY, _SLIPS, _NO_GRIP, _JOLTS = 0, slice(1, -2), -3, slice(-2, None)
 # Most slips are of one wheel, or of both alike.
 _IS_USUAL = (_LOSSES.min(axis=1) == 0) | (np.ptp(_LOSSES, axis=1) == 0)
 _ONSET_WEIGHTS = np.where(_IS_USUAL, 1.0, 0.15) * _LOSSES.any(axis=1)
@@ -48,6 +48,8 @@ _JOLTED_INLIERS, _JOLTED_SHARE, _JOLTED_GAIN = 4, 0.6, 2  # that must agree on a
 _USUAL_NOISE_FACTOR, _SHARED_STRAIN_GAIN = 1.5, 60.0
 _MOST_SIGMAS = 6.0  # of a step's error, as the ride hears of it
 _LIKELY = 0.5  # the probability from which a mode is taken to hold
+_PASSER_BY_PER_RAD = 0.05  # the density of the turns that passers-by feign, over all frames with few points
+_LIFTED_PROBABILITY = 0.45  # that the wheels have no grip, just after a cut
 _ONSET_FRAMES = 12  # that a slip may last before it is noticed
 _PERSISTENCE = 4.0  # frames over which a slip's error repeats, and so adds up
 
@@ -159,9 +161,18 @@ class MotionModes:
             self._ekf.widen(self._second_moments() * _PERSISTENCE**2)
         self.is_slipping = self._weights[_SLIPS].sum() > _LIKELY
 
-    def would_end_slip(self, turn_rad: float) -> bool:
-        """Whether this further turn would take back most of what a slip has added to the wheels' own."""
-        return self.is_slipping and abs(turn_rad + self._applied[2]) < abs(self._applied[2]) / 2
+    def explains(self, turn_rad: float) -> bool:
+        """Whether a further turn, which only a part of the picture shows, is likelier real than a passer-by."""
+        variances = self._variances[:, 2] + _BY_PICTURE_COVARIANCE[2, 2]
+        further_rad = self._means[:, 2] - self._applied[2]
+        densities = np.exp(-((turn_rad - further_rad) ** 2) / variances / 2) / np.sqrt(math.tau * variances)
+        signs = np.where(further_rad / turn_rad > 0.5, 1, -1)  # the models that call for most of it
+        return float(self._weights @ (signs * densities)) > _PASSER_BY_PER_RAD
+
+    def suspect_lift(self) -> None:
+        """The robot may have been picked up, and then its wheels turn in the air."""
+        self._weights *= 1 - _LIFTED_PROBABILITY
+        self._weights[_NO_GRIP] += _LIFTED_PROBABILITY
 
     def fit(self, sightings: Sightings) -> tuple[int, Array]:
         """How many sightings agree on some error of the step, and that error."""

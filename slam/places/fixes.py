@@ -115,8 +115,8 @@ class Localiser:
         for fit in solve_pnp(self._rays(pixels_uv, matched, None), count):
             anchors = self._points.anchor[matched[fit.inliers]]
             if len(anchors):
-                anchor = int(np.bincount(anchors).argmax())
-                proposals.append(Proposal(compose(fit.pose, -self._mount), _VIEW_COVARIANCE, anchor))
+                pose = compose(fit.pose, -self._mount)
+                proposals.append(Proposal(pose, _VIEW_COVARIANCE, _commonest(anchors)))
         return proposals
 
     def check(self, view: View, proposal: Proposal, views: Array, points: Array) -> Fix:
@@ -131,8 +131,10 @@ class Localiser:
         fit = fit_pose(compose(proposal.pose, self._mount), proposal.covariance, rays)
         pose, found = compose(fit.pose, -self._mount), found[fit.inliers]
         sighted = looks.rows[found], findings.take(found), np.delete(looks.rows, found)
-        likeness = self.likeness_at(view, pose, views)
-        return Fix(pose, fit.covariance, proposal.anchor, rise_m, *sighted, likeness)
+        likeness, anchor = self.likeness_at(view, pose, views), proposal.anchor
+        if len(found) > 1:  # a tie must lead to the submap that bore it out, not to a neighbour
+            anchor = _commonest(self._points.anchor[looks.rows[found]])
+        return Fix(pose, fit.covariance, anchor, rise_m, *sighted, likeness)
 
     def near_anchors(self, pose: Array, views: Array, points: Array) -> Array:
         """Those of the views and the points that a camera at this pose could be compared with."""
@@ -269,6 +271,10 @@ class Localiser:
 def on_one_object(first_m: Array, second_m: Array) -> Array:
     """For each pair of points, whether they are so close on the floor plan that they may move as one."""
     return cdist(first_m[:, :2], second_m[:, :2]) < _OBJECT_M
+
+
+def _commonest(anchors: Array) -> int:
+    return int(np.bincount(anchors).argmax())
 
 
 def _turns_rad(starts: Array, ends: Array) -> Array:

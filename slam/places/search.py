@@ -28,6 +28,7 @@ _OWN_LOOSENING = np.diag([0.05, 0.05, 0.02]) ** 2
 _SHARP_VARIANCES = np.array([0.15, 0.15, 0.035]) ** 2  # a search covers a pose that is known this well
 SAME_LOOK_LIKENESS = 0.45  # of the gists of one place in one light, at least
 _REFUTING_POINTS = 2
+_TELLING_POINTS, _TELLING_LEAD = 5, 4.0  # by which a rival must beat the filter's pose, in points and log-odds
 _BROKEN_DOUBT = 0.9
 _ELSEWHERE_CHI2 = 8.0  # of a fix against the filter's pose
 
@@ -84,7 +85,7 @@ class PlaceSearch:
             hypothesis.take(self._check(picture, proposal), picture.spacings)
         self._test_own_pose(picture)
         is_sure = self._own_log_odds > _OWN_MOST_LOG_ODDS - 1 and self._atlas.doubts[0] < _BROKEN_DOUBT
-        if not is_sure:
+        if not (is_sure and self.own and len(self.own.fix.found) >= 2 * len(self.own.fix.missing)):
             self._propose(picture, may_be_anywhere)
         ranked = self._rank()
         self.others = [candidate.hypothesis for candidate in ranked]
@@ -113,7 +114,7 @@ class PlaceSearch:
             return
         anchor = int(anchors[atlas.submaps_of(anchors).argmin()])  # the oldest submap tests the most ties
         submap, drift = int(atlas.submaps_of(anchor)), discrepancy(ekf, anchor, ekf.pose)[1]
-        evidence = self._check(picture, Proposal(ekf.pose, drift + _OWN_LOOSENING, anchor))
+        evidence = self._check(self._beyond_doubt_of(submap, picture), Proposal(ekf.pose, drift + _OWN_LOOSENING, anchor))
         # However many other places look like this too; and a bare view alone refutes nothing.
         if evidence.fix.likeness.value > SAME_LOOK_LIKENESS or len(evidence.fix.missing) < _REFUTING_POINTS:
             evidence = evidence.at_least(0.0)
@@ -125,12 +126,30 @@ class PlaceSearch:
             evidence = evidence._replace(log_odds=min(evidence.log_odds, _ELSEWHERE_CHI2 - chi2))
         if (drift.diagonal() > _SHARP_VARIANCES).any():
             evidence = evidence.at_least(0.0)
+        evidence = self._explained_away(evidence)
         if self.own is None or not atlas.are_tied(np.array([self.own.fix.anchor]), submap)[0]:
             self.own = Hypothesis(evidence, _OWN_MOST_LOG_ODDS)
             change = self.own.log_odds
         else:
             change = self.own.take(evidence, picture.spacings)
         atlas.weigh(submap, change, evidence.fix.firmness)
+
+    def _beyond_doubt_of(self, submap: int, picture: Picture) -> Picture:
+        """Without what was mapped on the robot's side of a doubtful tie, since that cannot vouch for it."""
+        atlas, memory = self._atlas, self._memory
+        is_beyond = atlas.doubts >= atlas.doubts[submap] / 2
+        return picture._replace(
+            views=picture.views[is_beyond[atlas.submaps_of(memory.views.anchor[picture.views])]],
+            points=picture.points[is_beyond[atlas.submaps_of(memory.points.anchor[picture.points])]],
+        )
+
+    def _explained_away(self, own: Evidence) -> Evidence:
+        """Where the map is well known and yet another place fits far better, the own matches are look-alikes."""
+        rivals = [each for each in self.others if len(each.fix.found) >= len(own.fix.found) + _TELLING_POINTS]
+        lead = max((each.latest_log_odds for each in rivals), default=-math.inf) - own.log_odds
+        if lead > _TELLING_LEAD and len(own.fix.missing) >= _TELLING_POINTS:
+            return own._replace(log_odds=min(own.log_odds, _TELLING_LEAD - lead))
+        return own
 
     def _propose(self, picture: Picture, may_be_anywhere: bool) -> None:
         localiser = self._localiser
