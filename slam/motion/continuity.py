@@ -25,19 +25,21 @@ class _Kind(NamedTuple):
     cause: str
     knock_likelihood: float  # of that verdict after a knock or a slip, over that after an ordinary step
     carry_share: float  # of `carry_odds`
-    may_have_turned: bool
+    turn_share: float = 1.0  # of `knock_sigma_rad`: what the compass would not have seen
 
 
 _KINDS = {
-    "same": _Kind("there was little to track", 0.15, 0.0, False),
-    "unknown": _Kind("there was nothing to see", 0.5, 3e-5, True),
-    "shifted": _Kind("the picture jumped aside", 150.0, 0.003, True),
-    "stirred": _Kind("much of the picture moved", 20.0, 3e-4, True),
-    "cut": _Kind("the picture changed at once", 90.0, 5.0, True),
-    "blank": _Kind("the lens was covered", 4.0, 1.0, True),
-    "dark": _Kind("it went dark", 4.0, 0.5, True),  # the lights may simply have gone out
-    "still covered": _Kind("nothing could be seen", 4.0, 0.0, True),
-    "repeated": _Kind("the camera repeated a picture", 1.0, 0.0, True),
+    "same": _Kind("there was little to track", 0.15, 0.0, 0.08),
+    # A shove aside and a turn back leave the picture much as it was.
+    "scattered": _Kind("most of the tracked points were lost at once", 15.0, 0.0, 0.4),
+    "unknown": _Kind("there was nothing to see", 0.5, 3e-5),
+    "shifted": _Kind("the picture jumped aside", 150.0, 0.003),
+    "stirred": _Kind("much of the picture moved", 20.0, 3e-4),
+    "cut": _Kind("the picture changed at once", 90.0, 5.0),
+    "blank": _Kind("the lens was covered", 4.0, 1.0),
+    "dark": _Kind("it went dark", 4.0, 0.5),  # the lights may simply have gone out
+    "still covered": _Kind("nothing could be seen", 4.0, 0.0),
+    "repeated": _Kind("the camera repeated a picture", 1.0, 0.0),
 }
 _VOUCHING_POINTS, _VOUCHING_SHARE = 3, 2 / 3
 # That must agree on a jolt which the picture speaks against. Fewer may be on a walker, or at wrong distances.
@@ -46,7 +48,7 @@ _PER_LOST_POINT, _PER_KEPT_POINT = 1.7, 0.2  # likelihoods of a knock, as above
 _LOSS_SHARE = 0.25  # of the tracked points: if no more are found, they were lost together
 _MOST_COUNTED_POINTS = 5
 _UNSEEN_SLIP_SHARE, _LONGEST_SLIP = 0.25, 2.0  # a sigma, of the unvouched travel in m and turn in rad
-_COMPASS_SIGMA_RAD = 0.02
+_SCATTERED_POINTS = 6  # that are seldom lost in one frame, with no more kept
 _RECENT_M = 1.0  # of travel, in which a landmark was seen that may help to find the step
 _LEAST_TURN_RAD = 0.02  # that the compass can tell from none
 _SEARCHED_TURNS_RAD = 6 * JOLT_VARIANCES[2] ** 0.5 * np.array([1, -1, 2, -2])  # windows that just meet
@@ -121,8 +123,11 @@ class ContinuityCheck:
     def finish(self, motion: Motion, kept: int, lost: int) -> None:
         """For a frame into which so many points were tracked, and in which so many were lost."""
         is_cut = self._picture.kind == "cut" and lost > kept  # the few may be look-alikes
-        if self._last_picture is None or (kept >= _VOUCHING_POINTS and not is_cut):
+        is_scattered = lost >= max(kept, _SCATTERED_POINTS) and not self.was_covered
+        if self._last_picture is None or (kept >= _VOUCHING_POINTS and not (is_cut or is_scattered)):
             self._unvouched_step[:] = 0
+        elif is_scattered and not is_cut and (kept >= _VOUCHING_POINTS or self._picture.kind == "same"):
+            self._note_break("scattered", motion)
         else:
             lost = min(lost, _MOST_COUNTED_POINTS) * (not self.was_covered)
             verdict, likelihood = self._picture.kind, 1.0
@@ -151,9 +156,9 @@ class ContinuityCheck:
         """Unseen, the robot may have been knocked or carried, and its wheels may have slipped."""
         settings, kind = self._settings.motion, _KINDS[verdict]
         self._unvouched_step += np.abs(motion.step)
-        self._unvouched_step[2] *= kind.may_have_turned
+        self._unvouched_step[2] *= kind.turn_share == 1
         travel_m, _, turn_rad = _UNSEEN_SLIP_SHARE * np.minimum(self._unvouched_step, _LONGEST_SLIP)
-        sigma_rad = settings.knock_sigma_rad + turn_rad if kind.may_have_turned else _COMPASS_SIGMA_RAD
+        sigma_rad = kind.turn_share * settings.knock_sigma_rad + turn_rad
         sigmas = np.array([settings.knock_sigma_m + travel_m, settings.knock_sigma_m, sigma_rad])
         rate_per_s = settings.knock_per_s + settings.slip_per_s
         knock_odds = rate_per_s * motion.duration_s * kind.knock_likelihood * likelihood

@@ -11,24 +11,26 @@ from gazeslam.slam.filter.corrections import discrepancy
 from gazeslam.slam.filter.ekf import Ekf
 from gazeslam.slam.places.atlas import Atlas
 from gazeslam.slam.places.evidence import Evidence, Hypothesis, weigh_picture
-from gazeslam.slam.places.fixes import Fix, Localiser, Proposal
+from gazeslam.slam.places.fixes import FIRM_POINTS, Fix, Localiser, Proposal
 from gazeslam.slam.places.keeping import Memory
 from gazeslam.slam.places.priors import Explanation, explanations_of, log_places
 from gazeslam.slam.places.settings import PlaceSettings
 from gazeslam.slam.tracking.protocol import View
 
 _MOST_HYPOTHESES, _GIST_PROPOSALS, _SIFT_PROPOSALS = 3, 3, 2
-_OWN_MOST_LOG_ODDS = 8.0
+_OWN_MOST_LOG_ODDS, _SURE_LOG_ODDS, _FOUND_PER_MISSING = 8.0, 7.0, 2
 _LEAST_LOG_PRIOR = -16.0  # of a place, for it to be checked
 _LEAST_LOG_ODDS, _LEAST_UNMAPPED_LOG_ODDS = -11.0, -2.0  # for it to be followed, on the map and off it
 _SAME_PLACE_M, _SAME_PLACE_RAD = 0.5, 0.25
+_SAME_FIRM_PLACE_M = 0.3  # less than the period of most tiles
 # The same points are fitted again in each picture, so a pose is loosened before each fit.
 _LOOSENING = np.diag([0.08, 0.08, 0.04]) ** 2
 _OWN_LOOSENING = np.diag([0.05, 0.05, 0.02]) ** 2
 _SHARP_VARIANCES = np.array([0.15, 0.15, 0.035]) ** 2  # a search covers a pose that is known this well
 SAME_LOOK_LIKENESS = 0.45  # of the gists of one place in one light, at least
 _REFUTING_POINTS = 2
-_TELLING_POINTS, _TELLING_LEAD = 5, 4.0  # by which a rival must beat the filter's pose, in points and log-odds
+_TELLING_POINTS = 5  # that a rival must have found more, and the filter's pose must lack, to refute it
+_CHANCE_RIVAL_LOG_ODDS = 2.0  # that some other place reaches for any picture
 _BROKEN_DOUBT = 0.9
 _ELSEWHERE_CHI2 = 8.0  # of a fix against the filter's pose
 
@@ -83,10 +85,9 @@ class PlaceSearch:
         for hypothesis in self.others:
             proposal = _loosened(hypothesis.fix)._replace(pose=compose(hypothesis.fix.pose, picture.step))
             hypothesis.take(self._check(picture, proposal), picture.spacings)
-        self._test_own_pose(picture)
-        is_sure = self._own_log_odds > _OWN_MOST_LOG_ODDS - 1 and self._atlas.doubts[0] < _BROKEN_DOUBT
-        if not (is_sure and self.own and len(self.own.fix.found) >= 2 * len(self.own.fix.missing)):
+        if not self._is_sure:
             self._propose(picture, may_be_anywhere)
+        self._test_own_pose(picture)
         ranked = self._rank()
         self.others = [candidate.hypothesis for candidate in ranked]
         return ranked
@@ -94,6 +95,14 @@ class PlaceSearch:
     @property
     def _own_log_odds(self) -> float:
         return self.own.log_odds if self.own else 0.0
+
+    @property
+    def _is_sure(self) -> bool:
+        """Of the filter's pose, so that no other is worth proposing. A look-alike lacks many of its points."""
+        if self.own is None or self._atlas.doubts[0] > _BROKEN_DOUBT:
+            return False
+        fix = self.own.fix
+        return self.own.log_odds > _SURE_LOG_ODDS and len(fix.found) >= _FOUND_PER_MISSING * len(fix.missing)
 
     def _check(self, picture: Picture, proposal: Proposal) -> Evidence:
         """Against the submaps that are tied to the proposal's."""
@@ -144,12 +153,15 @@ class PlaceSearch:
         )
 
     def _explained_away(self, own: Evidence) -> Evidence:
-        """Where the map is well known and yet another place fits far better, the own matches are look-alikes."""
-        rivals = [each for each in self.others if len(each.fix.found) >= len(own.fix.found) + _TELLING_POINTS]
-        lead = max((each.latest_log_odds for each in rivals), default=-math.inf) - own.log_odds
-        if lead > _TELLING_LEAD and len(own.fix.missing) >= _TELLING_POINTS:
-            return own._replace(log_odds=min(own.log_odds, _TELLING_LEAD - lead))
-        return own
+        """What fits another place as well says little for this one. If it fits far better, it says no."""
+        rivals = [each for each in self.others if _is_firm(each.fix) and not _are_one(own.fix, each.fix)]
+        if not rivals:
+            return own
+        rival = max(rivals, key=lambda each: each.latest_log_odds)
+        log_odds = own.log_odds - max(rival.latest_log_odds - _CHANCE_RIVAL_LOG_ODDS, 0.0)
+        lead = len(rival.fix.found) - len(own.fix.found)
+        is_refuted = min(lead, len(own.fix.missing)) >= _TELLING_POINTS
+        return own._replace(log_odds=log_odds if is_refuted else max(log_odds, min(own.log_odds, 0.0)))
 
     def _propose(self, picture: Picture, may_be_anywhere: bool) -> None:
         localiser = self._localiser
@@ -159,7 +171,7 @@ class PlaceSearch:
         if may_be_anywhere:
             proposals += localiser.propose_by_sift(picture.view, picture.points, _SIFT_PROPOSALS)
         for proposal in proposals:
-            is_followed = any(_are_one(proposal, each.fix) and each.log_odds > 0 for each in self.others)
+            is_followed = any(_are_one(each.fix, proposal) and each.log_odds > 0 for each in self.others)
             if not is_followed and _log_prior(self._explanations(proposal)) > _LEAST_LOG_PRIOR:
                 evidence = self._check(picture, proposal)
                 if len(evidence.fix.found) > 1:  # a narrower search finds more, and fewer look-alikes
@@ -199,6 +211,10 @@ def _log_prior(explanations: list[Explanation]) -> float:
     return float(np.logaddexp.reduce([each.log_prior for each in explanations]))
 
 
-def _are_one(first: Fix | Proposal, second: Fix | Proposal) -> bool:
-    is_near = math.dist(first.pose[:2], second.pose[:2]) < _SAME_PLACE_M
-    return is_near and abs(wrap_rad(first.pose[2] - second.pose[2])) < _SAME_PLACE_RAD
+def _is_firm(fix: Fix) -> bool:
+    return len(fix.found) >= FIRM_POINTS
+
+
+def _are_one(fix: Fix, other: Fix | Proposal) -> bool:
+    is_near = math.dist(fix.pose[:2], other.pose[:2]) < (_SAME_FIRM_PLACE_M if _is_firm(fix) else _SAME_PLACE_M)
+    return is_near and abs(wrap_rad(fix.pose[2] - other.pose[2])) < _SAME_PLACE_RAD
