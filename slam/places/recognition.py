@@ -30,7 +30,7 @@ from gazeslam.slam.settings import SlamSettings
 from gazeslam.slam.tracking.observer import Observer
 from gazeslam.slam.tracking.protocol import View
 
-_SLIGHT_DOUBT, _SERIOUS_DOUBT = 0.004, 0.03  # that a tie is wrong
+_SLIGHT_DOUBT, _SERIOUS_DOUBT, _PROBABLE_DOUBT = 0.004, 0.03, 0.5  # that a tie is wrong
 _UNPROVED_TIE_PROBABILITY = 0.01  # that a place was taken wrongly; a match across it could not be undone
 _TEST_PERIOD_S = 0.19  # while something is about to be decided; otherwise each view is tested
 _ALERT_FOR_S = 3.0  # after a serious break or a new tie
@@ -191,6 +191,8 @@ class Places:
     def _eligible(self, table: Anchored, least_doubt: float = NEGLIGIBLE_ODDS) -> Array:
         """The views or points that could tell something new: across a doubtful tie, or round a loop."""
         rows, atlas = table.rows, self.atlas
+        if atlas.doubts[0] > _PROBABLE_DOUBT:  # what was mapped since would only be a rival to the true place
+            least_doubt = self._settings.lost_probability
         is_old = self._mapper.travel_m - table.travel_m[rows] >= LOOP_TRAVEL_M
         is_doubted = atlas.doubts[atlas.submaps_of(table.anchor[rows])] > least_doubt
         is_doubted &= atlas.are_placed(table.anchor[rows])

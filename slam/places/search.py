@@ -30,6 +30,7 @@ _SHARP_VARIANCES = np.array([0.15, 0.15, 0.035]) ** 2  # a search covers a pose 
 SAME_LOOK_LIKENESS = 0.45  # of the gists of one place in one light, at least
 _REFUTING_POINTS = 2
 _TELLING_POINTS = 5  # that a rival must have found more, and the filter's pose must lack, to refute it
+_NO_TWIN_LOG_ODDS = 3.0  # against being at such a twin, if the filter has the robot on mapped ground
 _CHANCE_RIVAL_LOG_ODDS = 2.0  # that some other place reaches for any picture
 _BROKEN_DOUBT = 0.9
 _ELSEWHERE_CHI2 = 8.0  # of a fix against the filter's pose
@@ -83,6 +84,7 @@ class PlaceSearch:
     def test(self, picture: Picture, may_be_anywhere: bool) -> list[Candidate]:
         """The places other than the filter's, likeliest first."""
         for hypothesis in self.others:
+            hypothesis.most_log_odds = self._most_log_odds
             proposal = _loosened(hypothesis.fix)._replace(pose=compose(hypothesis.fix.pose, picture.step))
             hypothesis.take(self._check(picture, proposal), picture.spacings)
         if not self._is_sure:
@@ -103,6 +105,13 @@ class PlaceSearch:
             return False
         fix = self.own.fix
         return self.own.log_odds > _SURE_LOG_ODDS and len(fix.found) >= _FOUND_PER_MISSING * len(fix.missing)
+
+    @property
+    def _most_log_odds(self) -> float:
+        """No pictures can tell a place from an unmapped twin, so the chance of one bounds their evidence."""
+        log_odds = log_places(len(self._memory.views.rows)) - math.log(self._settings.twin_probability)
+        is_on_mapped_ground = self.own is not None and len(self.own.fix.missing) >= _TELLING_POINTS
+        return log_odds + _NO_TWIN_LOG_ODDS * is_on_mapped_ground
 
     def _check(self, picture: Picture, proposal: Proposal) -> Evidence:
         """Against the submaps that are tied to the proposal's."""
@@ -179,9 +188,7 @@ class PlaceSearch:
                 self._follow(evidence)
 
     def _follow(self, evidence: Evidence) -> None:
-        """No pictures can tell a place from its exact twin, so the chance of one bounds their evidence."""
-        most_log_odds = log_places(len(self._memory.views.rows)) - math.log(self._settings.twin_probability)
-        self.others.append(Hypothesis(evidence, most_log_odds))
+        self.others.append(Hypothesis(evidence, self._most_log_odds))
 
     def _explanations(self, place: Fix | Proposal) -> list[Explanation]:
         return explanations_of(
