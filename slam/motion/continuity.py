@@ -108,7 +108,8 @@ class ContinuityCheck:
         is_explained = abs(picture.turn_rad) > _LEAST_TURN_RAD and self._modes.explains(picture.turn_rad)
         if picture.kind == "stirred" and is_explained:
             self._picture = picture = picture._replace(kind="same")
-        is_turn_likely = is_explained or self._modes.is_slipping or self._is_loss_explained(seen, picture.turn_rad)
+        is_turn_likely = is_explained or self._modes.is_slipping
+        is_turn_likely |= self._is_loss_explained(seen, picture.turn_rad)
         must_follow = picture.kind == "shifted" or (picture.kind == "same" and is_turn_likely)
         if (found < due - 1 or must_follow) and self._search_wider(view, picture, found, must_follow):
             return True

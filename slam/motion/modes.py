@@ -29,6 +29,8 @@ _ONSET_WEIGHTS = np.where(_IS_USUAL, 1.0, 0.15) * _LOSSES.any(axis=1)
 _ONSET_SHARES = _ONSET_WEIGHTS / _ONSET_WEIGHTS.sum()
 _CHANGES_PER_END = 0.25  # how readily a slip changes its shares, against how readily it ends
 _LOSS_SIGMA, _TYPICAL_TRACK_M = 0.09, 0.4
+_EVEN_SLIP_SHARE = 0.25  # of the turn's sigma, if both wheels slip alike: one patch is under both
+_SLIP_TURN_SHARE = 0.25  # of the turn that a slip causes, as a further sigma
 _NUDGE_VARIANCES = np.array([0.08, 0.08, 0.05]) ** 2
 # What is left of a knock once the whole picture has given its turn, and once landmarks have been fitted.
 JOLT_VARIANCES = np.array([0.15, 0.15, 0.03]) ** 2
@@ -41,7 +43,7 @@ _STEP_INFORMATION = 1 / np.array([*JOLT_VARIANCES[:2], _NUDGE_VARIANCES[2], 0.04
 _LEAST_SIGMAS, _LEAST_SIGMAS_PER_M = np.array([0.002, 0.003, 0.0015]), np.array([0.06, 0.06, 0.005])
 _JOLT_ONSET_SHARE = 0.1  # of `knock_per_s`, since bad landmarks look like a jolt too
 _JOLT_PERSISTENCE = 0.3  # the chance that a jolt goes on for another frame
-_JOLT_MEMORY, _MOST_JOLTS = 0.85, 4.5  # of a fading count of frames; it takes seven in a row
+JOLT_MEMORY, _MOST_JOLTS = 0.85, 4.5  # of a fading count of frames; it takes seven in a row
 _LONGEST_SLIP_DURATIONS = 2.0
 _LEAST_INLIERS, _FULL_INLIERS = 3, 5  # to measure a step at all, and with full weight
 _JOLTED_INLIERS, _JOLTED_SHARE, _JOLTED_GAIN = 4, 0.6, 2  # that must agree on a jolt, and more than on none
@@ -49,6 +51,7 @@ _USUAL_NOISE_FACTOR, _SHARED_STRAIN_GAIN = 1.5, 60.0
 _MOST_SIGMAS = 6.0  # of a step's error, as the ride hears of it
 _LIKELY = 0.5  # the probability from which a mode is taken to hold
 _PASSER_BY_PER_RAD = 0.05  # the density of the turns that passers-by feign, over all frames with few points
+_EXPLAINING_SHARE = 0.5  # of a turn, that a model must call for to speak for it and not against
 _LIFTED_PROBABILITY = 0.45  # that the wheels have no grip, just after a cut
 _ONSET_FRAMES = 12  # that a slip may last before it is noticed
 _PERSISTENCE = 4.0  # frames over which a slip's error repeats, and so adds up
@@ -81,10 +84,9 @@ class MotionModes:
     @property
     def suspected_slip(self) -> tuple[float, float]:
         """The probability that the last step slipped, and the distance that it then fell short by."""
-        probability = float(self._weights[_SLIPS].sum())
-        return probability, abs(float(self._weights[_SLIPS] @ self._means[_SLIPS, 0])) / max(
-            probability, 1e-9
-        )
+        weights = self._weights[_SLIPS]
+        probability = float(weights.sum())
+        return probability, abs(float(weights @ self._means[_SLIPS, 0])) / max(probability, 1e-9)
 
     def forget_contradiction(self) -> None:
         self._jolts = 0.0
@@ -144,7 +146,7 @@ class MotionModes:
             self._weigh(offsets[PLANAR], spread, min(max(weight, 0.0), 1.0))
         self.is_slipping = self._weights[_SLIPS].sum() > _LIKELY
         self.is_jolted = self._weights[_JOLTS].sum() > _LIKELY
-        self._jolts = _JOLT_MEMORY * self._jolts + self.is_jolted
+        self._jolts = JOLT_MEMORY * self._jolts + self.is_jolted
         self.correction = self._applied + offsets[PLANAR]
         if self._weights[_ORDINARY] > _LIKELY and self.search_variances is None:
             self._recent_errors = (1 - 1 / _ONSET_FRAMES) * self._recent_errors + offsets[PLANAR]
@@ -162,11 +164,11 @@ class MotionModes:
         self.is_slipping = self._weights[_SLIPS].sum() > _LIKELY
 
     def explains(self, turn_rad: float) -> bool:
-        """Whether a further turn, which only a part of the picture shows, is likelier real than a passer-by."""
+        """Whether a further turn, which a part of the picture shows, is likelier real than a passer-by's."""
         variances = self._variances[:, 2] + _BY_PICTURE_COVARIANCE[2, 2]
         further_rad = self._means[:, 2] - self._applied[2]
         densities = np.exp(-((turn_rad - further_rad) ** 2) / variances / 2) / np.sqrt(math.tau * variances)
-        signs = np.where(further_rad / turn_rad > 0.5, 1, -1)  # the models that call for most of it
+        signs = np.where(further_rad / turn_rad > _EXPLAINING_SHARE, 1, -1)
         return float(self._weights @ (signs * densities)) > _PASSER_BY_PER_RAD
 
     def suspect_lift(self) -> None:
@@ -234,11 +236,9 @@ def _advance(weights: Array, means: Array, variances: Array, step: Array, rates:
         means[model, 2] = (lost_left_m - lost_right_m) / _TYPICAL_TRACK_M
         spread_m2 = _LOSS_SIGMA**2 * (left_m**2 + right_m**2)
         variances[model, 0] = spread_m2 / 4
-        is_even = _LOSSES[model, 0] == _LOSSES[model, 1]  # a patch under both wheels treats them alike
-        variances[model, 2] = (
-            spread_m2 / (4 * _TYPICAL_TRACK_M if is_even else _TYPICAL_TRACK_M) ** 2
-            + (means[model, 2] / 4) ** 2
-        )
+        share = _EVEN_SLIP_SHARE if _LOSSES[model, 0] == _LOSSES[model, 1] else 1.0
+        variances[model, 2] = spread_m2 * (share / _TYPICAL_TRACK_M) ** 2
+        variances[model, 2] += (_SLIP_TURN_SHARE * means[model, 2]) ** 2
         variances[model, 1] = (variances[model, 2] + means[model, 2] ** 2) * step[0] ** 2 / 4
     weights[-2:] = jolt + _JOLT_PERSISTENCE * weights[-2:]
     weights[0] = max(1 - weights[1:].sum(), 1e-9)

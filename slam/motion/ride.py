@@ -19,7 +19,11 @@ _LEAST = np.array([1.0, 1.0, 1.0, 1e-4, 3e-4])
 _FIRST = np.array([2.0, 10.0, 1.0, 0.005, 0.003])
 _MOST = np.array([30.0, 100.0, 30.0, 0.03, 0.03])
 _TREND_MEMORY, _MOST_CHI2, _SETTLING_STEPS = 0.7, 12.0, 40
+_SETTLED_RATE, _EARLY_RATE = 0.4, 1.6  # multiples of `roughness_rate`; the second fades as steps are seen
 _WANDER_RAD_PER_SQRT_M = 0.001  # of the direction of travel, per multiple
+_WANDERING_MULTIPLE = 2.0  # of the smooth floor's noise, from which the direction wanders
+_TURNING_RAD_PER_S = 0.2  # of the camera, at which an error of its stamps shows
+_SIDEWAYS_PER_TILT, _SIDEWAYS_ON_SMOOTH = 4.0, 1.5  # the most sideways noise, as multiples
 
 
 class AdaptiveRide:
@@ -34,8 +38,9 @@ class AdaptiveRide:
     def follow(self, scores: Array) -> None:
         """`scores` are along the axes of `step_effects`."""
         self._steps += 1
-        rate = self._rate * (0.4 + 1.6 / (1 + self._steps / _SETTLING_STEPS))
-        _follow(self._levels, self._trend, self._last, scores, rate, abs(self._ekf.camera_rate[5]) > 0.2)
+        rate = self._rate * (_SETTLED_RATE + _EARLY_RATE / (1 + self._steps / _SETTLING_STEPS))
+        is_turning = abs(self._ekf.camera_rate[5]) > _TURNING_RAD_PER_S
+        _follow(self._levels, self._trend, self._last, scores, rate, is_turning)
         self._apply()
 
     def _apply(self) -> None:
@@ -47,8 +52,8 @@ class AdaptiveRide:
             shake_rad,
             stamp_jitter_s,
             _SMOOTH.levelling_distance_m * tilt**2,  # rough ground has hills
-            _WANDER_RAD_PER_SQRT_M * max(sideways - 2, 0),
-            _WANDER_RAD_PER_SQRT_M * max(min(height, tilt) - 2, 0),
+            _WANDER_RAD_PER_SQRT_M * max(sideways - _WANDERING_MULTIPLE, 0),
+            _WANDER_RAD_PER_SQRT_M * max(min(height, tilt) - _WANDERING_MULTIPLE, 0),
         )
 
 
@@ -61,5 +66,6 @@ def _follow(levels: Array, trend: Array, last: Array, scores: Array, rate: float
     tilt, shake = (trend[4] ** 2 + trend[5] ** 2) / 2, (flicker[4] + flicker[5]) / 2
     for k, chi2 in enumerate((tilt, trend[3] ** 2, trend[1] ** 2, shake, flicker[2] if is_turning else 1.0)):
         # Ground that shoves the robot aside also rocks it. Otherwise some landmark is to blame.
-        most = min(_MOST[k], 4 * levels[0] - 2.5) if k == 2 else _MOST[k]
+        most_sideways = _SIDEWAYS_ON_SMOOTH + _SIDEWAYS_PER_TILT * (levels[0] - 1)
+        most = min(_MOST[k], most_sideways) if k == 2 else _MOST[k]
         levels[k] = max(min(levels[k] * math.exp(rate * (min(chi2, _MOST_CHI2) - 1)), most), _LEAST[k])

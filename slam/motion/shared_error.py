@@ -10,7 +10,7 @@ from gazeslam.slam.filter.ekf import Ekf
 from gazeslam.slam.filter.models.motion import Ride
 from gazeslam.slam.mapping.database import Database
 from gazeslam.slam.mapping.mapper import Mapper
-from gazeslam.slam.motion.modes import MotionModes
+from gazeslam.slam.motion.modes import JOLT_MEMORY, MotionModes
 from gazeslam.slam.motion.settings import MotionSettings
 
 _SMOOTH_ROCKING_RAD_PER_SQRT_M = 2 * Ride().tilt_rad_per_sqrt_m
@@ -41,6 +41,7 @@ class SharedError:
         self._pending = np.zeros((3, 3))
         self._spell_sigma_m = 0.0
         self._suspected_m = 0.0  # the sigma that a run of suspect steps has added
+        self._overruled_m = 0.0  # by which recent jolts have lengthened the wheels' way
 
     def advance(self, step_m: float) -> None:
         """On rough ground the filter's linear models fall short, and its heading drifts."""
@@ -59,6 +60,10 @@ class SharedError:
 
     def follow_modes(self, modes: MotionModes, inliers: Array) -> None:
         """A step that was put right may still be wrong, if that came late or rests on few good landmarks."""
+        if modes.is_jolted:
+            self._overruled_m += modes.correction[0]
+        else:
+            self._overruled_m *= JOLT_MEMORY
         if not (modes.is_slipping or modes.is_jolted):
             self._spell_sigma_m = 0.0
             excess_rad2 = max(modes.correction[2] ** 2 - self._usual_correction_rad2(), 0.0)
@@ -79,6 +84,7 @@ class SharedError:
         """The landmarks in hand have the wrong scale, so the way since they were placed is in doubt."""
         self._mapper.forget_tracked()
         self._pending += _CONTRADICTION_COVARIANCE
+        self._add_along_way(self._overruled_m**2)
         modes.forget_contradiction()
 
     def _cover_suspected_slip(self, modes: MotionModes) -> None:

@@ -39,7 +39,7 @@ class Evidence(NamedTuple):
 def weigh_picture(
     fix: Fix, chance_likeness: float, ekf: Ekf, points: RememberedPoints, settings: PlaceSettings
 ) -> Evidence:
-    """Each point counts by its rarity in the map, and n points of one object count as the root of n."""
+    """Each point counts by its rarity in the map. The n of one object count as √n, up to a limit."""
     points_m = points.positions_world_m(ekf, np.concatenate([fix.found, fix.missing]))
     companions = on_one_object(points_m, points_m).sum(axis=1)
     shares = np.minimum(np.sqrt(companions), _MOST_POINTS_PER_OBJECT) / companions

@@ -25,6 +25,7 @@ _SIFT_SCALES, _LEAST_SIFT_SIMILARITY = (0.75, 1.1, 1.6), 0.8
 _LEAST_SCORE = 0.85  # of a patch's NCC
 _SEARCH_SIGMAS_PX = (3.0, 12.0)  # the least and the most
 _OBJECT_M = 1.0
+_FLOOR_M = 0.15  # within this height of it, a point is on the floor
 FIRM_POINTS = 3  # that fix a pose
 _MISSING_PER_FOUND = 4  # points that say as much by their absence as one does by being found
 _SHORTLIST_FACTOR, _NOVELTY_PER_NEIGHBOUR = 4, 0.04
@@ -269,8 +270,9 @@ class Localiser:
 
 
 def on_one_object(first_m: Array, second_m: Array) -> Array:
-    """For each pair of points, whether they are so close on the floor plan that they may move as one."""
-    return cdist(first_m[:, :2], second_m[:, :2]) < _OBJECT_M
+    """For each pair of points, whether they may move or repeat as one: close on the plan, or on the floor."""
+    is_floor = np.outer(np.abs(first_m[:, 2]) < _FLOOR_M, np.abs(second_m[:, 2]) < _FLOOR_M)
+    return is_floor | (cdist(first_m[:, :2], second_m[:, :2]) < _OBJECT_M)
 
 
 def _commonest(anchors: Array) -> int:

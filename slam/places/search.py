@@ -100,7 +100,7 @@ class PlaceSearch:
 
     @property
     def _is_sure(self) -> bool:
-        """Of the filter's pose, so that no other is worth proposing. A look-alike lacks many of its points."""
+        """Of the filter's pose, so that no other is worth proposing. A look-alike would lack many points."""
         if self.own is None or self._atlas.doubts[0] > _BROKEN_DOUBT:
             return False
         fix = self.own.fix
@@ -132,7 +132,8 @@ class PlaceSearch:
             return
         anchor = int(anchors[atlas.submaps_of(anchors).argmin()])  # the oldest submap tests the most ties
         submap, drift = int(atlas.submaps_of(anchor)), discrepancy(ekf, anchor, ekf.pose)[1]
-        evidence = self._check(self._beyond_doubt_of(submap, picture), Proposal(ekf.pose, drift + _OWN_LOOSENING, anchor))
+        proposal = Proposal(ekf.pose, drift + _OWN_LOOSENING, anchor)
+        evidence = self._check(self._beyond_doubt_of(submap, picture), proposal)
         # However many other places look like this too; and a bare view alone refutes nothing.
         if evidence.fix.likeness.value > SAME_LOOK_LIKENESS or len(evidence.fix.missing) < _REFUTING_POINTS:
             evidence = evidence.at_least(0.0)
@@ -223,5 +224,6 @@ def _is_firm(fix: Fix) -> bool:
 
 
 def _are_one(fix: Fix, other: Fix | Proposal) -> bool:
-    is_near = math.dist(fix.pose[:2], other.pose[:2]) < (_SAME_FIRM_PLACE_M if _is_firm(fix) else _SAME_PLACE_M)
+    reach_m = _SAME_FIRM_PLACE_M if _is_firm(fix) else _SAME_PLACE_M
+    is_near = math.dist(fix.pose[:2], other.pose[:2]) < reach_m
     return is_near and abs(wrap_rad(fix.pose[2] - other.pose[2])) < _SAME_PLACE_RAD

@@ -39,3 +39,12 @@ def test_a_passer_by_in_a_bare_room_is_no_turn_and_no_cut():
         return grey, AHEAD
 
     assert compare_pictures(CAMERA, None, room(100), room(130)).kind in ("stirred", "unknown")
+
+
+def test_a_cut_between_two_finely_textured_scenes_is_seen():
+    def clutter(seed):
+        cells = np.random.default_rng(seed).integers(0, 255, (60, 80), np.uint8)
+        return cv2.resize(cells, (320, 240), interpolation=cv2.INTER_NEAREST), AHEAD
+
+    assert compare_pictures(CAMERA, None, clutter(0), clutter(1)).kind == "cut"
+    assert compare_pictures(CAMERA, None, clutter(0), clutter(0)).kind == "same"

@@ -53,3 +53,13 @@ def test_after_two_carries_a_place_ties_only_the_way_since_the_second():
 def test_a_knock_of_the_heading_grows_into_one_of_place():
     tie = Tie((0, 1), 0.0, "a break", HERE, np.diag([0, 0, 0.1]) ** 2)
     assert math.sqrt(tie.knock_covariance_at(np.array([5.0, 0, 0]))[1, 1]) == pytest.approx(0.5)
+
+
+def test_a_view_with_no_points_rules_out_a_carry_but_not_a_knock():
+    submaps = broken((0.5, 0.5))
+    submaps.weigh(0, 6.0, knock_share=0.0)
+    assert submaps.odds[0, KNOCK] == pytest.approx(0.5) and submaps.odds[0, ANYWHERE] < 0.002
+
+
+def test_a_submap_is_placed_by_the_ties_that_lead_to_the_first_one():
+    assert broken((5, 0), (0, 3), (0, 0)).anywhere_probabilities() == pytest.approx([0, 0, 3 / 4, 3 / 4])
