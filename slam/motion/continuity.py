@@ -32,6 +32,7 @@ _KINDS = {
     "same": _Kind("there was little to track", 0.15, 0.0, 0.08),
     # A shove aside and a turn back leave the picture much as it was.
     "scattered": _Kind("most of the tracked points were lost at once", 15.0, 0.0, 0.4),
+    "vanished": _Kind("the tracked points were all lost at once", 15.0, 0.01),
     "unknown": _Kind("there was nothing to see", 0.5, 3e-5),
     "shifted": _Kind("the picture jumped aside", 150.0, 0.003),
     "stirred": _Kind("much of the picture moved", 20.0, 3e-4),
@@ -129,6 +130,8 @@ class ContinuityCheck:
             self._unvouched_step[:] = 0
         elif is_scattered and not is_cut and (kept >= _VOUCHING_POINTS or self._picture.kind == "same"):
             self._note_break("scattered", motion)
+        elif is_scattered and self._picture.kind == "unknown":
+            self._note_break("vanished", motion)
         else:
             lost = min(lost, _MOST_COUNTED_POINTS) * (not self.was_covered)
             verdict, likelihood = self._picture.kind, 1.0

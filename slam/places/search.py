@@ -146,7 +146,7 @@ class PlaceSearch:
         if (drift.diagonal() > _SHARP_VARIANCES).any():
             evidence = evidence.at_least(0.0)
         evidence = self._explained_away(evidence)
-        if self.own is None or not atlas.are_tied(np.array([self.own.fix.anchor]), submap)[0]:
+        if self.own is None or not self._is_own_tied_to(submap):
             self.own = Hypothesis(evidence, _OWN_MOST_LOG_ODDS)
             change = self.own.log_odds
         else:
@@ -192,9 +192,14 @@ class PlaceSearch:
         self.others.append(Hypothesis(evidence, self._most_log_odds))
 
     def _explanations(self, place: Fix | Proposal) -> list[Explanation]:
-        return explanations_of(
-            place, self._own_log_odds, len(self._memory.views.rows), self._ekf, self._atlas
-        )
+        """The test of the filter's pose bears only on the submaps that are tied to the one it was made in."""
+        atlas, own_log_odds = self._atlas, self._own_log_odds
+        if own_log_odds < 0 and not self._is_own_tied_to(int(atlas.submaps_of(place.anchor))):
+            own_log_odds = 0.0
+        return explanations_of(place, own_log_odds, len(self._memory.views.rows), self._ekf, atlas)
+
+    def _is_own_tied_to(self, submap: int) -> bool:
+        return self.own is not None and bool(self._atlas.are_tied(np.array([self.own.fix.anchor]), submap)[0])
 
     def _rank(self) -> list[Candidate]:
         ranked: list[Candidate] = []
