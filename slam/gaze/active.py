@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from gazeslam.slam.base.camera import HeadAngles
-from gazeslam.slam.base.estimates import LOOP_TRAVEL_M
+from gazeslam.slam.base.estimates import CALIBRATION_NAMES, LOOP_TRAVEL_M
 from gazeslam.slam.base.geometry import Array, to_body, wrap_rad
 from gazeslam.slam.gaze.information import ROUTE_STEP_M, forecast, way_ahead
 from gazeslam.slam.gaze.look_around import LookAround
@@ -19,6 +19,7 @@ _TILTS_RAD, _REST_RAD = np.linspace(-0.6, 0.1, 8), -0.2
 _STRAIGHT_ON_M = np.outer(np.arange(1, 13), (ROUTE_STEP_M, 0.0))
 _REPLAN_S, _TRACKING_RAD_PER_S = 0.45, 0.6
 _AHEAD_M, _TURN_M, _LEAD_M = 1.0, 1.5, 2.25  # along the route: the forecast, the turns that count, the rest
+_SCALE = CALIBRATION_NAMES.index("odometry_scale")
 _LEVER_M = 8.0  # the way over which an error of heading or scale will act
 # Costs in metres driven blind, per radian but for the last. docs/gaze.md explains each.
 _SWING_M, _BARREN_M, _ASIDE_M, _STOOP_M, _CAP_M = 0.12, 0.4, 0.25, 0.45, 1.5
@@ -110,7 +111,7 @@ def _uncertainty_m(view: GazeView, pans_rad: Array, tilts_rad: Array, mended: Ar
     gains = (sighted[now] - sighted).diagonal(axis1=2, axis2=3) @ (1, 1, _LEVER_M**2) / blind_m2
     gains = np.minimum(gains, _CAP_M * np.log1p(gains.clip(0) / _CAP_M))  # old landmarks may all be hidden
     # In the metre beyond, those in hand will be gone, and the floor also teaches the wheels' scale.
-    scale2 = 0.0 if calibration is None else calibration.sigmas[-1] ** 2
+    scale2 = 0.0 if calibration is None else calibration.sigmas[_SCALE] ** 2
     distance_m2 = wheels_m2 + (_LEVER_M * scale2) ** 2 / (scale2 + wheels_m2 + 1e-12)
     turns_m2 = (_LEVER_M * odometry.turn_noise_rad_per_sqrt_rad) ** 2 * way_ahead(route_m, _TURN_M)[1]
     return (1 - mended) @ (distance_m2, blind_m2 + turns_m2) / blind_m2 - gains
