@@ -9,6 +9,7 @@ import numpy as np
 from gazeslam.slam.base.camera import HeadAngles
 from gazeslam.slam.base.estimates import CALIBRATION_NAMES, LOOP_TRAVEL_M
 from gazeslam.slam.base.geometry import Array, to_body, wrap_rad
+from gazeslam.slam.calibration.height import HeightPrior
 from gazeslam.slam.gaze.information import ROUTE_STEP_M, forecast, way_ahead
 from gazeslam.slam.gaze.look_around import LookAround
 from gazeslam.slam.gaze.prospects import Cell, Prospects, free_chances, in_view
@@ -20,11 +21,13 @@ _STRAIGHT_ON_M = np.outer(np.arange(1, 13), (ROUTE_STEP_M, 0.0))
 _REPLAN_S, _TRACKING_RAD_PER_S = 0.45, 0.6
 _AHEAD_M, _TURN_M, _LEAD_M = 1.0, 1.5, 2.25  # along the route: the forecast, the turns that count, the rest
 _SCALE = CALIBRATION_NAMES.index("odometry_scale")
+_EXACT_FLOOR_M2 = 1e-12  # the variance of the floor's offset, once there is no more to learn
 _LEVER_M = 8.0  # the way over which an error of heading or scale will act
 # Costs in metres driven blind, per radian but for the last. docs/gaze.md explains each.
-_SWING_M, _BARREN_M, _ASIDE_M, _STOOP_M, _CAP_M = 0.12, 0.4, 0.25, 0.45, 1.5
+_SWING_M, _BARREN_M, _ASIDE_M, _STOOP_M, _CAP_M = 0.08, 0.4, 0.25, 0.45, 1.5
 # A view of the floor alone proves no place. It costs this much, times the share of such views of late.
 _STARE_M, _STARE_MEMORY_M = 4.0, 4.0
+_MOST_SCALE_GAIN_M = 0.25  # the scale can wait, since it mends the whole map whenever it is learned
 _FLOOR_ONLY_SHARE = 0.7  # of half the picture's height, by which such a view is tilted down
 
 
@@ -102,7 +105,7 @@ class ActiveGaze:
 
 def _uncertainty_m(view: GazeView, pans_rad: Array, tilts_rad: Array, mended: Array, now: Cell) -> Array:
     """The position's variance to come, in units of what a metre driven blind adds by its heading."""
-    odometry, calibration, route_m = view.odometry, view.estimate.calibration, view.route_ahead_body_m
+    odometry, route_m = view.odometry, view.route_ahead_body_m
     blind_m2 = (_LEVER_M * odometry.heading_noise_rad_per_sqrt_m) ** 2 + 1e-6
     wheels_m2 = odometry.distance_noise_m_per_sqrt_m**2
     if view.find_covariance is None:  # without it, nobody knows what the landmarks would tell
@@ -111,10 +114,19 @@ def _uncertainty_m(view: GazeView, pans_rad: Array, tilts_rad: Array, mended: Ar
     gains = (sighted[now] - sighted).diagonal(axis1=2, axis2=3) @ (1, 1, _LEVER_M**2) / blind_m2
     gains = np.minimum(gains, _CAP_M * np.log1p(gains.clip(0) / _CAP_M))  # old landmarks may all be hidden
     # In the metre beyond, those in hand will be gone, and the floor also teaches the wheels' scale.
-    scale2 = 0.0 if calibration is None else calibration.sigmas[_SCALE] ** 2
-    distance_m2 = wheels_m2 + (_LEVER_M * scale2) ** 2 / (scale2 + wheels_m2 + 1e-12)
+    scale2 = _teachable_scale_variance(view)
+    scale_gain = (_LEVER_M * scale2) ** 2 / (scale2 + wheels_m2 + 1e-12) / blind_m2
     turns_m2 = (_LEVER_M * odometry.turn_noise_rad_per_sqrt_rad) ** 2 * way_ahead(route_m, _TURN_M)[1]
-    return (1 - mended) @ (distance_m2, blind_m2 + turns_m2) / blind_m2 - gains
+    drifts = wheels_m2 / blind_m2 + min(scale_gain, _MOST_SCALE_GAIN_M), 1 + turns_m2 / blind_m2
+    return (1 - mended) @ drifts - gains
+
+
+def _teachable_scale_variance(view: GazeView) -> float:
+    """What the floor could still take off, since it gives the scale only as well as the height is known."""
+    if view.estimate.calibration is None:
+        return 0.0
+    exact_floor = HeightPrior(view.camera, view.odometry.scale_sigma).blame(0.0, _EXACT_FLOOR_M2)
+    return max(float(view.estimate.calibration.sigmas[_SCALE]) ** 2 - exact_floor.scale_variance, 0.0)
 
 
 def _effort_m(view: GazeView, pans_rad: Array, tilts_rad: Array, barren: Array) -> Array:
