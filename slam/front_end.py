@@ -130,7 +130,7 @@ class CameraFrontEnd:
         database, places, mapper = self._database, self.places, self._mapper
         database.resting_frames -= 1
         looks = self.observer.in_view(self._ekf.world_from_camera, self.observer.nearby())
-        mapper.old_in_view = looks.rows if places.is_anchored else _NO_ROWS
+        mapper.old_in_view = looks.rows if places.has_just_closed else _NO_ROWS
         is_allowed = places.within_reach(looks.rows)
         gone = database.is_tracked.copy()
         gone[looks.rows[is_allowed] if self.continuity.was_covered else looks.rows] = False
@@ -140,7 +140,7 @@ class CameraFrontEnd:
         if not due.any():
             return looks.take(tracked)
         has_room = int(database.is_landmark[looks.rows[tracked]].sum()) < mapper.budget
-        again = self.matcher.choose(looks, due, has_room, places.is_anchored)
+        again = self.matcher.choose(looks, due, has_room, places.has_just_closed)
         return looks.take(np.concatenate([tracked.nonzero()[0], again]))
 
     def _verify(self, view: View, seen: Observations) -> Array:
@@ -193,7 +193,7 @@ class CameraFrontEnd:
         """`unused` are believed sightings that had to make way for more informative ones."""
         database, mapper, rows = self._database, self._mapper, seen.rows
         # Inliers must be there together, so those found but not yet believed are tried again at once.
-        missed = ~held & (~seen.found | database.is_tracked[rows] | self.places.is_anchored)
+        missed = ~held & (~seen.found | database.is_tracked[rows] | self.places.has_just_closed)
         if is_overexposed:
             missed &= ~database.is_landmark[rows]
         if missed.any():

@@ -19,12 +19,18 @@ _DIRECTIONS_RAD = np.linspace(-math.pi, math.pi, 48, endpoint=False)  # in the o
 _TILTS_RAD, _REST_RAD = np.linspace(-0.6, 0.1, 8), -0.2
 _STRAIGHT_ON_M = np.outer(np.arange(1, 13), (ROUTE_STEP_M, 0.0))
 _REPLAN_S, _TRACKING_RAD_PER_S = 0.45, 0.6
-_AHEAD_M, _TURN_M, _LEAD_M = 1.0, 1.5, 2.25  # along the route: the forecast, the turns that count, the rest
+_AHEAD_M = 1.0  # of the route, over which the filter's forecast runs
+_TURN_M = 1.5  # of the route, whose turns count
+_LEAD_M = 2.25  # along the route, to the point that the head faces when nothing draws it away
 _SCALE = CALIBRATION_NAMES.index("odometry_scale")
 _EXACT_FLOOR_M2 = 1e-12  # the variance of the floor's offset, once there is no more to learn
 _LEVER_M = 8.0  # the way over which an error of heading or scale will act
-# Costs in metres driven blind, per radian but for the last. docs/gaze.md explains each.
-_SWING_M, _BARREN_M, _ASIDE_M, _STOOP_M, _CAP_M = 0.08, 0.4, 0.25, 0.45, 1.5
+# The unit of cost is the uncertainty that a metre driven blind adds. docs/gaze.md explains each cost.
+_SWING_M = 0.08  # per radian of pan
+_BARREN_M = 0.4  # more, per radian of pan through directions with nothing to track
+_ASIDE_M = 0.25  # per radian away from the route
+_STOOP_M = 0.45  # per radian below the resting tilt
+_CAP_M = 1.5  # beyond which a gain counts by its logarithm
 # A view of the floor alone proves no place. It costs this much, times the share of such views of late.
 _STARE_M, _STARE_MEMORY_M = 4.0, 4.0
 _MOST_SCALE_GAIN_M = 0.25  # the scale can wait, since it mends the whole map whenever it is learned
@@ -94,7 +100,7 @@ class ActiveGaze:
         return float(_DIRECTIONS_RAD[pan]), float(tilts_rad[tilt])
 
     def _stare_m(self, view: GazeView, tilts_rad: Array, now: Cell, travel_m: float) -> Array:
-        """The cost of each tilt that makes the floor get a glance, and walls the rest of the way."""
+        """The cost of each tilt that shows only floor. It grows with recent use, so they stay glances."""
         camera = view.camera
         half_height_rad = math.atan(camera.height / 2 / camera.intrinsics[1])
         is_floor_only = camera.mount_rpy_rad[1] - tilts_rad > _FLOOR_ONLY_SHARE * half_height_rad
@@ -104,7 +110,10 @@ class ActiveGaze:
 
 
 def _uncertainty_m(view: GazeView, pans_rad: Array, tilts_rad: Array, mended: Array, now: Cell) -> Array:
-    """The position's variance to come, in units of what a metre driven blind adds by its heading."""
+    """The position's variance to come, in units of what a metre driven blind adds by its heading.
+
+    `mended` has the shares of the drift, in distance and in heading, that each view is expected to remove.
+    """
     odometry, route_m = view.odometry, view.route_ahead_body_m
     blind_m2 = (_LEVER_M * odometry.heading_noise_rad_per_sqrt_m) ** 2 + 1e-6
     wheels_m2 = odometry.distance_noise_m_per_sqrt_m**2

@@ -31,10 +31,10 @@ class GuidedMatcher:
     def is_trusted(self, rows: Array, novelty: Array) -> Array:
         return (self._mapper.gaps_m(rows) < LOOP_TRAVEL_M) | self._mapper.belief.may_close(rows, novelty)
 
-    def choose(self, looks: Looks, due: Array, has_room: bool, is_anchored: bool) -> Array:
+    def choose(self, looks: Looks, due: Array, has_room: bool, has_just_closed: bool) -> Array:
         """Indices of those untracked landmarks, among the `due`, that are worth a search."""
         gaps_m, is_trusted = self._mapper.gaps_m(looks.rows), self.is_trusted(looks.rows, looks.novelty)
-        if is_anchored or not (due & is_trusted & (gaps_m >= LOOP_TRAVEL_M)).any():
+        if has_just_closed or not (due & is_trusted & (gaps_m >= LOOP_TRAVEL_M)).any():
             due = due & is_trusted  # no closure needs a witness
         index = (due if has_room else due & (gaps_m > _WORTH_A_SWAP_M)).nonzero()[0]
         if len(index) > _TRIES_PER_FRAME:

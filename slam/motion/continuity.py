@@ -48,7 +48,8 @@ _OVERRULING_POINTS = 6
 _PER_LOST_POINT, _PER_KEPT_POINT = 1.7, 0.2  # likelihoods of a knock, as above
 _LOSS_SHARE = 0.25  # of the tracked points: if no more are found, they were lost together
 _MOST_COUNTED_POINTS = 5
-_UNSEEN_SLIP_SHARE, _LONGEST_SLIP = 0.25, 2.0  # a sigma, of the unvouched travel in m and turn in rad
+_UNSEEN_SLIP_SHARE = 0.25  # the sigma of a slip, as a share of the motion that no points have confirmed
+_LONGEST_SLIP = 2.0  # the most of that motion which counts, in m and in rad
 _SCATTERED_POINTS = 6  # that are seldom lost in one frame, with no more kept
 _RECENT_M = 1.0  # of travel, in which a landmark was seen that may help to find the step
 _LEAST_TURN_RAD = 0.02  # that the compass can tell from none
@@ -56,7 +57,7 @@ _SEARCHED_TURNS_RAD = 6 * JOLT_VARIANCES[2] ** 0.5 * np.array([1, -1, 2, -2])  #
 
 
 class ContinuityCheck:
-    """Searches more widely when tracked points are lost together, and else reports a break to `Places`."""
+    """Searches more widely when tracked points are lost together. If that fails, it reports a break."""
 
     def __init__(
         self,

@@ -26,13 +26,13 @@ from gazeslam.slam.smoothing.history import History
 
 _LEAST_TIE_ODDS = 0.003  # against a new tie, however strong its evidence, so that it can be taken back
 _RECOGNISED_PER_VIEW = 0.55  # the chance that a rich view of mapped ground is recognised
-_RISKED_PROBABILITIES = 0.02, 0.04  # of any knock: below, it counts by its probability; above, it is covered
+_RISKED_PROBABILITIES = 0.02, 0.04  # of any knock: below, it counts by its probability; above, in full
 _UNREPORTED_PROBABILITY = 1e-3  # of a knock
 _NAMED_MOVE_M, _NAMED_TURN_RAD = 0.2, 0.1  # a smaller correction gets no finding
 _CARRY_ENDING_FACTOR = 2.0
 _LONG_CARRY_SHARE = 0.07  # of the odds of a carry, which no blind driving takes away
 _MOST_FINDINGS = 4
-_TAKEN_CAUSE = "the robot took a place for its own"
+_TAKEN_CAUSE = "the robot believed that it had recognised a place"
 _TOLD_ODDS = math.sqrt(CERTAIN_ODDS)  # a robot that was told that it is lost has nothing to report
 
 
@@ -56,8 +56,8 @@ class Atlas:
         self._corrections: list[Finding] = []
         self.submaps = Submaps()
         self.doubts = np.zeros(1)
-        self.anywhere_probability = 0.0  # that the present submap is not tied to the first
-        self.carry_probability = 0.0  # the same, if every place that was taken is right
+        self.anywhere_probability = 0.0  # by a carry or by a false recognition, since the first submap
+        self.carry_probability = 0.0  # by a carry alone, at a break that is still unresolved
         self.is_on_probation = False  # the pose rests on a place that could still be taken back
 
     def submaps_of(self, key_frames: Array | int) -> Array:
@@ -97,7 +97,7 @@ class Atlas:
         self._review(may_merge=False)
 
     def note_uncovered(self) -> None:
-        """A carry ends more readily than other darkness, so an end of the darkness speaks for one."""
+        """Carries are briefer than other darkness, so the picture's return makes a carry likelier."""
         self.submaps.odds[self.submaps.newest_tie, ANYWHERE] *= _CARRY_ENDING_FACTOR
         self._review(may_merge=False)
 
@@ -142,7 +142,7 @@ class Atlas:
         self._review()
 
     def take_back_if_refuted(self) -> bool:
-        """Undo a tie that has become likelier wrong than right. True if the robot has moved."""
+        """Undo a tie that has become likelier wrong than right. True if that changed the pose."""
         submaps = self.submaps
         for index in submaps.chain(0).tolist():
             replaced = submaps.ties[index].replaced
@@ -169,7 +169,7 @@ class Atlas:
         total = np.zeros((3, 3))
         if self.doubts[0] > _UNREPORTED_PROBABILITY:
             pose = self._ekf.pose
-            for tie, share in self._covered_shares():
+            for tie, share in self._reported_shares():
                 total = total + share * tie.knock_covariance_at(pose)
         return total
 
@@ -189,14 +189,14 @@ class Atlas:
             findings.append(Finding(tie.time_s, "doubtful", text))
         return findings
 
-    def _covered_shares(self) -> list[tuple[Tie, float]]:
+    def _reported_shares(self) -> list[tuple[Tie, float]]:
         """A rare knock is a large one, so the covariance covers more of it than its probability."""
         chain = self.submaps.chain(0)
         probabilities = self.submaps.probabilities(chain)[:, KNOCK]
-        total, covered = float(probabilities.sum()), self._settings.covered_probability
-        is_rare = probabilities < covered
+        total, certain = float(probabilities.sum()), self._settings.reported_knock_probability
+        is_rare = probabilities < certain
         factor = np.interp(
-            total, _RISKED_PROBABILITIES, (1.0, 1 / max(probabilities[is_rare].sum(), covered))
+            total, _RISKED_PROBABILITIES, (1.0, 1 / max(probabilities[is_rare].sum(), certain))
         )
         shares = np.where(is_rare, factor * probabilities, 1.0)
         listed = zip(chain.tolist(), shares.tolist(), strict=True)

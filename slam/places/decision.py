@@ -15,7 +15,7 @@ from gazeslam.slam.mapping.mapper import Mapper
 from gazeslam.slam.places.atlas import Atlas
 from gazeslam.slam.places.evidence import Hypothesis
 from gazeslam.slam.places.fixes import FIRM_POINTS, Fix
-from gazeslam.slam.places.keeping import Memory
+from gazeslam.slam.places.memory import Memory
 from gazeslam.slam.places.priors import Explanation
 from gazeslam.slam.places.search import Candidate
 from gazeslam.slam.places.settings import PlaceSettings

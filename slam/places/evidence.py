@@ -10,8 +10,8 @@ import numpy as np
 from gazeslam.slam.base.geometry import Array
 from gazeslam.slam.filter.ekf import Ekf
 from gazeslam.slam.places.fixes import Fix, on_one_object
-from gazeslam.slam.places.memory import RememberedPoints
 from gazeslam.slam.places.settings import PlaceSettings
+from gazeslam.slam.places.tables import RememberedPoints
 
 _TWIN_SIMILARITY, _TWIN_APART_M = 0.9, 0.4  # of two points' SIFT descriptors, and of their places
 _SCORES, _SCORE_WEIGHTS = (0.93, 0.98), (0.15, 1.0)  # look-alikes seldom reach the higher NCC
@@ -72,7 +72,7 @@ class Hypothesis:
 
     def __init__(self, evidence: Evidence, most_log_odds: float) -> None:
         self.log_odds = 0.0
-        self.most_log_odds = most_log_odds  # or a place would live on its past
+        self.most_log_odds = most_log_odds  # so that new evidence can outweigh the old
         self.compared_views: set[int] = set()
         self._for_best_view = self._for_present_view = 0.0
         self._spacings = 0.0  # by which the camera has moved since the present view began

@@ -13,8 +13,8 @@ from gazeslam.attention.sift import describe_points
 from gazeslam.slam.base.geometry import Array, compose, invert, lift, wrap_rad
 from gazeslam.slam.filter.ekf import Ekf
 from gazeslam.slam.mapping.database import SIFT_SIDE_PX, SLANT_PRIOR
-from gazeslam.slam.places.memory import RememberedPoints, Views
 from gazeslam.slam.places.pnp import Rays, fit_pose, solve_pnp
+from gazeslam.slam.places.tables import RememberedPoints, Views
 from gazeslam.slam.tracking.observer import MAX_NOVELTY, Observer
 from gazeslam.slam.tracking.patch.corners import to_tips
 from gazeslam.slam.tracking.projection import Looks, find_in_view

@@ -1,90 +1,118 @@
-"""What the robot remembers of places, outside the filter: views, and every point that it has tracked well.
+"""Decides what to remember of the way: when a view is due, and which points are worth keeping."""
 
-Each hangs from an *anchor*, a key frame of the filter that is kept every few metres, and so moves with the
-map when a loop closes.
-"""
+import bisect
+import math
+import weakref
 
 import numpy as np
 
-from gazeslam.attention.gist import GIST_SHAPE
-from gazeslam.attention.sift import describe_points
-from gazeslam.slam.base.geometry import Array, invert
-from gazeslam.slam.base.table import Table
+from gazeslam.slam.base.geometry import Array
 from gazeslam.slam.filter.ekf import Ekf
-from gazeslam.slam.filter.models.measurement import rays_of
-from gazeslam.slam.filter.state import FARTHEST_M
-from gazeslam.slam.mapping.database import SIFT_SIDE_PX, Database
-from gazeslam.slam.tracking.protocol import DESCRIPTOR_SIZE, PATCH_RADIUS_PX
+from gazeslam.slam.mapping.database import Database
+from gazeslam.slam.mapping.mapper import Mapper
+from gazeslam.slam.places.settings import PlaceSettings
+from gazeslam.slam.places.tables import RememberedPoints, Views
 
-_SIDE_PX = 2 * PATCH_RADIUS_PX + 1
-# What a point's row in the filter's database gives its row here.
-LOOKS = ("id", "patch", "blur_px2", "descriptor", "slant", "slant_information", "seen_to_m")
-
-
-class Anchored(Table):
-    """Poses of the camera, each given from its anchor."""
-
-    def __init__(self) -> None:
-        super().__init__()
-        self.anchor = self.column(dtype=np.int64)  # a row of the filter's poses
-        self.anchor_from_camera = self.column(4, 4)
-        self.travel_m = self.column()  # when it was last seen
-
-    def place(self, rows: Array | int, anchor: int, ekf: Ekf, world_from_camera: Array) -> None:
-        self.anchor[rows] = anchor
-        self.anchor_from_camera[rows] = invert(ekf.poses.world_from_frame[anchor]) @ world_from_camera
-
-    def world_from_camera(self, ekf: Ekf, rows: Array) -> Array:
-        return ekf.poses.world_from_frame[self.anchor[rows]] @ self.anchor_from_camera[rows]
-
-    def serials(self, ekf: Ekf, rows: Array) -> Array:
-        return ekf.poses.serial[self.anchor[rows]]
+_ANCHOR_SPACING_M = 2.0
+_LEAST_SIGHTINGS = 3
+_MOST_COURSES = 100
+_LEAST_WAY_M, _SAME_GAZE_RAD = 0.1, 0.5
 
 
-class Views(Anchored):
-    """The gist of a picture, every half metre or so."""
+class Memory:
+    """The views and the points, and the anchors that they hang from."""
 
-    def __init__(self) -> None:
-        super().__init__()
-        self.gist = self.column(*GIST_SHAPE, dtype=np.int8)
+    def __init__(self, ekf: Ekf, database: Database, mapper: Mapper, settings: PlaceSettings) -> None:
+        self._ekf = ekf
+        self._database = database
+        self._mapper = weakref.proxy(mapper)  # it holds this too, and a cycle would keep the filter in memory
+        self._settings = settings
+        self.views = Views()
+        self.points = RememberedPoints()
+        self.anchors: list[int] = []  # rows of the filter's poses, oldest first
+        self._anchor_serials: list[int] = []
+        self._anchored_at_m = -math.inf
+        self._viewed: Array | None = None  # the camera's pose at the last view
+        self.is_learning = True  # false while the robot is where it has been, and sees what it saw
+        mapper.before_retiring = self.keep_points
 
+    def add_anchor(self, key_frame: int) -> None:
+        """It must be newer than all others, and is held for ever."""
+        self.anchors.append(key_frame)
+        self._anchor_serials.append(int(self._ekf.poses.serial[key_frame]))
 
-class RememberedPoints(Anchored):
-    """Each with the camera that first saw it. The filter stores only a few of them as landmarks."""
+    def has_anchor_since(self, serial: int) -> bool:
+        return bool(self.anchors) and self._anchor_serials[-1] >= serial
 
-    def __init__(self) -> None:
-        super().__init__()
-        self.polar = self.column(3)  # azimuth_rad, elevation_rad, inverse_distance_per_m from that camera
-        self.inverse_distance_variance = self.column()
-        self.id = self.column(dtype=np.int64)
-        self.patch = self.column(_SIDE_PX, _SIDE_PX, dtype=np.uint8)
-        self.blur_px2 = self.column(2)
-        self.descriptor = self.column(DESCRIPTOR_SIZE, dtype=np.float32)
-        self.slant = self.column(2)
-        self.slant_information = self.column(2, 2)
-        self.seen_to_m = self.column(3)
-        self.sift = self.column(128, dtype=np.float32)  # zero until `describe` is called
-        self.rows_by_id: dict[int, int] = {}
+    def anchor_if_due(self, submaps_first_serial: int) -> None:
+        """Call it before a view or a point is begun. Each submap has anchors of its own."""
+        is_far = self._mapper.travel_m - self._anchored_at_m > _ANCHOR_SPACING_M
+        if (is_far and self.is_learning) or not self.has_anchor_since(submaps_first_serial):
+            self.add_anchor(self._ekf.add_key_frame())
+            self._anchored_at_m = self._mapper.travel_m
 
-    def copy_from(self, database: Database, ekf: Ekf, source: int, anchor: int) -> None:
-        """Remember the point in the filter's row `source`, or bring its row here up to date."""
-        id_ = int(database.id[source])
-        if id_ not in self.rows_by_id:
-            self.rows_by_id[id_] = self.add()
-        row = self.rows_by_id[id_]
-        self.place(row, anchor, ekf, ekf.poses.world_from_frame[ekf.landmarks.anchor[source]])
-        self.polar[row] = ekf.landmarks.polar[source]
-        self.inverse_distance_variance[row] = database.inverse_distance_variance[source]
-        self.travel_m[row] = database.seen_at_travel_m[source]
-        for name in LOOKS:
-            getattr(self, name)[row] = getattr(database, name)[source]
+    def spacings_between(self, camera: Array, other: Array) -> float:
+        """How far apart two poses of the camera are, in spacings of the views."""
+        turn_rad = math.acos(min(max(float(camera[:3, 2] @ other[:3, 2]), -1), 1))
+        distance_m = math.dist(camera[:3, 3], other[:3, 3])
+        return max(distance_m / self._settings.view_spacing_m, turn_rad / self._settings.view_spacing_rad)
 
-    def positions_world_m(self, ekf: Ekf, rows: Array) -> Array:
-        cameras, polar = self.world_from_camera(ekf, rows), self.polar[rows]
-        return cameras[:, :3, 3] + rays_of(cameras, polar) / np.maximum(polar[:, 2:], 1 / FARTHEST_M)
+    def spacings_since_view(self, camera: Array) -> float:
+        return math.inf if self._viewed is None else self.spacings_between(camera, self._viewed)
 
-    def describe(self) -> None:
-        """Give a SIFT descriptor to each point that has none yet."""
-        new = (self.alive & ~self.sift.any(axis=1)).nonzero()[0]
-        centres_uv = PATCH_RADIUS_PX + np.outer(np.arange(len(new)), (0, _SIDE_PX))
-        self.sift[new] = describe_points(self.patch[new].reshape(-1, _SIDE_PX), centres_uv, SIFT_SIDE_PX)
+    def ask_for_view(self) -> None:
+        """Make the next picture a view, because the camera may have been moved."""
+        self._viewed = None
+
+    def keep_view(self, gist: Array, world_from_camera: Array) -> None:
+        self._viewed = world_from_camera.copy()
+        if self.is_learning:
+            row = self.views.add()
+            self.views.place(row, self.anchors[-1], self._ekf, world_from_camera)
+            self.views.gist[row] = gist
+            self.views.travel_m[row] = self._mapper.travel_m
+
+    def mapped_gaze_rad(self) -> tuple[float, float]:
+        """The usual pan and tilt of the camera against the way that the robot drove, while it mapped."""
+        courses = self._courses()
+        if not len(courses):
+            return 0.0, 0.0
+        are_alike = courses @ courses.T > math.cos(_SAME_GAZE_RAD)
+        right, down, ahead = courses[are_alike[are_alike.sum(axis=1).argmax()]].mean(axis=0)
+        return math.atan2(right, ahead), math.atan2(down, math.hypot(right, ahead))
+
+    def share_seen_like_now(self) -> float:
+        """Of the map: what was seen with the camera turned much as it is now."""
+        ekf, courses = self._ekf, self._courses()
+        course = ekf.world_from_body[:3, 0] @ ekf.world_from_camera[:3, :3]
+        return float(np.mean(courses @ course > math.cos(_SAME_GAZE_RAD))) if len(courses) else 0.0
+
+    def _courses(self) -> Array:
+        """For each point, the direction in which the camera went on, in that camera's frame."""
+        rows = self.points.rows
+        ways_m = self.points.seen_to_m[rows[:: len(rows) // _MOST_COURSES + 1]]
+        lengths_m = np.linalg.norm(ways_m, axis=1)
+        is_clear = lengths_m > _LEAST_WAY_M
+        return ways_m[is_clear] / lengths_m[is_clear, None]
+
+    def forget(self, anchors: Array) -> None:
+        """All that hangs from these anchors."""
+        points = self.points
+        gone = points.alive & np.isin(points.anchor, anchors)
+        for id_ in points.id[gone].tolist():
+            del points.rows_by_id[id_]
+        points.alive[gone] = points.sift[gone] = 0
+        self.views.alive &= ~np.isin(self.views.anchor, anchors)
+
+    def keep_tracked_points(self) -> None:
+        self.keep_points(np.flatnonzero(self._database.is_tracked))
+
+    def keep_points(self, rows: Array) -> None:
+        """Of these rows of the filter, those that were tracked for long enough, and kept to their places."""
+        database, ekf = self._database, self._ekf
+        is_sound = database.sightings[rows] >= _LEAST_SIGHTINGS
+        is_sound &= database.evidence[rows] > self._mapper.belief.settings.initial
+        for row in rows[is_sound].tolist():
+            if self.is_learning or int(database.id[row]) in self.points.rows_by_id:
+                index = bisect.bisect(self._anchor_serials, ekf.poses.serial[ekf.landmarks.anchor[row]]) - 1
+                self.points.copy_from(database, ekf, row, self.anchors[max(index, 0)])

@@ -37,7 +37,10 @@ def log_places(views: int) -> float:
 def explanations_of(
     fix: Fix | Proposal, own_log_odds: float, views: int, ekf: Ekf, atlas: Atlas
 ) -> list[Explanation]:
-    """The ties have been weighed by the evidence for the filter's own pose already, and the rest is here."""
+    """Each way of coming to the fix, with its prior against the filter's own pose.
+
+    `own_log_odds` is the evidence for that pose. It has already changed the odds of the ties.
+    """
     submap, pose = int(atlas.submaps_of(fix.anchor)), ekf.pose
     offset, drift = discrepancy(ekf, fix.anchor, fix.pose)
     spread = drift + fix.loose_covariance

@@ -21,22 +21,23 @@ from gazeslam.slam.mapping.mapper import Mapper
 from gazeslam.slam.places.atlas import Atlas, Break
 from gazeslam.slam.places.decision import Decider
 from gazeslam.slam.places.fixes import Localiser
-from gazeslam.slam.places.keeping import Memory
-from gazeslam.slam.places.memory import Anchored
+from gazeslam.slam.places.memory import Memory
 from gazeslam.slam.places.reporting import Doubts
 from gazeslam.slam.places.search import SAME_LOOK_LIKENESS, Candidate, Picture, PlaceSearch
 from gazeslam.slam.places.submaps import CERTAIN_ODDS, NEGLIGIBLE_ODDS
+from gazeslam.slam.places.tables import Anchored
 from gazeslam.slam.settings import SlamSettings
 from gazeslam.slam.tracking.observer import Observer
 from gazeslam.slam.tracking.protocol import View
 
 _SLIGHT_DOUBT, _SERIOUS_DOUBT, _PROBABLE_DOUBT = 0.004, 0.03, 0.5  # that a tie is wrong
-_UNPROVED_TIE_PROBABILITY = 0.01  # that a place was taken wrongly; a match across it could not be undone
+# The filter cannot undo a match, so none is made across a tie that is likelier than this to be wrong.
+_UNPROVED_TIE_PROBABILITY = 0.01
 _TEST_PERIOD_S = 0.19  # while something is about to be decided; otherwise each view is tested
 _ALERT_FOR_S = 3.0  # after a serious break or a new tie
 _PROMISING_LOG_ODDS = -2.0  # of a place against the filter's pose
 _TELLING_LOG_ODDS = 3.0  # of the evidence for a place that is worth turning the head for
-_ANCHORED_FOR_M = 1.5
+_JUST_CLOSED_M = 1.5  # of travel since a loop closure
 _LAST_VIEW_SPACINGS = 0.3  # from the one before, for the last picture before a break to be a view
 _DRIFT_REACH_M, _DRIFT_REACH_PER_M = 2.0, 0.02  # of views that the robot may be at, with no doubt of its ties
 # A view is less likely to be recognised if it has few points, or if many others are like it by chance.
@@ -71,12 +72,12 @@ class Places:
         self._decider = Decider(ekf, mapper, self.atlas, self.memory, settings.places, closer)
         self.doubts = Doubts(self.atlas, settings.places)
         self._tested: tuple[Array, Array] | None = None  # the body's and the camera's pose at the last test
-        self._tested_at_s = self._alert_until_s = self._anchored_at_m = -math.inf
+        self._tested_at_s = self._alert_until_s = self._closed_at_m = -math.inf
 
     @property
-    def is_anchored(self) -> bool:
-        """Whether an old landmark has just been found again."""
-        return self._mapper.travel_m - self._anchored_at_m < _ANCHORED_FOR_M
+    def has_just_closed(self) -> bool:
+        """Whether a loop has just been closed, by an old landmark that was found again."""
+        return self._mapper.travel_m - self._closed_at_m < _JUST_CLOSED_M
 
     @property
     def hints(self) -> Hints:
@@ -106,7 +107,7 @@ class Places:
         """Landmarks of these key frames have been found again, and so vouch for the ties since."""
         self.doubts.rest_on(self._ekf.poses.map_covariance[key_frames])
         if closes_loop:
-            self._anchored_at_m = self._mapper.travel_m
+            self._closed_at_m = self._mapper.travel_m
         if self.atlas.submaps.ties and not self.atlas.is_on_probation:
             for key_frame in key_frames.tolist():
                 self.atlas.weigh(int(self.atlas.submaps_of(key_frame)), self._settings.point_log_odds)
@@ -150,7 +151,7 @@ class Places:
         self.memory.anchor_if_due(self.atlas.submaps.first_serials[-1])
 
     def recognise(self, view: View, is_overexposed: bool) -> bool:
-        """Test the places where the robot may be, and keep a view, if these are due. True if it has moved."""
+        """Test the places where the robot may be, and keep a view, if due. True if the pose changed."""
         memory, time_s = self.memory, self._journal.time_s
         is_view_due = memory.spacings_since_view(self._ekf.world_from_camera) >= 1 and not is_overexposed
         is_alert = self.doubts.lost or time_s < self._alert_until_s
@@ -199,7 +200,7 @@ class Places:
         return rows[(is_doubted | is_old) if self._closes_loops else (is_doubted & ~is_old)]
 
     def _test(self, view: View, gist: GistSearch, is_overexposed: bool) -> bool:
-        """True if the robot has moved."""
+        """True if the estimate of the pose was changed."""
         picture = self._picture_to_test(view, gist, is_overexposed)
         if picture is None:
             self._search.clear()
@@ -241,7 +242,9 @@ class Places:
             return True
         reach_m = _DRIFT_REACH_M + _DRIFT_REACH_PER_M * self._mapper.travel_m
         old = views[self._mapper.travel_m - self.memory.views.travel_m[views] >= LOOP_TRAVEL_M]
-        return not self.is_anchored and bool(len(self._localiser.near_views(self._ekf.pose, old, reach_m)))
+        return not self.has_just_closed and bool(
+            len(self._localiser.near_views(self._ekf.pose, old, reach_m))
+        )
 
     def _decide(self, view: View, ranked: list[Candidate]) -> bool:
         """Take the likeliest place, or correct the drift at the filter's own, or take a tie back."""

@@ -12,7 +12,7 @@ from gazeslam.slam.filter.ekf import Ekf
 from gazeslam.slam.places.atlas import Atlas
 from gazeslam.slam.places.evidence import Evidence, Hypothesis, weigh_picture
 from gazeslam.slam.places.fixes import FIRM_POINTS, Fix, Localiser, Proposal
-from gazeslam.slam.places.keeping import Memory
+from gazeslam.slam.places.memory import Memory
 from gazeslam.slam.places.priors import Explanation, explanations_of, log_places
 from gazeslam.slam.places.settings import PlaceSettings
 from gazeslam.slam.tracking.protocol import View
@@ -29,8 +29,9 @@ _OWN_LOOSENING = np.diag([0.05, 0.05, 0.02]) ** 2
 _SHARP_VARIANCES = np.array([0.15, 0.15, 0.035]) ** 2  # a search covers a pose that is known this well
 SAME_LOOK_LIKENESS = 0.45  # of the gists of one place in one light, at least
 _REFUTING_POINTS = 2
-_TELLING_POINTS = 5  # that a rival must have found more, and the filter's pose must lack, to refute it
-_NO_TWIN_LOG_ODDS = 3.0  # against being at such a twin, if the filter has the robot on mapped ground
+# To refute the filter's pose, so many points must be missing there, and a rival must find as many more.
+_TELLING_POINTS = 5
+_NO_TWIN_LOG_ODDS = 3.0  # raises the bound on a rival's evidence, if so many are missing at the filter's pose
 _CHANCE_RIVAL_LOG_ODDS = 2.0  # that some other place reaches for any picture
 _BROKEN_DOUBT = 0.9
 _ELSEWHERE_CHI2 = 8.0  # of a fix against the filter's pose
@@ -134,7 +135,7 @@ class PlaceSearch:
         submap, drift = int(atlas.submaps_of(anchor)), discrepancy(ekf, anchor, ekf.pose)[1]
         proposal = Proposal(ekf.pose, drift + _OWN_LOOSENING, anchor)
         evidence = self._check(self._beyond_doubt_of(submap, picture), proposal)
-        # However many other places look like this too; and a bare view alone refutes nothing.
+        # A picture cannot speak against the filter's pose if its gist fits, or if hardly a point is missing.
         if evidence.fix.likeness.value > SAME_LOOK_LIKENESS or len(evidence.fix.missing) < _REFUTING_POINTS:
             evidence = evidence.at_least(0.0)
         offset = discrepancy(ekf, anchor, evidence.fix.pose)[0]

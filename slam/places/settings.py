@@ -21,7 +21,7 @@ class PlaceSettings(Settings):
     """That a place which is not mapped looks exactly like one that is."""
     lost_probability: float = Field(0.1, gt=0, lt=1)
     """The robot is lost while it is at least this likely to be anywhere."""
-    covered_probability: float = Field(0.2, gt=0, le=1)
+    reported_knock_probability: float = Field(0.2, gt=0, le=1)
     """The reported covariance includes all of a knock that is this likely, and a share of a rarer one."""
     log_odds_to_tie: float = 3.0
     """Of a place against all others, for the robot to take it."""
