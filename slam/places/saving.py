@@ -9,9 +9,9 @@ from gazeslam.slam.filter.models.poses import planar_jacobian, turn_about
 from gazeslam.slam.mapping.belief import Belief
 from gazeslam.slam.mapping.database import Database
 from gazeslam.slam.mapping.saved import DATABASE_SHAPES, POINT_COLUMNS, SavedMap
-from gazeslam.slam.places.keeping import Memory
-from gazeslam.slam.places.memory import Anchored
+from gazeslam.slam.places.memory import Memory
 from gazeslam.slam.places.recognition import Places
+from gazeslam.slam.places.tables import Anchored
 
 # Within a loaded map, neighbouring key frames are taken to agree this well.
 _KEY_FRAME_SIGMAS = np.array([0.003] * 3 + [0.001] * 3)
@@ -24,12 +24,13 @@ def export_map(
 ) -> SavedMap:
     """The landmarks `rows`, the views and the points, at `scale` true metres to each of the filter's.
 
-    A submap that was never tied to the first has no place in it, and is left out.
+    A submap is left out if the robot is still lost in it, or was probably knocked before it.
     """
     ekf.settle()
     memory, atlas = places.memory, places.atlas
     memory.keep_tracked_points()
-    is_placed = atlas.submaps.doubts(of=0)[atlas.submaps.of(ekf.poses.serial)] < _MOST_DOUBT
+    poses = np.arange(len(ekf.poses.serial))
+    is_placed = atlas.are_placed(poses) & (atlas.submaps.doubts(of=0)[atlas.submaps_of(poses)] < _MOST_DOUBT)
     rows = rows[is_placed[ekf.landmarks.anchor[rows]]]
     views, points = (
         table.rows[is_placed[table.anchor[table.rows]]] for table in (memory.views, memory.points)

@@ -28,6 +28,15 @@ def test_what_was_mapped_while_lost_is_joined_on_in_the_smoothed_path_too():
     assert np.hypot(*(key_frames_m - event["to"][:2]).T).min() < 0.2
 
 
+def test_a_robot_that_ends_lost_saves_only_what_it_mapped_before():
+    """Its wheels spin, so it is lost although a carry is less likely than mere darkness."""
+    event = {"kind": "carry", "at_s": 2, "to": [3.5, 4.2, 3.14], "duration_s": 1.5, "wheels_spin": True}
+    result = gazeslam.run("room", 1004, settings={"events": [event], "gaze.policy": "fixed"}, frames=55)
+    assert result.paths.lost[-1]
+    key_frames_m = result.saved_map.key_frame_world_from_camera[:, :2, 3]
+    assert key_frames_m[:, 0].max() < result.paths.truth[19, 0] + 0.1
+
+
 def test_a_knock_in_the_dark_on_new_ground_is_covered_by_the_covariance():
     events = [
         {"kind": "blind", "at_s": 2, "duration_s": 3},
