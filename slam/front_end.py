@@ -107,7 +107,7 @@ class CameraFrontEnd:
         self.continuity.finish(motion, int(np.count_nonzero(held)), lost)
         self._stopwatch.lap("tracking")
         has_jumped = self.places.recognise(view, is_overexposed)
-        self.continuity.keep_picture(view)
+        self.continuity.keep_picture(view, movers)
         self._stopwatch.lap("loops")
         if count := self.seeder.wanted(len(used)):
             self.places.prepare_to_map()

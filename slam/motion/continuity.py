@@ -51,6 +51,7 @@ _MOST_COUNTED_POINTS = 5
 _UNSEEN_SLIP_SHARE = 0.25  # the sigma of a slip, as a share of the motion that no points have confirmed
 _LONGEST_SLIP = 2.0  # the most of that motion which counts, in m and in rad
 _SCATTERED_POINTS = 6  # that are seldom lost in one frame, with no more kept
+_CROWDED_SHARE = 1 / 3  # of a picture under movers, beyond which the compass would follow them, not the room
 _RECENT_M = 1.0  # of travel, in which a landmark was seen that may help to find the step
 _LEAST_TURN_RAD = 0.02  # that the compass can tell from none
 _SEARCHED_TURNS_RAD = 6 * JOLT_VARIANCES[2] ** 0.5 * np.array([1, -1, 2, -2])  # windows that just meet
@@ -77,6 +78,7 @@ class ContinuityCheck:
         self._places = places
         self._settings = settings
         self._last_picture: tuple[Array, Array] | None = None  # the last good one, and its camera's pose
+        self._was_crowded = False
         self._unvouched_step = np.zeros(3)  # the odometry since tracked points last vouched for it
         self._picture = Continuity()
         self.was_covered = False
@@ -99,14 +101,15 @@ class ContinuityCheck:
         self._picture = Continuity("same")
         if self._last_picture is None or _vouch(found, due):
             return False
+        if self.was_covered:  # that break is noted already, and the picture may well have changed since
+            self._places.note_uncovered()
+        if self.was_covered or self._was_crowded:
+            self._picture = Continuity()
+            return False
         now = view.grey, ekf.world_from_camera
         self._picture = picture = compare_pictures(
             ekf.lens.pinhole, self._observer.hidden, self._last_picture, now
         )
-        if self.was_covered:  # that break is noted already, and the picture may well have changed since
-            self._places.note_uncovered()
-            self._picture = Continuity()
-            return False
         is_explained = abs(picture.turn_rad) > _LEAST_TURN_RAD and self._modes.explains(picture.turn_rad)
         if picture.kind == "stirred" and is_explained:
             self._picture = picture = picture._replace(kind="same")
@@ -144,8 +147,9 @@ class ContinuityCheck:
                 self._modes.suspect_lift()
         self.was_covered = False
 
-    def keep_picture(self, view: View) -> None:
+    def keep_picture(self, view: View, movers: Array | None) -> None:
         self._last_picture = view.grey, self._ekf.world_from_camera.copy()
+        self._was_crowded = movers is not None and bool(movers.mean() > _CROWDED_SHARE)
 
     def _are_due(self, rows: Array) -> Array:
         database = self._database
@@ -188,11 +192,14 @@ class ContinuityCheck:
             turn = np.array([0.0, 0.0, turn_rad])
             ekf.shift(turn)
             seen = observer.observe(view, observer.in_view(ekf.world_from_camera, rows), JOLT_VARIANCES)
-            agreeing, offset = self._modes.fit(seen.sightings.take(seen.findings.are_distinct))
-            is_fitted = agreeing >= max(found + 2, least + (turn_rad != picture.turn_rad))
-            if is_fitted or must_follow:
-                ekf.shift(offset * is_fitted)
-                self._modes.take_shift(turn + offset * is_fitted, is_fitted)
+            seen = seen.take(seen.findings.are_distinct)
+            fit = self._modes.fit(seen.sightings, self._mapper.belief.noise_factors(seen.rows), turn)
+            is_fitted = fit.agreeing >= max(found + 2, least + (turn_rad != picture.turn_rad))
+            # Only landmarks with a clean record may overrule a picture that shows no jolt.
+            is_proved = is_fitted and fit.is_jolt and (fit.steady >= least or not is_gainsaid)
+            if is_proved or must_follow:
+                ekf.shift(fit.offset * is_fitted)
+                self._modes.take_shift(turn + fit.offset * is_fitted, is_fitted)
                 return True
             ekf.shift(-turn)
         return False

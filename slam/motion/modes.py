@@ -6,6 +6,7 @@ a slip and of a jolt is a Gaussian mixture, whose components are called models h
 """
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
@@ -48,6 +49,8 @@ _LONGEST_SLIP_DURATIONS = 2.0
 _LEAST_INLIERS, _FULL_INLIERS = 3, 5  # to measure a step at all, and with full weight
 _JOLTED_INLIERS, _JOLTED_SHARE, _JOLTED_GAIN = 4, 0.6, 2  # that must agree on a jolt, and more than on none
 _USUAL_NOISE_FACTOR, _SHARED_STRAIN_GAIN = 1.5, 60.0
+_JOLT_CHI2 = 16.3  # 99.9% of a chi-square with three degrees of freedom
+_SLIDING_DISTRUST = 3.0  # added noise from which a landmark counts as sliding: it doubles the sigma
 _MOST_SIGMAS = 6.0  # of a step's error, as the ride hears of it
 _LIKELY = 0.5  # the probability from which a mode is taken to hold
 _PASSER_BY_PER_RAD = 0.05  # the density of the turns that passers-by feign, over all frames with few points
@@ -55,6 +58,15 @@ _EXPLAINING_SHARE = 0.5  # of a turn, that a model must call for to speak for it
 _LIFTED_PROBABILITY = 0.45  # that the wheels have no grip, just after a cut
 _ONSET_FRAMES = 12  # that a slip may last before it is noticed
 _PERSISTENCE = 4.0  # frames over which a slip's error repeats, and so adds up
+
+
+class StepFit(NamedTuple):
+    """The error of a step on which most sightings agree."""
+
+    offset: Array  # (forward_m, left_m, turn_rad)
+    agreeing: int = 0
+    steady: int = 0  # of those, the landmarks that were not sliding already
+    is_jolt: bool = False  # the error is too large for the noise of an ordinary step and of the sightings
 
 
 class MotionModes:
@@ -176,14 +188,20 @@ class MotionModes:
         self._weights *= 1 - _LIFTED_PROBABILITY
         self._weights[_NO_GRIP] += _LIFTED_PROBABILITY
 
-    def fit(self, sightings: Sightings) -> tuple[int, Array]:
-        """How many sightings agree on some error of the step, and that error."""
+    def fit(self, sightings: Sightings, noise_factors: Array, tried: Array) -> StepFit:
+        """The pose has been shifted by `tried` to find these sightings. The fit's offset is beyond that."""
         if len(sightings.bearings_rad) < _LEAST_INLIERS:
-            return 0, np.zeros(3)
+            return StepFit(np.zeros(3))
         residuals, covariance = self._ekf.innovation(sightings)
         effects = self._ekf.by_step(sightings.expected).reshape(-1, 6)
         agree = _agreeing(residuals, covariance, effects)
-        return int(agree.sum()), _measure_step(residuals, covariance, effects, agree)[0][PLANAR]
+        offsets, spread, _ = _measure_step(residuals, covariance, effects, agree)
+        if not math.isfinite(offsets.sum()):  # the sightings repeat one another
+            return StepFit(np.zeros(3))
+        error = tried + offsets[PLANAR]
+        is_jolt = bool(error @ np.linalg.solve(spread, error) > _JOLT_CHI2)
+        is_steady = agree & (_distrust(noise_factors) < _SLIDING_DISTRUST)
+        return StepFit(offsets[PLANAR], int(agree.sum()), int(is_steady.sum()), is_jolt)
 
     def take_shift(self, shift: Array, is_fitted: bool) -> None:
         """The pose has been shifted by this much: to fit landmarks, or else to follow the whole picture."""

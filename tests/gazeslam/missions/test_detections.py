@@ -62,6 +62,12 @@ def test_the_robot_follows_the_colour_that_it_is_told():
     assert wrong["leader_picked"] == 0
 
 
+def test_people_who_fill_the_picture_are_not_taken_for_a_turn():
+    """Three walk close past the lens after 23 s."""
+    metrics = gazeslam.run("follow", 1013, frames=270).metrics
+    assert metrics["heading_rmse_rad"] < 0.02 and not metrics["findings"]
+
+
 def test_following_nobody_is_refused():
     with pytest.raises(gazeslam.InputError, match=r"set movers\.leader"):
         gazeslam.run("room", settings={"mission.kind": "follow"})

@@ -74,6 +74,26 @@ def test_a_slip_too_slight_for_one_frame_is_noticed_in_several():
     assert 21 < slips[0] < 30
 
 
+def fit_after(true_step, noise_factors):
+    ekf, pose, _ = drive([STEP] * 20)
+    predict(ekf, STEP)
+    bearings_rad = polar(compose(pose, true_step))[:, :2]
+    sightings = Sightings(ekf.expect(np.arange(8)), bearings_rad, np.tile(1e-6 * np.eye(2), (8, 1, 1)))
+    return MotionModes(ekf, MotionSettings()).fit(sightings, np.array(noise_factors), np.zeros(3))
+
+
+def test_landmarks_that_agree_prove_a_jolt_only_if_an_ordinary_step_would_not_do():
+    knock = np.array([0.05, -0.1, 0.03])
+    ordinary, knocked = fit_after(STEP, [1.0] * 8), fit_after(STEP + knock, [1.0] * 8)
+    assert ordinary.agreeing == knocked.agreeing == 8
+    assert knocked.is_jolt and not ordinary.is_jolt
+    assert np.abs(knocked.offset - knock).max() < 0.01
+
+
+def test_a_landmark_that_was_sliding_already_is_no_witness_to_a_jolt():
+    assert fit_after(STEP, [1.0] * 6 + [20.0, 500.0]).steady == 6
+
+
 def test_the_shake_of_the_camera_is_learned():
     smooth, shaken = (drive([STEP] * 70, 7e-4, shake_rad)[0].ride.shake_rad for shake_rad in (0, 0.012))
     assert smooth < 0.001 and 0.006 < shaken < 0.02
