@@ -25,7 +25,10 @@ _STRIP_EVIDENCE, _NEAR_CELLS, _WHOLE_STRIPS = 0.6, 4, 4  # so many strips must b
 _FARTHEST_TURN_SHARE, _WIDEST_HALF_FOV_RAD = 0.7, 0.8
 _STRIP_HEIGHT_SHARE = 0.8  # of the picture
 _UNEXPLAINED_FLOOR = 0.02  # the least share, so that no strip's evidence is infinite
-_CHANGE_CELLS, _CHANGE_GREY, _CUT_SHARE, _BORNE_OUT_SHARE = 64, 5.0, 0.38, 0.7
+_CHANGE_CELLS, _CHANGE_GREY, _BORNE_OUT_SHARE = 64, 5.0, 0.7
+# The share of the cells that must change for a cut. Plain walls look alike anywhere, so a smaller share is
+# enough when the gists are unrelated too.
+_CUT_SHARE, _UNRELATED_CUT_SHARE = 0.38, 0.25
 # Likenesses of the two gists: of different places at most, of one place at least, and a telling gain.
 _UNRELATED, _RELATED, _TELLING_GAIN = 0.33, 0.43, 0.13
 _PLAIN_GREY, _BUSY_GREY = 5.0, 25.0  # the mean of the cells' absolute Laplacian
@@ -81,8 +84,11 @@ def _second_opinion(
         is_borne_out = _changes(camera, old_grey, grey, turned).mean() <= _BORNE_OUT_SHARE * changes.mean()
         return "shifted" if is_borne_out else "stirred"
     # The scene turns but the shading of the lens stays put, and a blank wall shows nothing else.
-    is_changed = (changes & _changes(camera, old_grey, grey, np.eye(3))).mean() > _CUT_SHARE
-    is_cut = (is_changed and likeness < _RELATED) or (is_busy and max(likeness, likeness_turned) < _UNRELATED)
+    changed_share = (changes & _changes(camera, old_grey, grey, np.eye(3))).mean()
+    if max(likeness, likeness_turned) < _UNRELATED:
+        is_cut = is_busy or changed_share > _UNRELATED_CUT_SHARE
+    else:
+        is_cut = likeness < _RELATED and changed_share > _CUT_SHARE
     return "cut" if is_cut else "unknown"
 
 

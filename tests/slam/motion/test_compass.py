@@ -48,3 +48,12 @@ def test_a_cut_between_two_finely_textured_scenes_is_seen():
 
     assert compare_pictures(CAMERA, None, clutter(0), clutter(1)).kind == "cut"
     assert compare_pictures(CAMERA, None, clutter(0), clutter(0)).kind == "same"
+
+
+def test_a_cut_is_seen_though_plain_walls_fill_most_of_both_pictures():
+    def room(seed, left_px):
+        grey = np.full((240, 320), 150, np.uint8)
+        grey[40:, left_px : left_px + 110] = picture(seed)[40:, :110]
+        return grey, AHEAD
+
+    assert compare_pictures(CAMERA, None, room(0, 10), room(1, 190)).kind == "cut"
