@@ -26,8 +26,8 @@ _FARTHEST_TURN_SHARE, _WIDEST_HALF_FOV_RAD = 0.7, 0.8
 _STRIP_HEIGHT_SHARE = 0.8  # of the picture
 _UNEXPLAINED_FLOOR = 0.02  # the least share, so that no strip's evidence is infinite
 _CHANGE_CELLS, _CHANGE_GREY, _BORNE_OUT_SHARE = 64, 5.0, 0.7
-# The share of the cells that must change for a cut. Plain walls look alike anywhere, so a smaller share is
-# enough when the gists are unrelated too.
+# The share of the cells that must change for a cut. Cells on plain walls do not change even at a cut, so a
+# smaller share is enough when the gists are unrelated too.
 _CUT_SHARE, _UNRELATED_CUT_SHARE = 0.38, 0.25
 # Likenesses of the two gists: of different places at most, of one place at least, and a telling gain.
 _UNRELATED, _RELATED, _TELLING_GAIN = 0.33, 0.43, 0.13

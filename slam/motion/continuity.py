@@ -51,7 +51,8 @@ _MOST_COUNTED_POINTS = 5
 _UNSEEN_SLIP_SHARE = 0.25  # the sigma of a slip, as a share of the motion that no points have confirmed
 _LONGEST_SLIP = 2.0  # the most of that motion which counts, in m and in rad
 _SCATTERED_POINTS = 6  # that are seldom lost in one frame, with no more kept
-_CROWDED_SHARE = 1 / 3  # of a picture under movers, beyond which the compass would follow them, not the room
+# If people cover more of the picture than this, both the compass and a wide search would follow them.
+_CROWDED_SHARE = 1 / 3
 _RECENT_M = 1.0  # of travel, in which a landmark was seen that may help to find the step
 _LEAST_TURN_RAD = 0.02  # that the compass can tell from none
 _SEARCHED_TURNS_RAD = 6 * JOLT_VARIANCES[2] ** 0.5 * np.array([1, -1, 2, -2])  # windows that just meet
@@ -148,6 +149,7 @@ class ContinuityCheck:
         self.was_covered = False
 
     def keep_picture(self, view: View, movers: Array | None) -> None:
+        """`movers` is a mask of the people and carts in it, if they are being detected."""
         self._last_picture = view.grey, self._ekf.world_from_camera.copy()
         self._was_crowded = movers is not None and bool(movers.mean() > _CROWDED_SHARE)
 
@@ -195,8 +197,8 @@ class ContinuityCheck:
             seen = seen.take(seen.findings.are_distinct)
             fit = self._modes.fit(seen.sightings, self._mapper.belief.noise_factors(seen.rows), turn)
             is_fitted = fit.agreeing >= max(found + 2, least + (turn_rad != picture.turn_rad))
-            # Only landmarks with a clean record may overrule a picture that shows no jolt.
-            is_proved = is_fitted and fit.is_jolt and (fit.steady >= least or not is_gainsaid)
+            # Only trusted landmarks may overrule a picture that shows no jolt.
+            is_proved = is_fitted and fit.is_jolt and (fit.trusted >= least or not is_gainsaid)
             if is_proved or must_follow:
                 ekf.shift(fit.offset * is_fitted)
                 self._modes.take_shift(turn + fit.offset * is_fitted, is_fitted)

@@ -50,7 +50,7 @@ _LEAST_INLIERS, _FULL_INLIERS = 3, 5  # to measure a step at all, and with full 
 _JOLTED_INLIERS, _JOLTED_SHARE, _JOLTED_GAIN = 4, 0.6, 2  # that must agree on a jolt, and more than on none
 _USUAL_NOISE_FACTOR, _SHARED_STRAIN_GAIN = 1.5, 60.0
 _JOLT_CHI2 = 16.3  # 99.9% of a chi-square with three degrees of freedom
-_SLIDING_DISTRUST = 3.0  # added noise from which a landmark counts as sliding: it doubles the sigma
+_MOST_TRUSTED_NOISE = 3.0  # that a trusted landmark adds, in variances of the sensor's own
 _MOST_SIGMAS = 6.0  # of a step's error, as the ride hears of it
 _LIKELY = 0.5  # the probability from which a mode is taken to hold
 _PASSER_BY_PER_RAD = 0.05  # the density of the turns that passers-by feign, over all frames with few points
@@ -61,12 +61,12 @@ _PERSISTENCE = 4.0  # frames over which a slip's error repeats, and so adds up
 
 
 class StepFit(NamedTuple):
-    """The error of a step on which most sightings agree."""
+    """The correction of a step on which most sightings agree."""
 
-    offset: Array  # (forward_m, left_m, turn_rad)
+    offset: Array  # (forward_m, left_m, turn_rad), beyond the shift that was tried
     agreeing: int = 0
-    steady: int = 0  # of those, the landmarks that were not sliding already
-    is_jolt: bool = False  # the error is too large for the noise of an ordinary step and of the sightings
+    trusted: int = 0  # of those, the landmarks that have not been much noisier than the rest
+    is_jolt: bool = False  # shift and offset together are too large for the noise of an ordinary step
 
 
 class MotionModes:
@@ -189,7 +189,7 @@ class MotionModes:
         self._weights[_NO_GRIP] += _LIFTED_PROBABILITY
 
     def fit(self, sightings: Sightings, noise_factors: Array, tried: Array) -> StepFit:
-        """The pose has been shifted by `tried` to find these sightings. The fit's offset is beyond that."""
+        """Fit the step to sightings that were found after the pose had been shifted by `tried`."""
         if len(sightings.bearings_rad) < _LEAST_INLIERS:
             return StepFit(np.zeros(3))
         residuals, covariance = self._ekf.innovation(sightings)
@@ -200,8 +200,8 @@ class MotionModes:
             return StepFit(np.zeros(3))
         error = tried + offsets[PLANAR]
         is_jolt = bool(error @ np.linalg.solve(spread, error) > _JOLT_CHI2)
-        is_steady = agree & (_distrust(noise_factors) < _SLIDING_DISTRUST)
-        return StepFit(offsets[PLANAR], int(agree.sum()), int(is_steady.sum()), is_jolt)
+        is_trusted = agree & (_distrust(noise_factors) < _MOST_TRUSTED_NOISE)
+        return StepFit(offsets[PLANAR], int(agree.sum()), int(is_trusted.sum()), is_jolt)
 
     def take_shift(self, shift: Array, is_fitted: bool) -> None:
         """The pose has been shifted by this much: to fit landmarks, or else to follow the whole picture."""

@@ -90,8 +90,8 @@ def test_landmarks_that_agree_prove_a_jolt_only_if_an_ordinary_step_would_not_do
     assert np.abs(knocked.offset - knock).max() < 0.01
 
 
-def test_a_landmark_that_was_sliding_already_is_no_witness_to_a_jolt():
-    assert fit_after(STEP, [1.0] * 6 + [20.0, 500.0]).steady == 6
+def test_a_landmark_that_has_been_noisy_is_no_witness_to_a_jolt():
+    assert fit_after(STEP, [1.0] * 6 + [20.0, 500.0]).trusted == 6
 
 
 def test_the_shake_of_the_camera_is_learned():
