@@ -33,6 +33,7 @@ _CARRY_ENDING_FACTOR = 2.0
 _LONG_CARRY_SHARE = 0.07  # of the odds of a carry, which no blind driving takes away
 _MOST_FINDINGS = 4
 _TAKEN_CAUSE = "the robot believed that it had recognised a place"
+UNNOTICED_CAUSE = "the robot found that it had been moved unnoticed"
 _TOLD_ODDS = math.sqrt(CERTAIN_ODDS)  # a robot that was told that it is lost has nothing to report
 
 
@@ -174,8 +175,8 @@ class Atlas:
         return total
 
     def findings(self) -> list[Finding]:
-        """Each large correction, and the worst break that is unresolved."""
-        findings = self._corrections[:_MOST_FINDINGS]
+        """The large corrections, the doubtful ones first, and the worst break that is unresolved."""
+        findings = sorted(self._corrections, key=lambda each: each.trust == "good")[:_MOST_FINDINGS]
         chain = self.submaps.chain(0)
         chain = chain[self.submaps.odds[chain, ANYWHERE] < _TOLD_ODDS]
         probabilities = self.submaps.probabilities(chain)
@@ -229,7 +230,11 @@ class Atlas:
                 f"At {self._elapsed_s(time_s):.1f} s the robot recognised a place, "
                 f"and moved its pose by {shift_m:.1f} m and {turn_rad:.1f} rad."
             )
-            self._corrections.append(Finding(time_s, "good", text))
+            if broken.cause == UNNOTICED_CAUSE:
+                text += " Until then it was farther off than its covariance said."
+                self._corrections.append(Finding(time_s, "doubtful", text))
+            else:
+                self._corrections.append(Finding(time_s, "good", text))
 
     def _elapsed_s(self, time_s: float) -> float:
         return max(time_s - self._journal.start_s, 0.0)

@@ -12,7 +12,7 @@ from gazeslam.slam.filter.ekf import Ekf
 from gazeslam.slam.loops.guided_matching import ask
 from gazeslam.slam.loops.verification import LoopCloser, Proposals
 from gazeslam.slam.mapping.mapper import Mapper
-from gazeslam.slam.places.atlas import Atlas
+from gazeslam.slam.places.atlas import UNNOTICED_CAUSE, Atlas
 from gazeslam.slam.places.evidence import Hypothesis
 from gazeslam.slam.places.fixes import FIRM_POINTS, Fix
 from gazeslam.slam.places.memory import Memory
@@ -80,7 +80,7 @@ class Decider:
         atlas = self._atlas
         if explanation.kind == "unnoticed":
             self._mapper.retire_tracked()
-            atlas.begin_submap("the robot found that it had been moved unnoticed")
+            atlas.begin_submap(UNNOTICED_CAUSE)
             broken = atlas.submaps.newest_tie
         else:
             broken = self._tie_to_replace(explanation, fix)

@@ -6,7 +6,7 @@ from gazeslam.slam.base.datasheets import OdometryDatasheet
 from gazeslam.slam.base.geometry import flatten, lift
 from gazeslam.slam.filter.ekf import Ekf
 from gazeslam.slam.health.journal import Journal
-from gazeslam.slam.places.atlas import Atlas, Break
+from gazeslam.slam.places.atlas import UNNOTICED_CAUSE, Atlas, Break
 from gazeslam.slam.places.settings import PlaceSettings
 
 ELSEWHERE = np.array([-3.0, 4.0, 2.0])
@@ -59,3 +59,13 @@ def test_an_unresolved_knock_is_covered_and_named():
     assert (
         finding.trust == "doubtful" and "the lens was covered" in finding.text and "knocked" in finding.text
     )
+
+
+def test_a_move_that_the_covariance_had_not_allowed_for_makes_the_run_doubtful():
+    noticed, _, old, _ = after_a_break(0, 5)
+    noticed.tie(0, old, lift(ELSEWHERE), 1e-4 * np.eye(3), 1e-3)
+    unnoticed, _, old, _ = after_a_break(0, 0)
+    unnoticed.begin_submap(UNNOTICED_CAUSE)
+    unnoticed.tie(1, old, lift(ELSEWHERE), 1e-4 * np.eye(3), 1e-3)
+    assert [finding.trust for finding in noticed.findings()] == ["good"]
+    assert [finding.trust for finding in unnoticed.findings()] == ["doubtful"]
